@@ -1,0 +1,22 @@
+ACLOCAL_AMFLAGS = -I m4
+
+PUBLIC_CPPFLAGS = -I$(srcdir)/include -D_GNU_SOURCE
+INTERNAL_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(srcdir)/lib
+WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
+AM_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(srcdir)/examples
+AM_CFLAGS = -std=c17 $(WARNINGS) $(OPENMP_CFLAGS)
+
+bin_PROGRAMS =
+noinst_PROGRAMS =
+noinst_LTLIBRARIES =
+EXTRA_DIST = LICENSE README.md docs quickstart
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = selvage.pc
+
+include include/Makefile.mk
+include lib/Makefile.mk
+include hip/Makefile.mk
+include examples/Makefile.mk
+include bench/Makefile.mk
+include test/Makefile.mk

@@ -1,0 +1,45 @@
+AC_PREREQ([2.69])
+AC_INIT([Selvage], [0.1.0], [], [selvage])
+AC_CONFIG_SRCDIR([include/selvage.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+SLV_MPI_COMPILER
+AM_PROG_AR
+LT_INIT
+SLV_MPI_FLAGS
+AC_OPENMP
+AC_SEARCH_LIBS([dlsym], [dl])
+SLV_HIP
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
+AS_IF([test "x$enable_werror" = xyes], [WERROR=-Werror])
+AC_SUBST([WERROR])
+
+SLV_OPTIONAL_PACKAGE([CHECK], [check], [Check], [for make check])
+SLV_OPTIONAL_PACKAGE([PETSC], [petsc], [PETSc], [for bench/selvage-compare])
+AC_ARG_VAR([MPIEXEC], [the launcher that make check uses, with its flags @<:@mpiexec@:>@])
+: "${MPIEXEC:=mpiexec}"
+
+AS_IF([test -n "$OPENMP_CFLAGS"], [slv_openmp=yes], [slv_openmp=no])
+AC_DEFINE_UNQUOTED([SLVI_BUILD_DESCRIPTION], ["HIP: $slv_hip_summary; OpenMP: $slv_openmp"],
+                   [How the library was built.])
+
+AC_CONFIG_FILES([Makefile selvage.pc])
+AC_OUTPUT
+
+cat <<EOF
+
+Selvage $PACKAGE_VERSION
+  prefix     $prefix
+  MPI        $CC
+  HIP        $slv_hip_summary
+  OpenMP     $slv_openmp
+  libraries  shared: $enable_shared, static: $enable_static
+  Check      $slv_have_CHECK
+  PETSc      $slv_have_PETSC
+
+EOF

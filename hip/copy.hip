@@ -1,0 +1,186 @@
+/* The one kernel: it runs a copy program, a block to a tile, and does the peer transport's signalling.
+ * Threads cooperate only through barriers, so any wavefront size will do. */
+#include "runtime.h"
+
+namespace {
+
+/* For fields that are less aligned than the words that the program was written for. */
+template <typename Word> __device__ void copy_in_pieces(int64_t to, int64_t from)
+{
+    int64_t misfit = to | from | int64_t(sizeof(Word));
+    if (misfit % 8 == 0)
+        for (size_t i = 0; i < sizeof(Word); i += 8)
+            *reinterpret_cast<uint64_t *>(to + i) = *reinterpret_cast<const uint64_t *>(from + i);
+    else if (misfit % 4 == 0)
+        for (size_t i = 0; i < sizeof(Word); i += 4)
+            *reinterpret_cast<uint32_t *>(to + i) = *reinterpret_cast<const uint32_t *>(from + i);
+    else
+        for (size_t i = 0; i < sizeof(Word); i++)
+            *reinterpret_cast<uint8_t *>(to + i) = *reinterpret_cast<const uint8_t *>(from + i);
+}
+
+/* All the loads come before the stores, so that they are in flight together. */
+template <typename Word, int DEPTH>
+__device__ void copy_words(const int64_t (&to)[DEPTH], const int64_t (&from)[DEPTH], int count)
+{
+    int64_t bits = 0;
+#pragma unroll
+    for (int i = 0; i < DEPTH; i++)
+        bits |= to[i] | from[i];
+    if (bits % int64_t(sizeof(Word)) != 0) {
+#pragma unroll
+        for (int i = 0; i < DEPTH; i++)
+            if (i < count)
+                copy_in_pieces<Word>(to[i], from[i]);
+        return;
+    }
+    Word words[DEPTH];
+#pragma unroll
+    for (int i = 0; i < DEPTH; i++)
+        words[i] = *reinterpret_cast<const Word *>(from[i]);
+#pragma unroll
+    for (int i = 0; i < DEPTH; i++)
+        if (i < count)
+            *reinterpret_cast<Word *>(to[i]) = words[i];
+}
+
+template <int DEPTH>
+__device__ void copy_tile(const slvi_segment &segment, slvi_slot source, slvi_slot target, int64_t parity)
+{
+    uint32_t first = (blockIdx.x - segment.first_tile) * (SLVI_BLOCK * DEPTH) + threadIdx.x;
+    if (first >= segment.words)
+        return;
+    int64_t from[DEPTH], to[DEPTH];
+    int count = 0;
+#pragma unroll
+    for (int i = 0; i < DEPTH; i++) {
+        /* Past the end a thread reads its first word again, which costs less than a branch. */
+        uint32_t word = first + i * SLVI_BLOCK;
+        count += word < segment.words;
+        word = word < segment.words ? word : first;
+        uint32_t field = slvi_divide(word, segment.field_words);
+        from[i] = slvi_field_address(&segment.from, source, segment.first_field + field, parity);
+        to[i] = slvi_field_address(&segment.to, target, segment.first_field + field, parity);
+        slvi_locate(&segment, word - field * segment.field_words.value, &from[i], &to[i]);
+    }
+    switch (segment.word_bytes) {
+    case 16: return copy_words<uint4>(to, from, count);
+    case 8: return copy_words<uint64_t>(to, from, count);
+    case 4: return copy_words<uint32_t>(to, from, count);
+    case 2: return copy_words<uint16_t>(to, from, count);
+    default: return copy_words<uint8_t>(to, from, count);
+    }
+}
+
+/* True in the block that finishes last, which then sees all that the others wrote. */
+__device__ bool is_last_of(uint32_t blocks, slvi_progress *progress)
+{
+    __shared__ bool last;
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        __threadfence();
+        last = atomicAdd(&progress->tiles_done, 1U) == blocks - 1;
+        if (last) {
+            progress->tiles_done = 0;
+            __threadfence();
+        }
+    }
+    __syncthreads();
+    return last;
+}
+
+__device__ void raise_flags(const slvi_signals &signals, uint64_t step)
+{
+    if (threadIdx.x == 0)
+        signals.progress->step = step;
+    for (int peer = threadIdx.x; peer < signals.npeers; peer += SLVI_BLOCK) {
+        volatile uint64_t *flag = signals.raise[peer];
+        __threadfence_system();
+        *flag = step;
+    }
+}
+
+__device__ void await_flags(const slvi_signals &signals, uint64_t step, int64_t ticks_left)
+{
+    int64_t then = clock64();
+    for (int peer = threadIdx.x; peer < signals.npeers; peer += SLVI_BLOCK) {
+        const volatile uint64_t *flag = &signals.arrived[peer * SLVI_FLAG_WORDS];
+        while (*flag < step) {
+            /* The counter wraps on some GPUs, and jumps when a block is moved to another unit. */
+            int64_t now = clock64();
+            if (now > then && now - then < INT32_MAX)
+                ticks_left -= now - then;
+            then = now;
+            if (ticks_left < 0) {
+                signals.missing[peer] = signals.progress->failed = 1;
+                break;
+            }
+        }
+        __threadfence_system();
+    }
+}
+
+template <int DEPTH>
+__global__ void __launch_bounds__(SLVI_BLOCK) run_program(const slvi_launch launch, int64_t timeout_ticks)
+{
+    /* Fetched in one go by the whole block: member by member, each cache miss would wait for the last. */
+    __shared__ slvi_segment segment;
+    __shared__ slvi_progress progress;
+    constexpr unsigned SEGMENT_WORDS = sizeof segment / sizeof(uint32_t);
+    static_assert(SEGMENT_WORDS < SLVI_BLOCK, "a thread for each word, and one for the progress");
+
+    const slvi_program &program = launch.program;
+    bool has_tile = blockIdx.x < program.ntiles;
+    if (has_tile && threadIdx.x < SEGMENT_WORDS)
+        reinterpret_cast<uint32_t *>(&segment)[threadIdx.x] = reinterpret_cast<const uint32_t *>(
+            &program.segments[program.segment_of_tile[blockIdx.x]])[threadIdx.x];
+    if (threadIdx.x == SLVI_BLOCK - 1)
+        progress = launch.signals.progress ? *launch.signals.progress : slvi_progress{};
+    __syncthreads();
+    if (progress.failed)
+        return;
+
+    if (has_tile)
+        copy_tile<DEPTH>(segment, launch.slots[segment.from.slot], launch.slots[segment.to.slot],
+                         slvi_parity(progress.step, launch.actions));
+
+    uint32_t signalling = program.npeer_tiles ? program.npeer_tiles : 1;
+    if (!launch.actions || blockIdx.x >= signalling)
+        return;
+    uint64_t step = progress.step;
+    if (launch.actions & SLVI_RAISE) {
+        if (!is_last_of(signalling, launch.signals.progress))
+            return;
+        raise_flags(launch.signals, ++step);
+    }
+    if (launch.actions & SLVI_AWAIT) {
+        __syncthreads(); /* No lane may spin before every flag is up. */
+        await_flags(launch.signals, step, timeout_ticks);
+    }
+}
+
+const void *kernel_for(uint32_t tile_words)
+{
+    return reinterpret_cast<const void *>(tile_words > SLVI_BLOCK ? run_program<SLVI_DEEP_TILE> : run_program<1>);
+}
+
+} // namespace
+
+/* Loading a kernel at its first launch waits for the device, where another plan may be spinning. */
+slv_status slvi_hip_load_kernels()
+{
+    hipFuncAttributes facts;
+    SLVI_TRY(SLVI_HIP(hipFuncGetAttributes(&facts, kernel_for(SLVI_BLOCK))));
+    return SLVI_HIP(hipFuncGetAttributes(&facts, kernel_for(SLVI_BLOCK * SLVI_DEEP_TILE)));
+}
+
+slv_status slvi_hip_run(const slvi_launch *launch, slv_stream *stream)
+{
+    slvi_hip_scope scope(stream->device);
+    const auto *state = static_cast<const slvi_hip *>(stream->device->state);
+    auto timeout_ticks = int64_t(launch->signals.timeout * state->ticks_per_second);
+    void *arguments[] = {const_cast<slvi_launch *>(launch), &timeout_ticks};
+    dim3 blocks(launch->program.ntiles ? launch->program.ntiles : 1);
+    return SLVI_HIP(hipLaunchKernel(kernel_for(launch->program.tile_words), blocks, dim3(SLVI_BLOCK), arguments,
+                                    0, static_cast<hipStream_t>(stream->handle)));
+}

@@ -1,0 +1,14 @@
+include_HEADERS = include/selvage.h
+pkginclude_HEADERS = \
+    include/selvage/context.h \
+    include/selvage/device.h \
+    include/selvage/fields.h \
+    include/selvage/grid.h \
+    include/selvage/halo.h \
+    include/selvage/lattice.h \
+    include/selvage/layout.h \
+    include/selvage/lists.h \
+    include/selvage/pack.h \
+    include/selvage/pattern.h \
+    include/selvage/plan.h \
+    include/selvage/status.h

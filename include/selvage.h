@@ -1,0 +1,30 @@
+/** @file
+ * Selvage moves halos between GPUs over MPI. This header includes all the others.
+ *
+ * Rules that hold for every call:
+ * - A call that can fail returns slv_status, and slv_error_message() gives the cause.
+ * - Outputs come last and are set only on success.
+ * - Arrays that a spec points to are read during the call and not kept.
+ * - A call marked *collective* is made by every rank of the context, in the same order. If it
+ *   fails on one rank, it returns the same status and message on all.
+ * - Objects keep alive what they were made from, so they may be destroyed in any order, and after
+ *   `MPI_Finalize`. Destroying NULL does nothing.
+ * - A context, with everything made from it, serves one thread at a time.
+ */
+#ifndef SELVAGE_H
+#define SELVAGE_H
+
+#include <selvage/context.h>
+#include <selvage/device.h>
+#include <selvage/fields.h>
+#include <selvage/grid.h>
+#include <selvage/halo.h>
+#include <selvage/lattice.h>
+#include <selvage/layout.h>
+#include <selvage/lists.h>
+#include <selvage/pack.h>
+#include <selvage/pattern.h>
+#include <selvage/plan.h>
+#include <selvage/status.h>
+
+#endif

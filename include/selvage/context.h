@@ -1,0 +1,59 @@
+/** @file
+ * A context joins the ranks of a communicator, each with its device.
+ */
+#ifndef SELVAGE_CONTEXT_H
+#define SELVAGE_CONTEXT_H
+
+#include <mpi.h>
+#include <selvage/device.h>
+
+SLV_BEGIN_DECLS
+
+typedef struct slv_context slv_context;
+
+/** What is left at its default here comes from the environment: see docs/settings.md. */
+typedef struct slv_context_options {
+    size_t size;
+    const char *backend;   /**< "auto", "hip", "host" or "strict". A named one never falls back. */
+    const char *transport; /**< "auto", or those allowed, such as "staged" or "peer,direct". */
+    int device;            /**< An ordinal, or -1: the GPU you have chosen, else by node-local rank. */
+    double timeout;        /**< Seconds that an exchange waits for a peer. */
+    bool verify;           /**< Verify each plan when it is made, and checksum every message. */
+} slv_context_options;
+
+static inline slv_context_options slv_context_defaults(void)
+{
+    slv_context_options options;
+    memset(&options, 0, sizeof options);
+    options.size = sizeof options;
+    options.device = -1;
+    return options;
+}
+
+typedef struct slv_context_info {
+    int rank, nranks;
+    int node;                     /**< The lowest rank on this node. */
+    int node_rank, node_size;     /**< Among the ranks on this node. */
+    int device_count;             /**< Devices that this rank can see. */
+    int device_ranks;             /**< Ranks that use this rank's GPU, itself included. 1 on a CPU. */
+    char backend_reason[256];     /**< Why this backend: for instance, why no GPU could be used. */
+    bool gpu_aware;               /**< MPI is trusted with device pointers. */
+    const char *gpu_aware_reason; /**< On what evidence. */
+    double timeout;
+} slv_context_info;
+
+/** Collective over `comm`, which it duplicates. `options` may be NULL. */
+slv_status slv_context_create(MPI_Comm comm, const slv_context_options *options, slv_context **context);
+
+/** Collective, unless MPI has been finalised. */
+slv_status slv_context_destroy(slv_context *context);
+
+/** What the context chose, which the context owns. */
+const slv_context_info *slv_context_describe(const slv_context *context);
+
+/** This rank's device, which the context owns. */
+slv_device *slv_context_device(const slv_context *context);
+
+SLV_END_DECLS
+
+#endif

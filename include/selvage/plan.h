@@ -1,0 +1,99 @@
+/** @file
+ * A plan binds groups of fields to buffers and transports once; an exchange replays it.
+ *
+ * Every source is read before any destination is written, and both happen after the work that is
+ * already on the caller's stream. Any number of plans may be in flight, started and waited for in
+ * any order. A NULL stream is the default one.
+ */
+#ifndef SELVAGE_PLAN_H
+#define SELVAGE_PLAN_H
+
+#include <selvage/device.h>
+#include <selvage/fields.h>
+
+SLV_BEGIN_DECLS
+
+typedef struct slv_plan slv_plan;
+
+typedef struct slv_plan_options {
+    size_t size;
+    const char *name;      /**< For messages. By default "#1", "#2" and so on. */
+    const char *transport; /**< In place of the context's choice. */
+    /** Where the fields will be: SLV_MEMORY_DEVICE (pinned and managed memory do too), or
+     * SLV_MEMORY_HOST, for which start first waits for the stream, if one is given. */
+    slv_memory memory;
+} slv_plan_options;
+
+static inline slv_plan_options slv_plan_defaults(void)
+{
+    slv_plan_options options = {sizeof(slv_plan_options), NULL, NULL, SLV_MEMORY_DEVICE};
+    return options;
+}
+
+/** Collective. A plan for one group of device fields. */
+slv_status slv_plan_create(slv_pattern *pattern, slv_type type, int64_t nfields, slv_plan **plan);
+
+/** Collective. All the groups, which must be the same on every rank, travel as one message a peer.
+ * `options` may be NULL. */
+slv_status slv_plan_create_groups(const slv_group *groups, int ngroups, const slv_plan_options *options,
+                                  slv_plan **plan);
+
+/** Local. Waits for the plan's queued work. Between start and wait it refuses, with SLV_ERR_STATE.
+ * If that work timed out unreported, it destroys the plan and returns SLV_ERR_TIMEOUT. */
+slv_status slv_plan_destroy(slv_plan *plan);
+
+/** Collective. Runs the plan on scratch fields as large as the real ones, and checks every element.
+ * SLV_ERR_CORRUPT names the first wrong one. */
+slv_status slv_plan_verify(slv_plan *plan);
+
+typedef struct slv_plan_info {
+    const char *name;
+    int nroutes;
+    size_t bytes[2];     /**< Sent and received in one exchange, by slv_way. */
+    size_t buffer_bytes; /**< Allocated to carry them. */
+} slv_plan_info;
+
+typedef struct slv_route {
+    int peer;
+    size_t bytes[2];
+    const char *transport; /**< "self", "peer", "direct" or "staged". */
+    const char *reason;    /**< Why faster transports were passed over; empty if none was. */
+} slv_route;
+
+/** This rank's totals, which the plan owns. */
+const slv_plan_info *slv_plan_describe(const slv_plan *plan);
+
+/** The way to one peer, in rising order of rank, or NULL past the last. */
+const slv_route *slv_plan_route(const slv_plan *plan, int index);
+
+/** Starts an exchange within the fields of a one-group plan. Until the wait, touch no destination and
+ * write no source.
+ *
+ * It never waits for a peer, and you may make blocking MPI calls before the wait. If it sends through
+ * MPI it blocks until the stream has reached it and packed; otherwise it only queues work. A refused
+ * argument leaves the plan as it was. */
+slv_status slv_exchange_start(slv_plan *plan, slv_fields fields, slv_stream *stream);
+
+/** The general start. Both arrays have an entry for each group; NULL `destinations` are the sources. */
+slv_status slv_exchange_start_groups(slv_plan *plan, const slv_fields *sources,
+                                     const slv_fields *destinations, slv_stream *stream);
+
+/** Advances the messages, and says whether the wait would return at once. The wait is still needed. */
+slv_status slv_exchange_test(slv_plan *plan, bool *ready);
+
+/** Ends the exchange: work queued on its stream from now on sees the result. The host may run ahead.
+ *
+ * SLV_ERR_TIMEOUT names the peers that are missing, and the plan can then only be destroyed. Where the
+ * waiting is done on the device, the plan's next call reports it. */
+slv_status slv_exchange_wait(slv_plan *plan);
+
+/** A whole exchange, which blocks until the result is in the fields and the stream is idle. */
+slv_status slv_exchange(slv_plan *plan, slv_fields fields, slv_stream *stream);
+
+/** The general form of slv_exchange(). */
+slv_status slv_exchange_groups(slv_plan *plan, const slv_fields *sources, const slv_fields *destinations,
+                               slv_stream *stream);
+
+SLV_END_DECLS
+
+#endif

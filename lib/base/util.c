@@ -1,0 +1,68 @@
+#include "base/util.h"
+
+#include <sched.h>
+#include <time.h>
+
+enum { POLLS_BEFORE_YIELDING = 64, FIRST_CAPACITY = 8 };
+
+static void *out_of_memory(int64_t count, size_t size)
+{
+    slvi_error_set("out of host memory for %" PRId64 " items of %zu bytes", count, size);
+    return NULL;
+}
+
+void *slvi_calloc(int64_t count, size_t size)
+{
+    void *memory = calloc((size_t)slvi_max(count, 1), size);
+    return memory ? memory : out_of_memory(count, size);
+}
+
+slv_status slvi_grow(void *array_address, int64_t count, size_t size)
+{
+    bool full = count == 0 || (count >= FIRST_CAPACITY && (count & (count - 1)) == 0);
+    if (!full)
+        return SLV_OK;
+    int64_t capacity = slvi_max(2 * count, FIRST_CAPACITY);
+    void *array;
+    memcpy(&array, array_address, sizeof array);
+    array = realloc(array, (size_t)capacity * size);
+    if (!array) {
+        out_of_memory(capacity, size);
+        return SLV_ERR_MEMORY;
+    }
+    memcpy(array_address, &array, sizeof array);
+    return SLV_OK;
+}
+
+slv_status slvi_read_sized(const void *given, const char *type, size_t size, void *copy)
+{
+    memset(copy, 0, size);
+    if (!given)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "the %s is NULL", type);
+    size_t given_size = *(const size_t *)given;
+    if (given_size <= sizeof given_size || given_size > size)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT,
+                         "the %s gives its size as %zu, not %zu: start from the function that fills in its "
+                         "defaults, and use a library as new as the headers",
+                         type, given_size, size);
+    memcpy(copy, given, given_size);
+    return SLV_OK;
+}
+
+double slvi_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+double slvi_idle(slvi_patience *patience)
+{
+    if (patience->polls < POLLS_BEFORE_YIELDING) {
+        if (++patience->polls == POLLS_BEFORE_YIELDING)
+            patience->since = slvi_now();
+        return 0;
+    }
+    sched_yield();
+    return slvi_now() - patience->since;
+}

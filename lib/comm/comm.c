@@ -1,0 +1,127 @@
+#include "comm/comm.h"
+
+#include <stdio.h>
+
+slv_status slvi_mpi_status(int code, const char *call, const char *file, int line)
+{
+    if (code == MPI_SUCCESS)
+        return SLV_OK;
+    char text[MPI_MAX_ERROR_STRING] = "";
+    int length;
+    MPI_Error_string(code, text, &length);
+    return SLVI_FAIL(SLV_ERR_MPI, "%s failed at %s:%d: %s", call, file, line, text);
+}
+
+bool slvi_mpi_running(void)
+{
+    int started, finished;
+    MPI_Initialized(&started);
+    MPI_Finalized(&finished);
+    return started && !finished;
+}
+
+void slv_abort_on_error(slv_status status, const char *call, const char *file, int line)
+{
+    if (status == SLV_OK)
+        return;
+    fprintf(stderr, "%s:%d: %s: %s\n    in %s\n", file, line, slv_status_name(status), slv_error_message(), call);
+    fflush(NULL);
+    if (slvi_mpi_running())
+        MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    exit(EXIT_FAILURE);
+}
+
+slv_status slvi_mpi_wait(int count, MPI_Request *requests)
+{
+    slvi_patience patience = {0};
+    for (int i = 0; i < count;) {
+        int done;
+        SLVI_TRY(SLVI_MPI(MPI_Test(&requests[i], &done, MPI_STATUS_IGNORE)));
+        if (done)
+            i++;
+        else
+            slvi_idle(&patience);
+    }
+    return SLV_OK;
+}
+
+static slv_status duplicate(MPI_Comm original, MPI_Comm *copy)
+{
+    MPI_Request request;
+    SLVI_TRY(SLVI_MPI(MPI_Comm_idup(original, copy, &request)));
+    SLVI_TRY(slvi_mpi_wait(1, &request));
+    return SLVI_MPI(MPI_Comm_set_errhandler(*copy, MPI_ERRORS_RETURN));
+}
+
+slv_status slvi_comm_init(MPI_Comm users, slvi_comm *comm)
+{
+    comm->setup = comm->data = MPI_COMM_NULL;
+    if (!slvi_mpi_running())
+        return SLVI_FAIL(SLV_ERR_STATE, "MPI is not running: make contexts between MPI_Init and MPI_Finalize");
+    int world_rank, inter;
+    SLVI_TRY(SLVI_MPI(MPI_Comm_rank(MPI_COMM_WORLD, &world_rank)));
+    slvi_error_set_rank(world_rank);
+    if (users == MPI_COMM_NULL)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "the communicator is MPI_COMM_NULL");
+    SLVI_TRY(SLVI_MPI(MPI_Comm_test_inter(users, &inter)));
+    if (inter)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "a context cannot be made from an intercommunicator");
+    SLVI_TRY(SLVI_MPI(MPI_Comm_rank(users, &comm->rank)));
+    SLVI_TRY(SLVI_MPI(MPI_Comm_size(users, &comm->size)));
+    SLVI_TRY(duplicate(users, &comm->setup));
+    return duplicate(users, &comm->data);
+}
+
+void slvi_comm_free(slvi_comm *comm)
+{
+    if (!slvi_mpi_running())
+        return;
+    if (comm->data != MPI_COMM_NULL)
+        MPI_Comm_free(&comm->data);
+    if (comm->setup != MPI_COMM_NULL)
+        MPI_Comm_free(&comm->setup);
+}
+
+slv_status slvi_comm_allreduce(const slvi_comm *comm, int64_t *values, int count, MPI_Op op)
+{
+    if (!slvi_mpi_running())
+        return SLVI_FAIL(SLV_ERR_STATE, "MPI has been finalised");
+    MPI_Request request;
+    SLVI_TRY(SLVI_MPI(MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, op, comm->setup, &request)));
+    return slvi_mpi_wait(1, &request);
+}
+
+slv_status slvi_comm_first_failure(const slvi_comm *comm, slv_status status)
+{
+    enum { STATUSES = 256 };
+    int64_t first = status == SLV_OK ? INT64_MAX : (int64_t)comm->rank * STATUSES + status;
+    SLVI_TRY(slvi_comm_allreduce(comm, &first, 1, MPI_MIN));
+    if (first == INT64_MAX)
+        return SLV_OK;
+    MPI_Request request;
+    SLVI_TRY(SLVI_MPI(MPI_Ibcast(slvi_error_buffer(), SLVI_MESSAGE_BYTES, MPI_CHAR, (int)(first / STATUSES),
+                                 comm->setup, &request)));
+    SLVI_TRY(slvi_mpi_wait(1, &request));
+    return (slv_status)(first % STATUSES);
+}
+
+slv_status slvi_comm_compare(const slvi_comm *comm, const slvi_claim *claims, int count)
+{
+    /* The largest complement is the complement of the least, so one reduction gives both ends. */
+    int64_t ends[SLVI_MAX_CLAIMS][2];
+    for (int i = 0; i < count; i++) {
+        ends[i][0] = ~claims[i].value;
+        ends[i][1] = claims[i].value;
+    }
+    SLVI_TRY(slvi_comm_allreduce(comm, ends[0], 2 * count, MPI_MAX));
+    for (int i = 0; i < count; i++) {
+        if (~ends[i][0] == ends[i][1])
+            continue;
+        slvi_error_set("ranks disagree on %s", claims[i].what);
+        if (claims[i].worth_printing)
+            slvi_append(slvi_error_buffer(), SLVI_MESSAGE_BYTES, ": from %" PRId64 " to %" PRId64, ~ends[i][0],
+                        ends[i][1]);
+        return slvi_agree(comm, SLV_ERR_MISMATCH);
+    }
+    return SLV_OK;
+}

@@ -1,0 +1,95 @@
+/* What a backend provides. Arguments have been checked, and sizes are not zero. */
+#ifndef SLVI_BACKEND_H
+#define SLVI_BACKEND_H
+
+#include "base/error.h"
+#include "device/program.h"
+
+#include <selvage/device.h>
+
+SLV_BEGIN_DECLS
+
+/* Lets another process on this node map an allocation. */
+typedef struct slvi_handle {
+    size_t bytes;
+    int64_t opaque[8];
+} slvi_handle;
+
+typedef struct slvi_backend {
+    const char *name;
+    bool immediate; /* Work runs in the call that queues it, and all memory is the host's. */
+
+    /* Failure says why there is no device. */
+    slv_status (*count)(int *count);
+    /* The thread's current device, and whether the program is known to have chosen it. */
+    slv_status (*current)(int *ordinal, bool *chosen);
+    /* Fills in the device's info and its default stream. */
+    slv_status (*open)(slv_device *device);
+    void (*close)(slv_device *device);
+
+    slv_status (*alloc)(slv_device *device, slv_memory kind, size_t bytes, void **pointer);
+    slv_status (*free)(slv_device *device, void *pointer);
+    slv_status (*memory_of)(slv_device *device, const void *pointer, slv_memory *kind);
+
+    /* Device memory that peers can map, and that stays coherent while kernels run. */
+    slv_status (*share)(slv_device *device, size_t bytes, void **pointer, slvi_handle *handle);
+    /* Once per handle, when no more peers will map it. */
+    void (*withdraw)(const slvi_handle *handle);
+    void (*unshare)(slv_device *device, void *pointer, size_t bytes);
+    slv_status (*map)(slv_device *device, const slvi_handle *handle, void **pointer);
+    void (*unmap)(slv_device *device, void *pointer, size_t bytes);
+
+    slv_status (*stream_create)(slv_stream *stream, slv_priority priority);
+    void (*stream_destroy)(slv_stream *stream);
+    slv_status (*stream_sync)(slv_stream *stream);
+    slv_status (*stream_wait)(slv_stream *stream, slv_event *event);
+
+    slv_status (*event_create)(slv_event *event);
+    void (*event_destroy)(slv_event *event);
+    slv_status (*event_record)(slv_event *event, slv_stream *stream);
+    slv_status (*event_query)(slv_event *event, bool *done);
+    slv_status (*event_sync)(slv_event *event);
+    slv_status (*event_elapsed)(slv_event *start, slv_event *stop, double *seconds);
+
+    slv_status (*copy)(void *to, const void *from, size_t bytes, slv_stream *stream);
+    slv_status (*fill)(void *to, int byte, size_t bytes, slv_stream *stream);
+    slv_status (*call)(slv_host_function *function, const void *arguments, size_t bytes, slv_stream *stream);
+    slv_status (*run)(const slvi_launch *launch, slv_stream *stream);
+} slvi_backend;
+
+struct slv_stream {
+    slv_device *device;
+    void *handle;
+    bool borrowed; /* The handle is not ours to destroy. */
+    int exchanges; /* Started on it and not yet waited for. */
+};
+
+struct slv_event {
+    slv_device *device;
+    void *handle;
+    double time; /* When the host backend recorded it. */
+    bool timed, recorded;
+};
+
+struct slv_device {
+    const slvi_backend *backend;
+    slv_device_info info;
+    bool peer_proven; /* The peer transport has run on this kind of device, so `auto` may take it. */
+    slv_stream default_stream;
+    void *state; /* The backend's own. */
+    int64_t references;
+};
+
+extern const slvi_backend slvi_host_backend, slvi_strict_backend;
+
+/* NULL in a build without HIP. */
+const slvi_backend *slvi_hip_backend(void);
+
+/* The vendor's words for an error code. */
+const char *slvi_hip_error_text(int code);
+
+slv_status slvi_backend_named(const char *name, const slvi_backend **backend);
+
+SLV_END_DECLS
+
+#endif

@@ -1,0 +1,129 @@
+/* Runs copy programs on the CPU, a row at a time. */
+#include "base/util.h"
+#include "device/cpu.h"
+
+/* Below this, waking the threads costs more than they save: see docs/performance.md. */
+enum { WORDS_WORTH_THREADS = 1 << 15 };
+
+/* Inlined for each word size, so that memcpy becomes one move that is safe at any alignment. */
+#define SPECIALISED static inline __attribute__((always_inline))
+
+SPECIALISED void copy_strided(char *to, int64_t to_step, const char *from, int64_t from_step, uint32_t count,
+                              size_t word)
+{
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; i++)
+        memcpy(to + i * to_step, from + i * from_step, word);
+}
+
+SPECIALISED void copy_listed(const slvi_segment *segment, char *to, const char *from, uint32_t first,
+                             uint32_t count, size_t word)
+{
+    const slvi_end source = segment->from, target = segment->to;
+    for (uint32_t i = first; i < first + count; i++)
+        memcpy(to + slvi_look_up(&target, i) * target.stride[0],
+               from + slvi_look_up(&source, i) * source.stride[0], word);
+}
+
+/* Copies `count` words of one field, starting at its word `first`. */
+SPECIALISED void copy_words(const slvi_segment *segment, int64_t to, int64_t from, uint32_t first,
+                            uint32_t count, size_t word)
+{
+    if (segment->ndims == 1 && (segment->from.list || segment->to.list)) {
+        copy_listed(segment, (char *)to, (const char *)from, first, count, word);
+        return;
+    }
+    const int64_t to_step = segment->to.stride[0], from_step = segment->from.stride[0];
+    const uint32_t row = segment->extent[0].value;
+    for (uint32_t end = first + count, left_in_row = row - first % row; first < end; left_in_row = row) {
+        uint32_t length = (uint32_t)slvi_min(left_in_row, end - first);
+        int64_t source = from, target = to;
+        slvi_locate(segment, first, &source, &target);
+        if (to_step == (int64_t)word && from_step == (int64_t)word)
+            memcpy((void *)target, (const void *)source, length * word);
+        else
+            copy_strided((char *)target, to_step, (const char *)source, from_step, length, word);
+        first += length;
+    }
+}
+
+static void copy_field(const slvi_segment *segment, int64_t to, int64_t from, uint32_t first, uint32_t count)
+{
+    if (segment->word_bytes == 16)
+        copy_words(segment, to, from, first, count, 16);
+    else if (segment->word_bytes == 8)
+        copy_words(segment, to, from, first, count, 8);
+    else if (segment->word_bytes == 4)
+        copy_words(segment, to, from, first, count, 4);
+    else if (segment->word_bytes == 2)
+        copy_words(segment, to, from, first, count, 2);
+    else
+        copy_words(segment, to, from, first, count, 1);
+}
+
+static void copy_tile(const slvi_launch *launch, uint32_t tile, int64_t parity)
+{
+    const slvi_program *program = &launch->program;
+    const slvi_segment *segment = &program->segments[program->segment_of_tile[tile]];
+    const slvi_end *from = &segment->from, *to = &segment->to;
+    uint32_t word = (tile - segment->first_tile) * program->tile_words;
+    uint32_t end = (uint32_t)slvi_min(word + program->tile_words, segment->words);
+    while (word < end) {
+        uint32_t index = slvi_divide(word, segment->field_words);
+        uint32_t first = word - index * segment->field_words.value;
+        uint32_t count = (uint32_t)slvi_min(segment->field_words.value - first, end - word);
+        int64_t field = segment->first_field + index;
+        copy_field(segment, slvi_field_address(to, launch->slots[to->slot], field, parity),
+                   slvi_field_address(from, launch->slots[from->slot], field, parity), first, count);
+        word += count;
+    }
+}
+
+static void copy_tiles(const slvi_launch *launch, uint32_t first, uint32_t end, int64_t parity, int threads)
+{
+    if (threads > 1 && (int64_t)(end - first) * launch->program.tile_words >= WORDS_WORTH_THREADS) {
+        /* Dealt out in turn, since strided faces cost many times what contiguous ones do. */
+#pragma omp parallel for schedule(static, 1) num_threads(threads)
+        for (uint32_t tile = first; tile < end; tile++)
+            copy_tile(launch, tile, parity);
+        return;
+    }
+    for (uint32_t tile = first; tile < end; tile++)
+        copy_tile(launch, tile, parity);
+}
+
+static void raise_flags(const slvi_signals *signals)
+{
+    uint64_t step = ++signals->progress->step;
+    for (int peer = 0; peer < signals->npeers; peer++)
+        __atomic_store_n(signals->raise[peer], step, __ATOMIC_RELEASE);
+}
+
+bool slvi_cpu_arrived(const slvi_signals *signals, int peer)
+{
+    const uint64_t *flag = &signals->arrived[(size_t)peer * SLVI_FLAG_WORDS];
+    return __atomic_load_n(flag, __ATOMIC_ACQUIRE) >= signals->progress->step;
+}
+
+static void await_flags(const slvi_signals *signals)
+{
+    slvi_patience patience = {0};
+    for (int peer = 0; peer < signals->npeers; peer++)
+        while (!slvi_cpu_arrived(signals, peer) && !signals->missing[peer])
+            if (slvi_idle(&patience) > signals->timeout)
+                signals->missing[peer] = signals->progress->failed = 1;
+}
+
+void slvi_cpu_run(const slvi_launch *launch, int threads)
+{
+    const slvi_progress *progress = launch->signals.progress;
+    if (progress && progress->failed)
+        return;
+    int64_t parity = progress ? slvi_parity(progress->step, launch->actions) : 0;
+    copy_tiles(launch, 0, launch->program.npeer_tiles, parity, threads);
+    if (progress && launch->actions & SLVI_RAISE)
+        raise_flags(&launch->signals);
+    copy_tiles(launch, launch->program.npeer_tiles, launch->program.ntiles, parity, threads);
+    if (progress && launch->actions & SLVI_AWAIT)
+        await_flags(&launch->signals);
+}

@@ -1,0 +1,149 @@
+/* The copy program: what the pack library writes and every backend runs. C and HIP both read this. */
+#ifndef SLVI_PROGRAM_H
+#define SLVI_PROGRAM_H
+
+#include <selvage/fields.h>
+
+#if defined(__HIPCC__) || defined(__CUDACC__)
+#define SLVI_INLINE static inline __host__ __device__
+#else
+#define SLVI_INLINE static inline
+#endif
+
+/* The words of an element, four axes, and components. */
+#define SLVI_SEGMENT_DIMS 6
+
+/* Threads in a GPU block. A tile is one word, or SLVI_DEEP_TILE words, for each. */
+#define SLVI_BLOCK 256
+#define SLVI_DEEP_TILE 4
+
+/* Divides numbers below 2^31 with a multiplication. */
+typedef struct slvi_divisor {
+    uint32_t value, magic, shift;
+} slvi_divisor;
+
+SLVI_INLINE uint32_t slvi_divide(uint32_t n, slvi_divisor by)
+{
+    return ((uint32_t)((uint64_t)n * by.magic >> 32) + n) >> by.shift;
+}
+
+/* Addresses that are only known at launch. */
+enum {
+    SLVI_SLOT_ABSOLUTE, /* Always zero, for buffers whose address is in the program. */
+    SLVI_SLOT_BUFFER,
+    SLVI_SLOT_FIELDS, /* Then each group's sources and destinations in turn. */
+    SLVI_SLOTS = SLVI_SLOT_FIELDS + 2 * SLV_MAX_GROUPS
+};
+
+/* As a slot's stride: its base is the address of a table of the fields' addresses. */
+#define SLVI_LISTED INT64_MIN
+
+typedef struct slvi_slot {
+    int64_t base, stride;
+} slvi_slot;
+
+/* One end of a segment. Everything is in bytes. */
+typedef struct slvi_end {
+    int64_t offset;
+    int64_t field_stride;
+    int64_t flip; /* Added on odd steps, to reach the second of two buffers. */
+    int64_t stride[SLVI_SEGMENT_DIMS];
+    const void *list; /* If not NULL, the last dimension's index is looked up here. */
+    int32_t slot;
+    int32_t wide_list; /* The list has 64-bit entries. */
+} slvi_end;
+
+/* A box of words, copied for each of a range of fields. Words are numbered with dimension 0 fastest
+ * and the field slowest. */
+typedef struct slvi_segment {
+    slvi_end from, to;
+    int64_t first_field;
+    slvi_divisor field_words;
+    slvi_divisor extent[SLVI_SEGMENT_DIMS];
+    uint32_t words; /* Over all its fields; below 2^31. */
+    uint32_t first_tile;
+    int32_t ndims;
+    int32_t word_bytes; /* 1, 2, 4, 8 or 16. The fields may turn out to be less aligned than that. */
+} slvi_segment;
+
+/* Segments, cut into tiles that can run in any order. The arrays are in device memory. */
+typedef struct slvi_program {
+    const slvi_segment *segments;
+    const uint32_t *segment_of_tile;
+    uint32_t ntiles;
+    uint32_t npeer_tiles; /* The first tiles, which touch the buffers of the peer transport. */
+    uint32_t tile_words;
+} slvi_program;
+
+/* The peer transport's counters. They live on the device, so a launch is the same at every step. */
+typedef struct slvi_progress {
+    uint64_t step; /* Packs finished. */
+    uint32_t tiles_done;
+    uint32_t failed; /* A wait timed out, so nothing more is copied or raised. */
+} slvi_progress;
+
+/* Flags are a cache line apart. */
+#define SLVI_FLAG_WORDS 16
+
+typedef struct slvi_signals {
+    slvi_progress *progress;
+    uint64_t *const *raise;  /* This rank's flag in each peer's memory. */
+    const uint64_t *arrived; /* Each peer's flag here: the last step that it has packed. */
+    uint32_t *missing;       /* Pinned: set for each peer that a wait gave up on. */
+    double timeout;
+    int32_t npeers;
+} slvi_signals;
+
+/* What a launch does once its peer tiles are done. */
+enum {
+    SLVI_RAISE = 1, /* Count a step and tell the peers. */
+    SLVI_AWAIT = 2  /* Wait until every peer has told of that step. */
+};
+
+/* All that a launch needs. It travels by value. */
+typedef struct slvi_launch {
+    slvi_program program;
+    slvi_signals signals; /* All zero without the peer transport. */
+    uint32_t actions;
+    /* A host copy of the addresses in the slots' tables, so that `strict` knows what is in use. */
+    const int64_t *listed;
+    int64_t nlisted;
+    slvi_slot slots[SLVI_SLOTS];
+} slvi_launch;
+
+/* Which of two buffers a launch uses: a pack runs before its step is counted, an unpack after. */
+SLVI_INLINE int64_t slvi_parity(uint64_t step, uint32_t actions)
+{
+    return (int64_t)((step + (actions & SLVI_RAISE ? 0 : 1)) & 1);
+}
+
+SLVI_INLINE int64_t slvi_field_address(const slvi_end *end, slvi_slot slot, int64_t field, int64_t parity)
+{
+    int64_t base =
+        slot.stride == SLVI_LISTED ? ((const int64_t *)slot.base)[field] : slot.base + field * slot.stride;
+    return base + end->offset + field * end->field_stride + parity * end->flip;
+}
+
+SLVI_INLINE int64_t slvi_look_up(const slvi_end *end, uint32_t index)
+{
+    if (!end->list)
+        return index;
+    return end->wide_list ? ((const int64_t *)end->list)[index] : ((const int32_t *)end->list)[index];
+}
+
+/* Adds the place of a field's word `index` to the addresses of that field's two ends. */
+SLVI_INLINE void slvi_locate(const slvi_segment *segment, uint32_t index, int64_t *from, int64_t *to)
+{
+    int last = segment->ndims - 1;
+    for (int d = 0; d < last; d++) {
+        uint32_t outer = slvi_divide(index, segment->extent[d]);
+        uint32_t inner = index - outer * segment->extent[d].value;
+        *from += inner * segment->from.stride[d];
+        *to += inner * segment->to.stride[d];
+        index = outer;
+    }
+    *from += slvi_look_up(&segment->from, index) * segment->from.stride[last];
+    *to += slvi_look_up(&segment->to, index) * segment->to.stride[last];
+}
+
+#endif

@@ -1,0 +1,97 @@
+/* Streams, and the work that can be queued on them. */
+#include "base/util.h"
+#include "device/device.h"
+
+static slv_status keep(slv_stream value, slv_stream **stream)
+{
+    slv_stream *made;
+    SLVI_TRY(SLVI_NEW(made, 1));
+    *made = value;
+    slvi_device_retain(made->device);
+    *stream = made;
+    return SLV_OK;
+}
+
+slv_status slv_stream_create(slv_device *device, slv_priority priority, slv_stream **stream)
+{
+    SLVI_NEED(device);
+    SLVI_NEED(stream);
+    if ((unsigned)priority > SLV_PRIORITY_LOW)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%d is not an slv_priority", (int)priority);
+    slv_stream value = {.device = device};
+    SLVI_TRY(device->backend->stream_create(&value, priority));
+    slv_status status = keep(value, stream);
+    if (status != SLV_OK)
+        device->backend->stream_destroy(&value);
+    return status;
+}
+
+slv_stream *slv_default_stream(slv_device *device)
+{
+    return device ? &device->default_stream : NULL;
+}
+
+slv_status slv_stream_wrap(slv_device *device, void *native, slv_stream **stream)
+{
+    SLVI_NEED(device);
+    SLVI_NEED(stream);
+    if (native && !device->info.is_gpu)
+        return SLVI_FAIL(SLV_ERR_UNSUPPORTED,
+                         "backend '%s' has no native streams; a program with GPU kernels should ask for 'hip'",
+                         device->info.backend);
+    void *handle = native ? native : device->default_stream.handle;
+    return keep((slv_stream){.device = device, .handle = handle, .borrowed = true}, stream);
+}
+
+void *slv_stream_native(const slv_stream *stream)
+{
+    return stream && stream->device->info.is_gpu ? stream->handle : NULL;
+}
+
+slv_status slv_stream_destroy(slv_stream *stream)
+{
+    if (!stream || stream == &stream->device->default_stream)
+        return SLV_OK;
+    if (stream->exchanges > 0)
+        return SLVI_FAIL(SLV_ERR_STATE, "the stream has an exchange in flight; call slv_exchange_wait first");
+    if (!stream->borrowed)
+        stream->device->backend->stream_destroy(stream);
+    slv_device_close(stream->device);
+    free(stream);
+    return SLV_OK;
+}
+
+slv_status slv_stream_sync(slv_stream *stream)
+{
+    SLVI_NEED(stream);
+    return stream->device->backend->stream_sync(stream);
+}
+
+slv_status slv_memcpy(void *to, const void *from, size_t bytes, slv_stream *stream)
+{
+    SLVI_NEED(stream);
+    if (bytes == 0)
+        return SLV_OK;
+    SLVI_NEED(to);
+    SLVI_NEED(from);
+    return stream->device->backend->copy(to, from, bytes, stream);
+}
+
+slv_status slv_memset(void *to, int byte, size_t bytes, slv_stream *stream)
+{
+    SLVI_NEED(stream);
+    if (bytes == 0)
+        return SLV_OK;
+    SLVI_NEED(to);
+    return stream->device->backend->fill(to, byte, bytes, stream);
+}
+
+slv_status slv_launch_host(slv_host_function *function, const void *arguments, size_t bytes,
+                           slv_stream *stream)
+{
+    SLVI_NEED(function);
+    SLVI_NEED(stream);
+    if (bytes > 0)
+        SLVI_NEED(arguments);
+    return stream->device->backend->call(function, arguments, bytes, stream);
+}

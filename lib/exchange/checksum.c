@@ -1,0 +1,93 @@
+/* A checksum of each message, from end to end: of the sender's sources before the pack, and of the
+ * receiver's destinations after the unpack. So it sees not only a faulty transport, but also fields that
+ * overwrite each other and a caller that touches them in flight. */
+#include "exchange/plan.h"
+
+static size_t buffer_bytes(const slv_plan *plan)
+{
+    return plan->cargo.info.bytes[SLV_SEND] + plan->cargo.info.bytes[SLV_RECV];
+}
+
+slv_status slvi_checksums_init(slv_plan *plan)
+{
+    slvi_checksums *checksums = &plan->checksums;
+    const slvi_wiring *wiring = &plan->wiring;
+    SLVI_TRY(slv_alloc(plan->cargo.device, SLV_MEMORY_PINNED, buffer_bytes(plan), &checksums->buffer));
+    SLVI_TRY(slv_memset(checksums->buffer, 0, buffer_bytes(plan), plan->stream));
+    for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
+        SLVI_TRY(slvi_compile_buffer(&plan->cargo, way, true, plan->stream, &checksums->gather[way]));
+        SLVI_TRY(SLVI_NEW(checksums->sums[way], wiring->nlinks));
+        for (int i = 0; i < wiring->nlinks; i++) {
+            const slvi_link *link = &wiring->links[i];
+            int tag = (way == SLV_SEND ? link->theirs.tag : wiring->ours.tag) + 1;
+            SLVI_TRY(slvi_requests_add(&checksums->requests, plan->context, way, &checksums->sums[way][i],
+                                       sizeof(uint64_t), link->route.peer, tag));
+        }
+    }
+    checksums->on = true;
+    return SLV_OK;
+}
+
+void slvi_checksums_free(slv_plan *plan)
+{
+    slvi_checksums *checksums = &plan->checksums;
+    bool released = slvi_requests_free(&checksums->requests);
+    for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
+        slvi_program_free(plan->cargo.device, &checksums->gather[way]);
+        if (released)
+            free(checksums->sums[way]);
+    }
+    slv_free(plan->cargo.device, checksums->buffer);
+}
+
+static char *buffer_for(const slv_plan *plan, slv_way way)
+{
+    return (char *)plan->checksums.buffer + (way == SLV_RECV ? plan->cargo.info.bytes[SLV_SEND] : 0);
+}
+
+static slv_status gather(slv_plan *plan, slv_way way)
+{
+    plan->binding.launch.slots[SLVI_SLOT_BUFFER].base = (int64_t)buffer_for(plan, way);
+    SLVI_TRY(slvi_binding_run(&plan->binding, &plan->checksums.gather[way], 0, plan->work));
+    return slv_stream_sync(plan->work);
+}
+
+/* Whole words are read, since a message is padded with zeros. */
+static uint64_t sum_of(const slv_plan *plan, int index, slv_way way)
+{
+    const slv_message *message = &plan->cargo.messages[index];
+    uint64_t sum = 0, word;
+    for (size_t at = 0; at < message->bytes[way]; at += sizeof word) {
+        memcpy(&word, buffer_for(plan, way) + message->offset[way] + at, sizeof word);
+        sum = slvi_mix(sum, word);
+    }
+    return sum;
+}
+
+slv_status slvi_checksums_send(slv_plan *plan)
+{
+    slvi_checksums *checksums = &plan->checksums;
+    SLVI_TRY(gather(plan, SLV_SEND));
+    for (int i = 0; i < plan->wiring.nlinks; i++)
+        checksums->sums[SLV_SEND][i] = sum_of(plan, i, SLV_SEND);
+    SLVI_TRY(slvi_requests_start(&checksums->requests, SLV_RECV));
+    return slvi_requests_start(&checksums->requests, SLV_SEND);
+}
+
+slv_status slvi_checksums_check(slv_plan *plan)
+{
+    slvi_checksums *checksums = &plan->checksums;
+    SLVI_TRY(gather(plan, SLV_RECV));
+    SLVI_TRY(slvi_plan_check_device(plan));
+    SLVI_TRY(slvi_plan_block(plan, &checksums->requests));
+    for (int i = 0; i < plan->wiring.nlinks; i++) {
+        const slv_route *route = &plan->wiring.links[i].route;
+        if (sum_of(plan, i, SLV_RECV) != checksums->sums[SLV_RECV][i])
+            return SLVI_FAIL(SLV_ERR_CORRUPT,
+                             "plan %s: the values from rank %d (%s) have the wrong checksum. Either fields "
+                             "overlap, or they were written between start and wait, or the transport is at fault "
+                             "(run selvage-check)",
+                             plan->name, route->peer, route->transport);
+    }
+    return SLV_OK;
+}

@@ -1,0 +1,70 @@
+/* Waiting for peers, and saying which of them never came. */
+#include "device/cpu.h"
+#include "exchange/plan.h"
+
+/* A wait for flags calls no MPI, yet the awaited rank may be held up by some other message from this one. */
+#define SECONDS_BEFORE_PRODDING_MPI 50e-6
+
+static bool flag_is_due(const slv_plan *plan, const slvi_link *link)
+{
+    return link->transport == SLVI_PEER && plan->cargo.device->backend->immediate &&
+           !slvi_cpu_arrived(&plan->wiring.signals, link->signal);
+}
+
+slv_status slvi_plan_poll(slv_plan *plan, slvi_requests *requests, bool *done)
+{
+    SLVI_TRY(slvi_requests_test(requests, done));
+    for (int i = 0; *done && i < plan->wiring.nlinks; i++) {
+        *done = !flag_is_due(plan, &plan->wiring.links[i]); /* order: flags-before-host-unpack */
+    }
+    return SLV_OK;
+}
+
+static void add_peer(char *list, size_t size, const slvi_link *link)
+{
+    slvi_append(list, size, "%srank %d (%s)", *list ? ", " : "", link->route.peer, link->route.transport);
+}
+
+static slv_status time_out(const slv_plan *plan, const char *peers)
+{
+    return SLVI_FAIL(SLV_ERR_TIMEOUT,
+                     "plan %s waited %g s (SELVAGE_TIMEOUT) for %s; has every rank started this exchange?",
+                     plan->name, plan->context->info.timeout, peers);
+}
+
+slv_status slvi_plan_block(slv_plan *plan, slvi_requests *requests)
+{
+    slvi_patience patience = {0};
+    for (;;) {
+        bool done;
+        SLVI_TRY(slvi_plan_poll(plan, requests, &done));
+        if (done)
+            return SLV_OK;
+        double waited = slvi_idle(&patience);
+        int any;
+        if (waited > SECONDS_BEFORE_PRODDING_MPI)
+            SLVI_TRY(SLVI_MPI(
+                MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, plan->context->comm.setup, &any, MPI_STATUS_IGNORE)));
+        if (waited <= plan->context->info.timeout)
+            continue;
+        char peers[768] = "";
+        for (const slvi_link *link = plan->wiring.links; link < plan->wiring.links + plan->wiring.nlinks; link++)
+            if (flag_is_due(plan, link) || slvi_requests_await(requests, link->route.peer))
+                add_peer(peers, sizeof peers, link);
+        if (*peers)
+            return time_out(plan, peers);
+    }
+}
+
+slv_status slvi_plan_check_device(const slv_plan *plan)
+{
+    const volatile uint32_t *missing = plan->wiring.signals.missing;
+    char peers[768];
+    peers[0] = '\0';
+    for (int i = 0; missing && i < plan->wiring.nlinks; i++) {
+        const slvi_link *link = &plan->wiring.links[i];
+        if (link->transport == SLVI_PEER && missing[link->signal])
+            add_peer(peers, sizeof peers, link);
+    }
+    return *peers ? time_out(plan, peers) : SLV_OK;
+}

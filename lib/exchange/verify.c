@@ -1,0 +1,197 @@
+/* Runs a plan on scratch fields, and checks every byte of them.
+ *
+ * Sources hold values coded by rank, group, field, offset and round, and all else is poison. Each rank
+ * learns its peers' source offsets, so it can work out what must arrive without using the plan. */
+#include "comm/mail.h"
+#include "exchange/plan.h"
+
+/* Both of the peer transport's buffers, through both forms of exchange. */
+enum { ROUNDS = 4, POISON = 0xfd, BYTES_SHOWN = 16 };
+
+typedef struct scratch {
+    int index;
+    const slv_group *group;
+    size_t size, field_bytes;
+    char *fields;
+    unsigned char *expected, *found; /* One field each, on the host. */
+    slvi_mail sources, origins;      /* The offsets sent to each peer, and those that it sends from. */
+} scratch;
+
+typedef struct origin {
+    int rank, round;
+    int64_t field, offset;
+} origin;
+
+static void write_code(const scratch *area, origin from, unsigned char *element)
+{
+    uint64_t code = slvi_mix(slvi_mix((uint64_t)from.rank, (uint64_t)area->index), (uint64_t)from.round);
+    code = slvi_mix(slvi_mix(code, (uint64_t)from.field), (uint64_t)from.offset);
+    for (size_t at = 0; at < area->size; at += sizeof code, code = slvi_mix(code, 0))
+        memcpy(element + at, &code, area->size - at < sizeof code ? area->size - at : sizeof code);
+}
+
+static slv_status allocate(slv_plan *plan, scratch *area)
+{
+    const slv_pattern *pattern = area->group->pattern;
+    area->size = (size_t)slv_type_size(area->group->type);
+    area->field_bytes = (size_t)(slvi_max(pattern->most[SLV_SEND], pattern->most[SLV_RECV]) + 1) * area->size;
+    SLVI_TRY(slv_alloc(plan->cargo.device, SLV_MEMORY_DEVICE, area->field_bytes * (size_t)area->group->nfields,
+                       (void **)&area->fields));
+    SLVI_TRY(SLVI_NEW(area->expected, (int64_t)area->field_bytes));
+    SLVI_TRY(SLVI_NEW(area->found, (int64_t)area->field_bytes));
+    for (int i = 0; i < pattern->info.nneighbours; i++) {
+        const slv_neighbour *neighbour = slv_pattern_neighbour(pattern, i);
+        int64_t *offsets;
+        SLVI_TRY(slvi_mail_add(&area->sources, neighbour->rank,
+                               neighbour->count[SLV_SEND] * (int64_t)sizeof *offsets, &offsets));
+        SLVI_TRY(slv_pattern_offsets(pattern, i, SLV_SEND, offsets));
+    }
+    return SLV_OK;
+}
+
+/* Sets `expected` to a field as it is before the exchange. */
+static void expect_sources(scratch *area, origin here)
+{
+    memset(area->expected, POISON, area->field_bytes);
+    for (int i = 0; i < area->sources.count; i++) {
+        const slvi_letter *letter = &area->sources.letters[i];
+        for (int64_t n = 0; n < letter->bytes / (int64_t)sizeof(int64_t); n++) {
+            here.offset = ((const int64_t *)letter->data)[n];
+            write_code(area, here, area->expected + (size_t)here.offset * area->size);
+        }
+    }
+}
+
+/* Adds what the exchange brings. If it writes offset `sought`, `*writer` says from where. */
+static void expect_arrivals(scratch *area, origin from, int64_t sought, origin *writer)
+{
+    const slv_pattern *pattern = area->group->pattern;
+    for (int i = 0; i < pattern->info.nneighbours; i++) {
+        const slvi_neighbour *neighbour = &pattern->neighbours[i];
+        const int64_t *source = area->origins.letters[i].data;
+        from.rank = neighbour->public.rank;
+        for (int r = 0; r < neighbour->nruns[SLV_RECV]; r++) {
+            const slvi_run *run = &pattern->runs[neighbour->first_run[SLV_RECV] + r];
+            for (int64_t n = 0; n < run->count; n++) {
+                int64_t offset = slvi_run_offset(pattern, run, n);
+                from.offset = *source++;
+                write_code(area, from, area->expected + (size_t)offset * area->size);
+                if (offset == sought)
+                    *writer = from;
+            }
+        }
+    }
+}
+
+static void append_element(const scratch *area, const unsigned char *element, char *text, size_t size)
+{
+    bool poison = true;
+    for (size_t at = 0; at < area->size; at++) {
+        poison = poison && element[at] == POISON;
+        if (at < BYTES_SHOWN)
+            slvi_append(text, size, "%02x", element[at]);
+    }
+    slvi_append(text, size, "%s%s", area->size > BYTES_SHOWN ? "..." : "", poison ? " (poison)" : "");
+}
+
+static slv_status report(const slv_plan *plan, scratch *area, origin here)
+{
+    size_t at = 0;
+    while (area->expected[at] == area->found[at])
+        at++;
+    const int64_t offset = (int64_t)(at / area->size);
+    origin writer = {.rank = -1};
+    expect_arrivals(area, here, offset, &writer);
+
+    char text[512] = "";
+    slvi_pattern_name_offset(area->group->pattern, offset, text, sizeof text);
+    for (int i = 0; i < plan->wiring.nlinks; i++)
+        if (plan->wiring.links[i].route.peer == writer.rank)
+            slvi_append(text, sizeof text, ", from offset %" PRId64 " of rank %d (%s)", writer.offset, writer.rank,
+                        plan->wiring.links[i].route.transport);
+    slvi_append(text, sizeof text, "%s: expected ", writer.rank < 0 ? ", which no peer should write" : "");
+    append_element(area, area->expected + (size_t)offset * area->size, text, sizeof text);
+    slvi_append(text, sizeof text, ", found ");
+    append_element(area, area->found + (size_t)offset * area->size, text, sizeof text);
+    return SLVI_FAIL(SLV_ERR_CORRUPT, "plan %s, round %d: group %d, field %" PRId64 ", offset %" PRId64 "%s",
+                     plan->name, here.round, area->index, here.field, offset, text);
+}
+
+static slv_status fill(scratch *area, origin here, slv_stream *stream)
+{
+    for (; here.field < area->group->nfields; here.field++) {
+        expect_sources(area, here);
+        SLVI_TRY(slvi_copy_now(area->fields + (size_t)here.field * area->field_bytes, area->expected,
+                               area->field_bytes, stream));
+    }
+    return SLV_OK;
+}
+
+static slv_status inspect(const slv_plan *plan, scratch *area, origin here, slv_stream *stream)
+{
+    for (; here.field < area->group->nfields; here.field++) {
+        SLVI_TRY(slvi_copy_now(area->found, area->fields + (size_t)here.field * area->field_bytes,
+                               area->field_bytes, stream));
+        expect_sources(area, here);
+        expect_arrivals(area, here, -1, NULL);
+        if (memcmp(area->expected, area->found, area->field_bytes) != 0)
+            return report(plan, area, here);
+    }
+    return SLV_OK;
+}
+
+static slv_status run_round(slv_plan *plan, scratch *areas, int round, slv_stream *stream)
+{
+    const origin here = {.rank = plan->context->comm.rank, .round = round};
+    slv_fields fields[SLV_MAX_GROUPS];
+    slv_status status = SLV_OK;
+    for (int g = 0; status == SLV_OK && g < plan->cargo.ngroups; g++) {
+        fields[g] = slv_strided(areas[g].fields, (int64_t)(areas[g].field_bytes / areas[g].size));
+        status = fill(&areas[g], here, stream);
+    }
+    SLVI_TRY(slvi_agree(&plan->context->comm, status));
+    if (round < ROUNDS / 2) {
+        SLVI_TRY(slv_exchange_start_groups(plan, fields, NULL, stream));
+        SLVI_TRY(slv_exchange_wait(plan));
+        SLVI_TRY(slv_stream_sync(stream));
+        SLVI_TRY(slvi_plan_check_device(plan));
+    } else {
+        SLVI_TRY(slv_exchange_groups(plan, fields, NULL, stream));
+    }
+    for (int g = 0; g < plan->cargo.ngroups; g++)
+        SLVI_TRY(inspect(plan, &areas[g], here, stream));
+    return SLV_OK;
+}
+
+slv_status slv_plan_verify(slv_plan *plan)
+{
+    SLVI_NEED(plan);
+    const slvi_comm *comm = &plan->context->comm;
+    scratch areas[SLV_MAX_GROUPS] = {0};
+    slv_stream *stream = NULL;
+    slv_status status = plan->state == SLVI_IDLE
+                            ? slv_stream_create(plan->cargo.device, SLV_PRIORITY_NORMAL, &stream)
+                            : SLVI_FAIL(SLV_ERR_STATE, "plan %s is in flight, or has failed", plan->name);
+    for (int g = 0; g < plan->cargo.ngroups; g++) {
+        scratch *area = &areas[g];
+        *area = (scratch){.index = g, .group = &plan->cargo.groups[g]};
+        status = slvi_mail_deliver(comm, status == SLV_OK ? allocate(plan, area) : status, &area->sources,
+                                   &area->origins);
+    }
+
+    const bool checksums = plan->checksums.on;
+    plan->checksums.on = false; /* They would only say that something is wrong, and this says what. */
+    for (int round = 0; status == SLV_OK && round < ROUNDS; round++)
+        status = slvi_agree(comm, run_round(plan, areas, round, stream));
+    plan->checksums.on = checksums;
+
+    slv_stream_destroy(stream);
+    for (int g = 0; g < plan->cargo.ngroups; g++) {
+        slvi_mail_free(&areas[g].origins);
+        slvi_mail_free(&areas[g].sources);
+        free(areas[g].found);
+        free(areas[g].expected);
+        slv_free(plan->cargo.device, areas[g].fields);
+    }
+    return status;
+}

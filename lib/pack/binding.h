@@ -1,0 +1,68 @@
+/* Puts a caller's field pointers into a launch.
+ *
+ * Evenly spaced fields travel by value. Others go into a table on the device, which is rewritten only in
+ * stream order, so the host can be any number of steps ahead. The last few tables are kept, which makes
+ * a loop that swaps two or three sets of arrays upload nothing. */
+#ifndef SLVI_BINDING_H
+#define SLVI_BINDING_H
+
+#include "base/set.h"
+#include "pack/cargo.h"
+
+#define SLVI_TABLES 4
+
+typedef struct slvi_table {
+    int64_t *pinned, *device;
+    slv_event *uploaded;
+    bool valid;
+} slvi_table;
+
+/* The bytes that a group's sources or destinations lie within. */
+typedef struct slvi_span {
+    int64_t lo, hi;
+} slvi_span;
+
+typedef struct slvi_binding {
+    const slvi_cargo *cargo;
+    slvi_launch launch;
+    slvi_span spans[SLV_MAX_GROUPS][2];
+    bool in_place[SLV_MAX_GROUPS]; /* The group's destinations are its source fields. */
+    bool uses_table;
+
+    int64_t first_entry[SLV_MAX_GROUPS][2]; /* Of each group's pointers in a table. */
+    int64_t nentries;
+    int64_t *entries; /* The table that the current fields need. */
+    slvi_table tables[SLVI_TABLES];
+    int next_table;
+    slvi_set seen;
+
+    int64_t accepted[2 * SLV_MAX_GROUPS]; /* Addresses lately found to be device memory. */
+    int next_accepted;
+} slvi_binding;
+
+/* It starts as zero. */
+slv_status slvi_binding_init(const slvi_cargo *cargo, slvi_binding *binding);
+void slvi_binding_free(slvi_binding *binding);
+
+/* Checks the fields and notes them in the launch, and queues nothing. Either array may be NULL. */
+slv_status slvi_bind(slvi_binding *binding, const slv_fields *sources, const slv_fields *destinations);
+
+/* Completes the launch. `stream` must already follow every earlier launch of this binding. */
+slv_status slvi_binding_upload(slvi_binding *binding, slv_stream *stream);
+
+/* Whether no destination that is bound can be a source. */
+bool slvi_binding_is_disjoint(const slvi_binding *binding);
+
+/* Refuses memory that the device cannot reach. The message starts with `what`. */
+slv_status slvi_binding_check_memory(slvi_binding *binding, const void *pointer, const char *what);
+
+/* Runs a program on the bound fields. */
+static inline slv_status slvi_binding_run(slvi_binding *binding, const slvi_program *program, uint32_t actions,
+                                          slv_stream *stream)
+{
+    binding->launch.program = *program;
+    binding->launch.actions = actions;
+    return slvi_enqueue(&binding->launch, stream);
+}
+
+#endif

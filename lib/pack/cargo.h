@@ -1,0 +1,40 @@
+/* Cargo: the groups that a plan or a packer moves, and the messages that they make. */
+#ifndef SLVI_CARGO_H
+#define SLVI_CARGO_H
+
+#include "pattern/pattern.h"
+
+#include <selvage/pack.h>
+
+/* Where groups and messages start, so that the widest loads can be used. */
+#define SLVI_GROUP_ALIGNMENT 16
+#define SLVI_MESSAGE_ALIGNMENT 256
+
+typedef struct slvi_cargo {
+    slv_context *context;
+    slv_device *device;
+    slv_group groups[SLV_MAX_GROUPS];
+    int ngroups;
+    const void *lists[SLV_MAX_GROUPS]; /* Each pattern's list, where the device can read it. */
+    slv_message *messages;             /* In rising order of peer. */
+    slv_packer_info info;
+} slvi_cargo;
+
+/* The context of a user's groups, which is needed before they can be checked collectively. */
+slv_status slvi_context_of_groups(const slv_group *groups, int ngroups, slv_context **context);
+
+/* Local. Uploads through `stream`, whose device is the cargo's. It starts as zero. */
+slv_status slvi_cargo_init(const slv_group *groups, int ngroups, slv_stream *stream, slvi_cargo *cargo);
+void slvi_cargo_free(slvi_cargo *cargo);
+
+/* Turns a caller's stream, or NULL, into one of the cargo's device. For host arrays that means waiting for
+ * the caller's. */
+slv_status slvi_cargo_stream(const slvi_cargo *cargo, slv_stream **stream);
+
+/* Whether any element of the group is read (SLV_SEND) or written here. */
+static inline bool slvi_group_moves(const slv_group *group, slv_way way)
+{
+    return group->nfields > 0 && group->pattern->info.count[way] > 0;
+}
+
+#endif

@@ -1,0 +1,193 @@
+#include "pattern/draft.h"
+
+#include "base/set.h"
+
+enum { MAX_PIECES = 1 << 22 };
+
+static slv_status add_piece(slvi_draft *draft, slvi_piece piece)
+{
+    if (piece.count > INT32_MAX)
+        return SLVI_FAIL(SLV_ERR_LIMIT, "a list or a side for rank %d has %" PRId64 " elements; the limit is %d",
+                         piece.address.peer, piece.count, INT32_MAX);
+    if (draft->npieces == MAX_PIECES)
+        return SLVI_FAIL(SLV_ERR_LIMIT, "a pattern has at most %d lists or boxes on a rank", MAX_PIECES);
+    SLVI_TRY(slvi_grow(&draft->pieces, draft->npieces, sizeof *draft->pieces));
+    piece.sequence = draft->npieces;
+    draft->pieces[draft->npieces++] = piece;
+    return SLV_OK;
+}
+
+slv_status slvi_draft_box(slvi_draft *draft, slvi_address address, const slvi_box *box)
+{
+    return add_piece(draft, (slvi_piece){.address = address, .count = slvi_box_count(box), .box = *box});
+}
+
+slv_status slvi_draft_list(slvi_draft *draft, slvi_address address, int64_t count, int64_t **offsets)
+{
+    SLVI_TRY(add_piece(draft, (slvi_piece){.address = address, .count = count}));
+    slvi_piece *piece = &draft->pieces[draft->npieces - 1];
+    SLVI_TRY(SLVI_NEW(piece->offsets, count));
+    *offsets = piece->offsets;
+    return SLV_OK;
+}
+
+slv_status slvi_check_indices(slv_indices indices, const char *what, int index)
+{
+    if (indices.count < 0)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s %d has a count of %" PRId64, what, index, indices.count);
+    if (indices.count > 0 && !indices.values)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s %d is NULL", what, index);
+    if (indices.count > 0 && indices.bits != 32 && indices.bits != 64)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s %d is not from slv_indices32 or slv_indices64", what, index);
+    return SLV_OK;
+}
+
+slv_status slvi_check_peer(const slv_context *context, int peer, const char *what, int index)
+{
+    if (peer < 0 || peer >= context->comm.size)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s %d names rank %d, but the ranks are 0 to %d", what, index, peer,
+                         context->comm.size - 1);
+    return SLV_OK;
+}
+
+static void widen_span(slv_pattern *pattern, slv_way way, int64_t least, int64_t most)
+{
+    pattern->least[way] = slvi_min(pattern->least[way], least);
+    pattern->most[way] = slvi_max(pattern->most[way], most);
+}
+
+static void measure(const slvi_draft *draft, slv_pattern *pattern)
+{
+    pattern->least[SLV_SEND] = pattern->least[SLV_RECV] = SLVI_MAX_BYTES;
+    for (int p = 0; p < draft->npieces; p++) {
+        const slvi_piece *piece = &draft->pieces[p];
+        pattern->info.count[piece->address.way] += piece->count;
+        if (draft->listed) {
+            for (int64_t i = 0; i < piece->count; i++)
+                widen_span(pattern, piece->address.way, piece->offsets[i], piece->offsets[i]);
+        } else {
+            int64_t least, most;
+            slvi_box_span(&piece->box, &least, &most);
+            widen_span(pattern, piece->address.way, least, most);
+        }
+    }
+}
+
+/* A peer's lists join into one run for each way. */
+static void add_run(slv_pattern *pattern, slvi_neighbour *neighbour, const slvi_piece *piece, int64_t *listed)
+{
+    slv_way way = piece->address.way;
+    if (neighbour->nruns[way] == 0)
+        neighbour->first_run[way] = pattern->nruns;
+    if (neighbour->nruns[way] == 0 || !pattern->list) {
+        pattern->runs[pattern->nruns++] = (slvi_run){.box = piece->box, .list_first = *listed};
+        neighbour->nruns[way]++;
+    }
+    pattern->runs[pattern->nruns - 1].count += piece->count;
+    neighbour->public.count[way] += piece->count;
+    for (int64_t i = 0; pattern->list && i < piece->count; i++)
+        if (pattern->wide_list)
+            ((int64_t *)pattern->list)[(*listed)++] = piece->offsets[i];
+        else
+            ((int32_t *)pattern->list)[(*listed)++] = (int32_t)piece->offsets[i];
+}
+
+static slv_status gather_runs(const slvi_draft *draft, slv_pattern *pattern)
+{
+    SLVI_TRY(SLVI_NEW(pattern->runs, draft->npieces));
+    SLVI_TRY(SLVI_NEW(pattern->neighbours, draft->npieces));
+    slv_pattern_info *info = &pattern->info;
+    if (draft->listed) {
+        pattern->wide_list = slvi_max(pattern->most[SLV_SEND], pattern->most[SLV_RECV]) > INT32_MAX;
+        pattern->list = slvi_calloc(info->count[SLV_SEND] + info->count[SLV_RECV],
+                                    pattern->wide_list ? sizeof(int64_t) : sizeof(int32_t));
+        if (!pattern->list)
+            return SLV_ERR_MEMORY;
+    }
+    int64_t listed = 0;
+    slvi_neighbour *neighbour = NULL;
+    for (int p = 0; p < draft->npieces; p++) {
+        const slvi_piece *piece = &draft->pieces[p];
+        if (piece->count == 0)
+            continue;
+        if (!neighbour || neighbour->public.rank != piece->address.peer) {
+            neighbour = &pattern->neighbours[info->nneighbours++];
+            neighbour->public.rank = piece->address.peer;
+        }
+        add_run(pattern, neighbour, piece, &listed);
+    }
+    info->index_bytes = slvi_pattern_list_bytes(pattern) + (size_t)pattern->nruns * sizeof *pattern->runs;
+    return SLV_OK;
+}
+
+static slv_status refuse_duplicate(const slv_pattern *pattern, const slvi_piece *piece, int64_t offset)
+{
+    char name[128] = "";
+    slvi_pattern_name_offset(pattern, offset, name, sizeof name);
+    return SLVI_FAIL(SLV_ERR_ARGUMENT,
+                     "destination offset %" PRId64 "%s is written twice, the second time by rank %d", offset, name,
+                     piece->address.peer);
+}
+
+static slv_status examine_lists(const slvi_draft *draft, slv_pattern *pattern, slvi_set *written)
+{
+    SLVI_TRY(slvi_set_init(written, pattern->info.count[SLV_RECV]));
+    for (int p = 0; p < draft->npieces; p++) {
+        const slvi_piece *piece = &draft->pieces[p];
+        for (int64_t i = 0; piece->address.way == SLV_RECV && i < piece->count; i++)
+            if (!slvi_set_add(written, piece->offsets[i]))
+                return refuse_duplicate(pattern, piece, piece->offsets[i]);
+    }
+    pattern->info.disjoint = true;
+    for (int p = 0; p < draft->npieces; p++) {
+        const slvi_piece *piece = &draft->pieces[p];
+        for (int64_t i = 0; piece->address.way == SLV_SEND && i < piece->count && pattern->info.disjoint; i++)
+            pattern->info.disjoint = !slvi_set_has(written, piece->offsets[i]);
+    }
+    return SLV_OK;
+}
+
+static slv_status assemble(const slvi_draft *draft, slv_pattern *pattern)
+{
+    pattern->context = slvi_context_retain(draft->context);
+    pattern->references = 1;
+    pattern->info.extent[SLV_SEND] = draft->extent[SLV_SEND];
+    pattern->info.extent[SLV_RECV] = draft->extent[SLV_RECV];
+    pattern->info.disjoint = !draft->overlapping;
+    pattern->naming = draft->naming;
+    if (draft->velocities.count > 0) {
+        int64_t entries = (int64_t)draft->velocities.count * draft->velocities.ndims;
+        SLVI_TRY(SLVI_NEW(pattern->naming.velocities, entries));
+        memcpy(pattern->naming.velocities, draft->velocities.c, (size_t)entries * sizeof(int));
+    }
+    measure(draft, pattern);
+    SLVI_TRY(gather_runs(draft, pattern));
+    slvi_set written = {0};
+    slv_status status = draft->listed ? examine_lists(draft, pattern, &written) : SLV_OK;
+    slvi_set_free(&written);
+    return status;
+}
+
+slv_status slvi_draft_finish(slvi_draft *draft, slv_status status, slv_pattern **pattern)
+{
+    slv_pattern *made = NULL;
+    if (status == SLV_OK && !pattern)
+        status = SLVI_FAIL(SLV_ERR_ARGUMENT, "pattern is NULL");
+    status = slvi_draft_match(draft, status);
+    if (status == SLV_OK)
+        status = SLVI_NEW(made, 1);
+    if (status == SLV_OK)
+        status = assemble(draft, made);
+    for (int p = 0; p < draft->npieces; p++)
+        free(draft->pieces[p].offsets);
+    free(draft->pieces);
+
+    status = slvi_agree(&draft->context->comm, status);
+    if (status != SLV_OK) {
+        slv_pattern_destroy(made);
+        return status;
+    }
+    made->serial = ++draft->context->patterns_made;
+    *pattern = made; /* NOLINT(clang-analyzer-core.NullDereference): refused above */
+    return SLV_OK;
+}

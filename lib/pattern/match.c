@@ -1,0 +1,145 @@
+/* Each rank writes to its peers what it will send them and expects from them, and which elements it drops.
+ * A letter is a count of pieces, a label for each, and then, for lists, a bit for each element. */
+#include "comm/mail.h"
+#include "pattern/draft.h"
+
+typedef struct label {
+    int64_t way, key, count;
+    int64_t first_bit;
+} label;
+
+typedef struct letter {
+    int64_t npieces;
+    label labels[];
+} letter;
+
+static uint8_t *keep_bits(letter *text)
+{
+    return (uint8_t *)&text->labels[text->npieces];
+}
+
+static int by_address(const void *left, const void *right)
+{
+    const slvi_piece *a = left, *b = right;
+    if (a->address.peer != b->address.peer)
+        return a->address.peer - b->address.peer;
+    if (a->address.way != b->address.way)
+        return (int)a->address.way - (int)b->address.way;
+    if (a->address.key != b->address.key)
+        return a->address.key < b->address.key ? -1 : 1;
+    return a->sequence - b->sequence;
+}
+
+static slv_status refuse_repeated_keys(const slvi_draft *draft)
+{
+    for (int p = 1; p < draft->npieces; p++) {
+        slvi_address a = draft->pieces[p - 1].address, b = draft->pieces[p].address;
+        if (a.peer != b.peer || a.way != b.way || a.key != b.key)
+            continue;
+        char key[64] = "";
+        draft->name_key(a.key, key, sizeof key);
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "two lists %s rank %d have %s, so they cannot be told apart",
+                         a.way == SLV_SEND ? "sent to" : "received from", a.peer, key);
+    }
+    return SLV_OK;
+}
+
+static slv_status write_letter(const slvi_piece *pieces, int npieces, slvi_mail *out)
+{
+    int64_t bits = 0;
+    for (int p = 0; p < npieces; p++)
+        bits += pieces[p].offsets ? pieces[p].count : 0;
+    letter *text;
+    int64_t bytes = (int64_t)(sizeof *text + (size_t)npieces * sizeof(label)) + (bits + 7) / 8;
+    SLVI_TRY(slvi_mail_add(out, pieces->address.peer, bytes, &text));
+    text->npieces = npieces;
+    int64_t bit = 0;
+    for (int p = 0; p < npieces; p++) {
+        const slvi_piece *piece = &pieces[p];
+        text->labels[p] = (label){piece->address.way, piece->address.key, piece->count, bit};
+        for (int64_t i = 0; piece->offsets && i < piece->count; i++, bit++)
+            keep_bits(text)[bit / 8] |= (uint8_t)((piece->offsets[i] >= 0) << bit % 8);
+    }
+    return SLV_OK;
+}
+
+static slv_status write_letters(slvi_draft *draft, slvi_mail *out)
+{
+    if (draft->npieces > 1)
+        qsort(draft->pieces, (size_t)draft->npieces, sizeof *draft->pieces, by_address);
+    if (draft->name_key)
+        SLVI_TRY(refuse_repeated_keys(draft));
+    for (int first = 0, end; first < draft->npieces; first = end) {
+        end = slvi_draft_peer_end(draft, first);
+        SLVI_TRY(write_letter(&draft->pieces[first], end - first, out));
+    }
+    return SLV_OK;
+}
+
+static slv_status refuse_counts(const slvi_draft *draft, slvi_address address, int64_t here, int64_t there)
+{
+    char key[64] = "";
+    if (draft->name_key) {
+        slvi_append(key, sizeof key, " with ");
+        draft->name_key(address.key, key, sizeof key);
+    }
+    bool send = address.way == SLV_SEND;
+    int rank = draft->context->comm.rank;
+    return SLVI_FAIL(SLV_ERR_MISMATCH, "rank %d sends %" PRId64 " elements to rank %d%s, which expects %" PRId64,
+                     send ? rank : address.peer, send ? here : there, send ? address.peer : rank, key,
+                     send ? there : here);
+}
+
+static void drop_elements(slvi_piece *piece, const uint8_t *keep, int64_t bit)
+{
+    int64_t kept = 0;
+    for (int64_t i = 0; i < piece->count; i++, bit++)
+        if (piece->offsets[i] >= 0 && keep[bit / 8] >> bit % 8 & 1)
+            piece->offsets[kept++] = piece->offsets[i];
+    piece->count = kept;
+}
+
+static int compare_peer(const void *rank, const void *item)
+{
+    return *(const int *)rank - ((const slvi_letter *)item)->rank;
+}
+
+/* Finds each of this rank's pieces in its peer's letter. The peer does the same, so a piece that only one
+ * of them has is always noticed by its owner. */
+static slv_status read_letter(slvi_draft *draft, int first, int end, const slvi_mail *in)
+{
+    const int peer = draft->pieces[first].address.peer;
+    const slvi_letter *found =
+        in->count ? bsearch(&peer, in->letters, (size_t)in->count, sizeof *in->letters, compare_peer) : NULL;
+    letter *text = found ? found->data : NULL;
+    int64_t nlabels = text ? text->npieces : 0, next[2] = {0, 0};
+    for (int p = first; p < end; p++) {
+        slvi_piece *piece = &draft->pieces[p];
+        const int64_t way = piece->address.way;
+        int64_t at = next[way];
+        while (at < nlabels && (text->labels[at].way == way || text->labels[at].key < piece->address.key))
+            at++;
+        bool met = at < nlabels && text->labels[at].key == piece->address.key;
+        next[way] = at + met;
+        if (piece->count != (met ? text->labels[at].count : 0))
+            return refuse_counts(draft, piece->address, piece->count, met ? text->labels[at].count : 0);
+        if (met && piece->offsets)
+            drop_elements(piece, keep_bits(text), text->labels[at].first_bit);
+    }
+    return SLV_OK;
+}
+
+slv_status slvi_draft_match(slvi_draft *draft, slv_status status)
+{
+    slvi_mail out = {0}, in = {0};
+    if (status == SLV_OK)
+        status = write_letters(draft, &out);
+    status = slvi_mail_deliver(&draft->context->comm, status, &out, &in);
+    for (int first = 0, end; status == SLV_OK && first < draft->npieces; first = end) {
+        end = slvi_draft_peer_end(draft, first);
+        status = read_letter(draft, first, end, &in);
+    }
+    slvi_mail_free(&in);
+    slvi_mail_free(&out);
+    return status;
+}

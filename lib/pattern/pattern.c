@@ -1,0 +1,123 @@
+#include "pattern/pattern.h"
+
+const slv_pattern_info *slv_pattern_describe(const slv_pattern *pattern)
+{
+    return pattern ? &pattern->info : NULL;
+}
+
+const slv_neighbour *slv_pattern_neighbour(const slv_pattern *pattern, int index)
+{
+    return pattern && index >= 0 && index < pattern->info.nneighbours ? &pattern->neighbours[index].public : NULL;
+}
+
+static int compare_rank(const void *rank, const void *neighbour)
+{
+    return *(const int *)rank - ((const slvi_neighbour *)neighbour)->public.rank;
+}
+
+const slvi_neighbour *slvi_pattern_find(const slv_pattern *pattern, int rank)
+{
+    return bsearch(&rank, pattern->neighbours, (size_t)pattern->info.nneighbours, sizeof *pattern->neighbours,
+                   compare_rank);
+}
+
+int64_t slvi_box_count(const slvi_box *box)
+{
+    int64_t count = 1;
+    for (int d = 0; d < SLVI_BOX_DIMS; d++)
+        count = slvi_times(count, box->extent[d]);
+    return count;
+}
+
+void slvi_box_span(const slvi_box *box, int64_t *least, int64_t *most)
+{
+    *least = *most = box->first;
+    for (int d = 0; d < SLVI_BOX_DIMS; d++)
+        *(box->stride[d] < 0 ? least : most) += box->stride[d] * (box->extent[d] - 1);
+}
+
+int64_t slvi_run_offset(const slv_pattern *pattern, const slvi_run *run, int64_t index)
+{
+    if (pattern->list) {
+        int64_t at = run->list_first + index;
+        return pattern->wide_list ? ((const int64_t *)pattern->list)[at] : ((const int32_t *)pattern->list)[at];
+    }
+    int64_t offset = run->box.first;
+    for (int d = 0; d < SLVI_BOX_DIMS && index > 0; d++) {
+        offset += index % run->box.extent[d] * run->box.stride[d];
+        index /= run->box.extent[d];
+    }
+    return offset;
+}
+
+slv_status slv_pattern_offsets(const slv_pattern *pattern, int index, slv_way way, int64_t *offsets)
+{
+    SLVI_NEED(pattern);
+    if (!slv_pattern_neighbour(pattern, index))
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "there is no neighbour %d: the pattern has %d", index,
+                         pattern->info.nneighbours);
+    if (way != SLV_SEND && way != SLV_RECV)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "the way must be SLV_SEND or SLV_RECV");
+    const slvi_neighbour *neighbour = &pattern->neighbours[index];
+    for (int r = 0; r < neighbour->nruns[way]; r++) {
+        SLVI_NEED(offsets);
+        const slvi_run *run = &pattern->runs[neighbour->first_run[way] + r];
+        for (int64_t i = 0; i < run->count; i++)
+            *offsets++ = slvi_run_offset(pattern, run, i);
+    }
+    return SLV_OK;
+}
+
+/* Strides nest, so the longest one that fits gives its index, and leaves the rest to the others. */
+static void find_indices(const slvi_box *field, int64_t offset, int64_t *index)
+{
+    int64_t least, most;
+    slvi_box_span(field, &least, &most);
+    int64_t rest = offset - least;
+    bool done[SLVI_BOX_DIMS] = {false};
+    for (int round = 0; round < SLVI_BOX_DIMS; round++) {
+        int d = -1;
+        for (int other = 0; other < SLVI_BOX_DIMS; other++)
+            if (!done[other] && (d < 0 || llabs(field->stride[other]) > llabs(field->stride[d])))
+                d = other;
+        done[d] = true;
+        int64_t steps = field->extent[d] > 1 ? rest / llabs(field->stride[d]) : 0;
+        rest -= steps * llabs(field->stride[d]);
+        index[d] = field->stride[d] < 0 ? field->extent[d] - 1 - steps : steps;
+    }
+}
+
+void slvi_pattern_name_offset(const slv_pattern *pattern, int64_t offset, char *text, size_t size)
+{
+    const slvi_naming *naming = &pattern->naming;
+    if (naming->ndims == 0)
+        return;
+    int64_t index[SLVI_BOX_DIMS];
+    find_indices(&naming->field, offset, index);
+    int64_t component = index[SLVI_COMPONENT];
+    if (component < 0 || component >= naming->field.extent[SLVI_COMPONENT])
+        return;
+    slvi_append(text, size, naming->sites ? " (site" : " (cell");
+    for (int axis = 0; axis < (naming->sites ? 1 : naming->ndims); axis++)
+        slvi_append(text, size, "%c%" PRId64, axis ? ',' : ' ', naming->first[axis] + index[axis]);
+    if (naming->velocities)
+        for (int axis = 0; axis < naming->ndims; axis++)
+            slvi_append(text, size, axis ? ",%d" : ", direction %d",
+                        naming->velocities[component * naming->ndims + axis]);
+    else if (naming->field.extent[SLVI_COMPONENT] > 1)
+        slvi_append(text, size, ", component %" PRId64, component);
+    slvi_append(text, size, ")");
+}
+
+void slv_pattern_destroy(slv_pattern *pattern)
+{
+    if (!pattern || --pattern->references > 0)
+        return;
+    slv_free(pattern->context->device, pattern->device_list);
+    slvi_context_release(pattern->context);
+    free(pattern->naming.velocities);
+    free(pattern->list);
+    free(pattern->runs);
+    free(pattern->neighbours);
+    free(pattern);
+}

@@ -1,0 +1,46 @@
+/* A user's layout, checked and with its defaults filled in: it turns cells into offsets. */
+#ifndef SLVI_STORAGE_H
+#define SLVI_STORAGE_H
+
+#include "pattern/draft.h"
+#include "pattern/grid.h"
+
+/* From a cell index to the offsets of its components. */
+typedef struct slvi_sites {
+    slv_indices map; /* No values: a cell is its own site. */
+    int64_t count;
+    int64_t stride, component_stride;
+} slvi_sites;
+
+/* `ncells` stands in for the number of sites where there is no map. Sets the draft's extent and naming. */
+slv_status slvi_sites_init(const slv_layout *layout, int64_t ncells, int components, slvi_draft *draft,
+                           slvi_sites *sites);
+
+/* Gives -1 for a solid. */
+slv_status slvi_sites_offset(const slvi_sites *sites, int64_t cell, int64_t component, int64_t *offset);
+
+typedef struct slvi_storage {
+    slvi_draft draft;
+    slvi_box cells; /* All that are stored. In dense storage, with their components. */
+    int64_t margin[SLV_MAX_DIMS];
+    slvi_sites sites;
+    int order[SLVI_BOX_DIMS]; /* The dimensions, fastest on the wire first. */
+} slvi_storage;
+
+/* Local. `extra` is NULL, or true for each axis that has one more entry than cells. */
+slv_status slvi_storage_init(const slv_grid *grid, const slv_layout *layout, const bool *extra, int components,
+                             slvi_storage *storage);
+
+/* A collective step. Ranks must agree on the claim, and settle how elements are ordered on the wire. */
+slv_status slvi_storage_agree(const slv_grid *grid, slv_status status, slvi_claim claim, slvi_storage *storage);
+
+/* Some components of a box of cells, counted from the first owned cell. */
+typedef struct slvi_region {
+    slv_box cells;
+    int first_component, components;
+    int64_t partner[SLV_MAX_DIMS]; /* A cell counts only if the cell this far from it is fluid too. */
+} slvi_region;
+
+slv_status slvi_storage_add(slvi_storage *storage, const slvi_pair *pair, const slvi_region *region);
+
+#endif

@@ -1,0 +1,77 @@
+/* Wiring: a transport, and buffers, for each of a plan's messages. */
+#ifndef SLVI_WIRING_H
+#define SLVI_WIRING_H
+
+#include "pack/compile.h"
+#include "transport/requests.h"
+
+#include <selvage/plan.h>
+
+#define SLVI_REASON_BYTES 512
+
+/* What a rank tells its peers, so that both ends of a link make the same choice. */
+typedef struct slvi_offer {
+    int tag; /* It receives this plan's messages with this tag, and their checksums with the next. */
+    int node;
+    slvi_choice choice;
+    slvi_awareness awareness;
+    bool peer_proven;
+    bool takes_turns; /* Its GPU is time-sliced among several ranks. */
+} slvi_offer;
+
+typedef struct slvi_link {
+    slv_route route;
+    slvi_transport_id transport; /* SLVI_TRANSPORTS while it has none. */
+    slvi_offer theirs;
+    slvi_place place[2]; /* Where the pack writes, and where the unpack reads. */
+    int signal;          /* Its index among the peer transport's signals. */
+    char reason[SLVI_REASON_BYTES];
+} slvi_link;
+
+typedef struct slvi_wiring {
+    const slvi_cargo *cargo;
+    slv_stream *stream; /* For set-up. */
+    slvi_offer ours;
+    bool has_tag;
+    slvi_link *links; /* One for each of the cargo's messages. */
+    int nlinks;
+    void *buffers[SLVI_TRANSPORTS];
+    size_t buffer_bytes;
+    slvi_requests requests; /* Of every link that goes through MPI. */
+    slvi_signals signals;   /* Of every link that goes by `peer`. */
+    struct slvi_peer *peer;
+} slvi_wiring;
+
+typedef struct slvi_transport {
+    /* Why it cannot serve the link, or NULL. It must judge alike at both ends. */
+    const char *(*obstacle)(const slvi_wiring *wiring, const slvi_link *link);
+    /* Gives a place to each link that has been assigned to it, or rejects the link at both ends. Every
+     * rank calls it, so it may take collective steps. */
+    slv_status (*open)(slvi_wiring *wiring, slv_status status);
+    /* Optional. */
+    void (*close)(slvi_wiring *wiring);
+} slvi_transport;
+
+extern const slvi_transport slvi_self_transport, slvi_peer_transport, slvi_direct_transport,
+    slvi_staged_transport;
+
+/* A collective step, but for its last failures, which the caller must still agree on. It starts as zero. */
+slv_status slvi_wiring_init(const slvi_cargo *cargo, slvi_choice choice, slv_stream *stream, slvi_wiring *wiring);
+
+/* `tag_in_use` is for a plan whose messages may still come. */
+void slvi_wiring_free(slvi_wiring *wiring, bool tag_in_use);
+
+/* For transports. */
+void slvi_link_reject(slvi_link *link, slvi_transport_id transport, const char *reason);
+slv_status slvi_wiring_alloc(slvi_wiring *wiring, slvi_transport_id transport, slv_memory kind, size_t bytes);
+/* Gives each of a transport's links two buffers and persistent requests. */
+slv_status slvi_wiring_open_mpi(slvi_wiring *wiring, slvi_transport_id transport, slv_memory kind);
+/* Whether both ends left the choice to Selvage. */
+static inline bool slvi_link_is_automatic(const slvi_wiring *wiring, const slvi_link *link)
+{
+    return wiring->ours.choice.automatic && link->theirs.choice.automatic;
+}
+/* Why `auto` keeps the GPU out of this link's way, or NULL. */
+const char *slvi_link_time_slicing(const slvi_wiring *wiring, const slvi_link *link);
+
+#endif
