@@ -149,7 +149,8 @@ slv_status create_event(slv_event *event)
 {
     slvi_hip_scope scope(event->device);
     hipEvent_t made;
-    SLVI_TRY(SLVI_HIP(hipEventCreateWithFlags(&made, event->timed ? hipEventDefault : hipEventDisableTiming)));
+    SLVI_TRY(
+        SLVI_HIP(hipEventCreateWithFlags(&made, event->timed ? hipEventDefault : hipEventDisableTiming)));
     event->handle = made;
     return SLV_OK;
 }
@@ -201,7 +202,8 @@ void make_host_call(hipStream_t, hipError_t, void *data)
     free(call);
 }
 
-slv_status queue_host_call(slv_host_function *function, const void *arguments, size_t bytes, slv_stream *stream)
+slv_status queue_host_call(slv_host_function *function, const void *arguments, size_t bytes,
+                           slv_stream *stream)
 {
     slvi_hip_scope scope(stream->device);
     auto *call = static_cast<host_call *>(malloc(sizeof(host_call) + bytes));

@@ -161,7 +161,8 @@ __global__ void __launch_bounds__(SLVI_BLOCK) run_program(const slvi_launch laun
 
 const void *kernel_for(uint32_t tile_words)
 {
-    return reinterpret_cast<const void *>(tile_words > SLVI_BLOCK ? run_program<SLVI_DEEP_TILE> : run_program<1>);
+    return reinterpret_cast<const void *>(tile_words > SLVI_BLOCK ? run_program<SLVI_DEEP_TILE>
+                                                                  : run_program<1>);
 }
 
 } // namespace
@@ -181,6 +182,6 @@ slv_status slvi_hip_run(const slvi_launch *launch, slv_stream *stream)
     auto timeout_ticks = int64_t(launch->signals.timeout * state->ticks_per_second);
     void *arguments[] = {const_cast<slvi_launch *>(launch), &timeout_ticks};
     dim3 blocks(launch->program.ntiles ? launch->program.ntiles : 1);
-    return SLVI_HIP(hipLaunchKernel(kernel_for(launch->program.tile_words), blocks, dim3(SLVI_BLOCK), arguments,
-                                    0, static_cast<hipStream_t>(stream->handle)));
+    return SLVI_HIP(hipLaunchKernel(kernel_for(launch->program.tile_words), blocks, dim3(SLVI_BLOCK),
+                                    arguments, 0, static_cast<hipStream_t>(stream->handle)));
 }

@@ -17,7 +17,8 @@ void slvi_hip_describe_vendor(slv_device *device)
     device->peer_proven = true;
 }
 
-/* Only the driver can tell a chosen device 0 from none. It is not linked, so that Selvage loads without it. */
+/* Only the driver can tell a chosen device 0 from none. It is not linked, so that Selvage loads without it.
+ */
 bool slvi_hip_thread_has_context()
 {
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);

@@ -8,5 +8,7 @@ slv_have_$1="no (only $4)"
 AS_IF([test "x$with_$2" != xno], [PKG_CHECK_MODULES([$1], [$2], [slv_have_$1=yes], [:])])
 AS_IF([test "x$with_$2" = xyes && test "$slv_have_$1" != yes],
       [AC_MSG_ERROR([pkg-config cannot find $2: install $3, or add its folder to PKG_CONFIG_PATH])])
+# Their headers are not ours to be warned about.
+$1_CFLAGS=$(echo " $$1_CFLAGS" | sed 's/ -I/ -isystem /g')
 AM_CONDITIONAL([HAVE_$1], [test "$slv_have_$1" = yes])
 ])

@@ -24,7 +24,8 @@ void slv_abort_on_error(slv_status status, const char *call, const char *file, i
 {
     if (status == SLV_OK)
         return;
-    fprintf(stderr, "%s:%d: %s: %s\n    in %s\n", file, line, slv_status_name(status), slv_error_message(), call);
+    fprintf(stderr, "%s:%d: %s: %s\n    in %s\n", file, line, slv_status_name(status), slv_error_message(),
+            call);
     fflush(NULL);
     if (slvi_mpi_running())
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
@@ -57,7 +58,8 @@ slv_status slvi_comm_init(MPI_Comm users, slvi_comm *comm)
 {
     comm->setup = comm->data = MPI_COMM_NULL;
     if (!slvi_mpi_running())
-        return SLVI_FAIL(SLV_ERR_STATE, "MPI is not running: make contexts between MPI_Init and MPI_Finalize");
+        return SLVI_FAIL(SLV_ERR_STATE,
+                         "MPI is not running: make contexts between MPI_Init and MPI_Finalize");
     int world_rank, inter;
     SLVI_TRY(SLVI_MPI(MPI_Comm_rank(MPI_COMM_WORLD, &world_rank)));
     slvi_error_set_rank(world_rank);
@@ -119,8 +121,8 @@ slv_status slvi_comm_compare(const slvi_comm *comm, const slvi_claim *claims, in
             continue;
         slvi_error_set("ranks disagree on %s", claims[i].what);
         if (claims[i].worth_printing)
-            slvi_append(slvi_error_buffer(), SLVI_MESSAGE_BYTES, ": from %" PRId64 " to %" PRId64, ~ends[i][0],
-                        ends[i][1]);
+            slvi_append(slvi_error_buffer(), SLVI_MESSAGE_BYTES, ": from %" PRId64 " to %" PRId64,
+                        ~ends[i][0], ends[i][1]);
         return slvi_agree(comm, SLV_ERR_MISMATCH);
     }
     return SLV_OK;

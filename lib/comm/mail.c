@@ -78,14 +78,17 @@ static slv_status post(const slvi_comm *comm, const slvi_mail *mail, bool send, 
         for (int64_t at = 0; at < letter->bytes; at += PIECE_BYTES) {
             char *data = (char *)letter->data + at;
             int bytes = (int)slvi_min(letter->bytes - at, PIECE_BYTES);
-            SLVI_TRY(send ? SLVI_MPI(MPI_Isend(data, bytes, MPI_BYTE, letter->rank, DATA_TAG, comm->setup, next++))
-                          : SLVI_MPI(MPI_Irecv(data, bytes, MPI_BYTE, letter->rank, DATA_TAG, comm->setup, next++)));
+            SLVI_TRY(
+                send ? SLVI_MPI(MPI_Isend(data, bytes, MPI_BYTE, letter->rank, DATA_TAG, comm->setup, next++))
+                     : SLVI_MPI(
+                           MPI_Irecv(data, bytes, MPI_BYTE, letter->rank, DATA_TAG, comm->setup, next++)));
         }
     }
     return SLV_OK;
 }
 
-static slv_status carry(const slvi_comm *comm, const slvi_mail *out, const slvi_mail *in, MPI_Request *requests)
+static slv_status carry(const slvi_comm *comm, const slvi_mail *out, const slvi_mail *in,
+                        MPI_Request *requests)
 {
     SLVI_TRY(post(comm, in, false, requests));
     SLVI_TRY(post(comm, out, true, requests + count_pieces(in)));
@@ -133,8 +136,10 @@ slv_status slvi_mail_swap(const slvi_comm *comm, slv_status status, const int *p
     if (status == SLV_OK) {
         slvi_mail sent = {letters, npeers}, received = {letters + npeers, npeers};
         for (int i = 0; i < npeers; i++) {
-            sent.letters[i] = (slvi_letter){peers[i], (int64_t)item_bytes, (char *)out + (size_t)i * item_bytes};
-            received.letters[i] = (slvi_letter){peers[i], (int64_t)item_bytes, (char *)in + (size_t)i * item_bytes};
+            sent.letters[i] =
+                (slvi_letter){peers[i], (int64_t)item_bytes, (char *)out + (size_t)i * item_bytes};
+            received.letters[i] =
+                (slvi_letter){peers[i], (int64_t)item_bytes, (char *)in + (size_t)i * item_bytes};
         }
         status = carry(comm, &sent, &received, requests);
     }

@@ -9,7 +9,8 @@ static slv_status gather_window(const slvi_node *node, int first, uint64_t value
     if (node->rank >= first && node->rank - first < WINDOW)
         window[node->rank - first] = value;
     MPI_Request request;
-    SLVI_TRY(SLVI_MPI(MPI_Iallreduce(MPI_IN_PLACE, window, WINDOW, MPI_UINT64_T, MPI_BOR, node->comm, &request)));
+    SLVI_TRY(
+        SLVI_MPI(MPI_Iallreduce(MPI_IN_PLACE, window, WINDOW, MPI_UINT64_T, MPI_BOR, node->comm, &request)));
     return slvi_mpi_wait(1, &request);
 }
 

@@ -35,11 +35,13 @@ slv_status slvi_choice_parse(const slv_context *context, const slv_device *devic
         text += length + strspn(text + length, ", ");
     } while (*text);
 
-    bool only_direct = choice->allows[SLVI_DIRECT] && !choice->allows[SLVI_PEER] && !choice->allows[SLVI_STAGED];
+    bool only_direct =
+        choice->allows[SLVI_DIRECT] && !choice->allows[SLVI_PEER] && !choice->allows[SLVI_STAGED];
     if (only_direct && !device->backend->immediate && context->awareness == SLVI_UNAWARE)
-        return SLVI_FAIL(SLV_ERR_UNSUPPORTED,
-                         "transport 'direct' needs a GPU-aware MPI, and %s; the other choices are auto, self, "
-                         "peer, staged",
-                         context->info.gpu_aware_reason);
+        return SLVI_FAIL(
+            SLV_ERR_UNSUPPORTED,
+            "transport 'direct' needs a GPU-aware MPI, and %s; the other choices are auto, self, "
+            "peer, staged",
+            context->info.gpu_aware_reason);
     return SLV_OK;
 }

@@ -43,10 +43,11 @@ static slv_status agree_on_backend(slv_context *context, const char *name, const
     SLVI_TRY(slvi_comm_allreduce(&context->comm, &ranks_on_gpu, 1, MPI_SUM));
     slv_status status = SLV_OK;
     if (ranks_on_gpu > 0 && !on_gpu)
-        status = SLVI_FAIL(SLV_ERR_MISMATCH,
-                           "%" PRId64 " of %d ranks have a GPU, but this one has backend '%s' (%s); give every "
-                           "rank a GPU, or set SELVAGE_BACKEND=host on all",
-                           ranks_on_gpu, context->comm.size, (*backend)->name, context->info.backend_reason);
+        status =
+            SLVI_FAIL(SLV_ERR_MISMATCH,
+                      "%" PRId64 " of %d ranks have a GPU, but this one has backend '%s' (%s); give every "
+                      "rank a GPU, or set SELVAGE_BACKEND=host on all",
+                      ranks_on_gpu, context->comm.size, (*backend)->name, context->info.backend_reason);
     slvi_claim claim = {"the backend", (int64_t)hash_text((*backend)->name), false};
     return slvi_agree_on(&context->comm, status, &claim, 1);
 }
@@ -115,7 +116,8 @@ slv_status slvi_context_choose(slv_context *context, const slvi_settings *settin
         status = place_on_node(context, backend, &node, settings->device);
     slvi_node_free(&node);
     SLVI_TRY(status);
-    context->awareness = find_awareness(context->device, settings->gpu_aware, &context->info.gpu_aware_reason);
+    context->awareness =
+        find_awareness(context->device, settings->gpu_aware, &context->info.gpu_aware_reason);
     context->info.gpu_aware = context->awareness == SLVI_AWARE;
     return SLV_OK;
 }

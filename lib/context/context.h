@@ -9,7 +9,13 @@
 #include <selvage/context.h>
 
 /* Fastest first, which is the order that `auto` tries. */
-typedef enum slvi_transport_id { SLVI_SELF, SLVI_PEER, SLVI_DIRECT, SLVI_STAGED, SLVI_TRANSPORTS } slvi_transport_id;
+typedef enum slvi_transport_id {
+    SLVI_SELF,
+    SLVI_PEER,
+    SLVI_DIRECT,
+    SLVI_STAGED,
+    SLVI_TRANSPORTS
+} slvi_transport_id;
 
 extern const char *const slvi_transport_names[SLVI_TRANSPORTS];
 

@@ -18,7 +18,8 @@ slv_status slvi_shared_collect(slv_context *context)
     for (slvi_shared **link = &context->shared; *link;) {
         uint64_t retired[WORDS] = {0};
         int count = 0;
-        for (const slvi_shared *shared = *link; shared && count < RECORDS_AT_ONCE; shared = shared->next, count++)
+        for (const slvi_shared *shared = *link; shared && count < RECORDS_AT_ONCE;
+             shared = shared->next, count++)
             retired[count / 64] |= (uint64_t)shared->retired << count % 64;
         SLVI_TRY(slvi_comm_allreduce(&context->comm, (int64_t *)retired, WORDS, MPI_BAND));
         for (int i = 0; i < count && *link; i++)

@@ -18,9 +18,9 @@ slv_status slvi_backend_named(const char *name, const slvi_backend **backend)
         slvi_append(choices, sizeof choices, "%s%s", *choices ? ", " : "", built[i]->name);
     }
     if (strcasecmp(name, "hip") == 0)
-        return SLVI_FAIL(SLV_ERR_UNSUPPORTED,
-                         "this Selvage was built without HIP (see ./configure --with-hip); the choices are %s",
-                         choices);
+        return SLVI_FAIL(
+            SLV_ERR_UNSUPPORTED,
+            "this Selvage was built without HIP (see ./configure --with-hip); the choices are %s", choices);
     return SLVI_FAIL(SLV_ERR_ARGUMENT, "unknown backend '%s'; the choices are %s", name, choices);
 }
 

@@ -54,7 +54,8 @@ slv_status slvi_shm_map(slv_device *device SLVI_UNUSED, const slvi_handle *handl
     if (stat(path, &facts) != 0)
         return failed("find the peer's");
     /* In another PID namespace, the same path is some other process's file. */
-    if ((int64_t)facts.st_dev != handle->opaque[FILE_SYSTEM] || (int64_t)facts.st_ino != handle->opaque[INODE])
+    if ((int64_t)facts.st_dev != handle->opaque[FILE_SYSTEM] ||
+        (int64_t)facts.st_ino != handle->opaque[INODE])
         return SLVI_FAIL(SLV_ERR_DEVICE, "the peer is in another PID namespace");
     int file = open(path, O_RDWR | O_CLOEXEC);
     if (file < 0)

@@ -10,7 +10,8 @@ static slv_status host_open(slv_device *device)
     return SLV_OK;
 }
 
-static slv_status host_alloc(slv_device *device SLVI_UNUSED, slv_memory kind SLVI_UNUSED, size_t bytes, void **pointer)
+static slv_status host_alloc(slv_device *device SLVI_UNUSED, slv_memory kind SLVI_UNUSED, size_t bytes,
+                             void **pointer)
 {
     *pointer = aligned_alloc(ALIGNMENT, slvi_round_up(bytes, ALIGNMENT));
     return *pointer ? SLV_OK : SLVI_FAIL(SLV_ERR_MEMORY, "out of host memory for %zu bytes", bytes);
@@ -22,7 +23,8 @@ static slv_status host_free(slv_device *device SLVI_UNUSED, void *pointer)
     return SLV_OK;
 }
 
-static slv_status host_memory_of(slv_device *device SLVI_UNUSED, const void *pointer SLVI_UNUSED, slv_memory *kind)
+static slv_status host_memory_of(slv_device *device SLVI_UNUSED, const void *pointer SLVI_UNUSED,
+                                 slv_memory *kind)
 {
     *kind = SLV_MEMORY_HOST;
     return SLV_OK;
@@ -59,7 +61,8 @@ static slv_status host_fill(void *to, int byte, size_t bytes, slv_stream *stream
     return SLV_OK;
 }
 
-static slv_status host_call(slv_host_function *function, const void *arguments, size_t bytes SLVI_UNUSED, slv_stream *stream SLVI_UNUSED)
+static slv_status host_call(slv_host_function *function, const void *arguments, size_t bytes SLVI_UNUSED,
+                            slv_stream *stream SLVI_UNUSED)
 {
     function(arguments);
     return SLV_OK;
@@ -71,19 +74,37 @@ static slv_status host_run(const slvi_launch *launch, slv_stream *stream)
     return SLV_OK;
 }
 
-static void host_close(slv_device *device SLVI_UNUSED) {}
+static void host_close(slv_device *device SLVI_UNUSED)
+{
+}
 
-static void host_stream_destroy(slv_stream *stream SLVI_UNUSED) {}
+static void host_stream_destroy(slv_stream *stream SLVI_UNUSED)
+{
+}
 
-static void host_event_destroy(slv_event *event SLVI_UNUSED) {}
+static void host_event_destroy(slv_event *event SLVI_UNUSED)
+{
+}
 
-static slv_status host_stream_create(slv_stream *stream SLVI_UNUSED, slv_priority priority SLVI_UNUSED) { return SLV_OK; }
+static slv_status host_stream_create(slv_stream *stream SLVI_UNUSED, slv_priority priority SLVI_UNUSED)
+{
+    return SLV_OK;
+}
 
-static slv_status host_stream_sync(slv_stream *stream SLVI_UNUSED) { return SLV_OK; }
+static slv_status host_stream_sync(slv_stream *stream SLVI_UNUSED)
+{
+    return SLV_OK;
+}
 
-static slv_status host_stream_wait(slv_stream *stream SLVI_UNUSED, slv_event *event SLVI_UNUSED) { return SLV_OK; }
+static slv_status host_stream_wait(slv_stream *stream SLVI_UNUSED, slv_event *event SLVI_UNUSED)
+{
+    return SLV_OK;
+}
 
-static slv_status host_event_ready(slv_event *event SLVI_UNUSED) { return SLV_OK; }
+static slv_status host_event_ready(slv_event *event SLVI_UNUSED)
+{
+    return SLV_OK;
+}
 
 const slvi_backend slvi_host_backend = {
     .name = "host",

@@ -36,9 +36,10 @@ slv_status slv_stream_wrap(slv_device *device, void *native, slv_stream **stream
     SLVI_NEED(device);
     SLVI_NEED(stream);
     if (native && !device->info.is_gpu)
-        return SLVI_FAIL(SLV_ERR_UNSUPPORTED,
-                         "backend '%s' has no native streams; a program with GPU kernels should ask for 'hip'",
-                         device->info.backend);
+        return SLVI_FAIL(
+            SLV_ERR_UNSUPPORTED,
+            "backend '%s' has no native streams; a program with GPU kernels should ask for 'hip'",
+            device->info.backend);
     void *handle = native ? native : device->default_stream.handle;
     return keep((slv_stream){.device = device, .handle = handle, .borrowed = true}, stream);
 }

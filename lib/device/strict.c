@@ -116,8 +116,8 @@ static slv_status check_range(const slv_stream *stream, const void *start, size_
 {
     const slvi_strict_block *block = slvi_strict_block_at(stream->device->state, start);
     if (block && bytes > block->bytes - (size_t)((const char *)start - block->start))
-        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%zu bytes from %p run past the end of an allocation of %zu", bytes,
-                         start, block->bytes);
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%zu bytes from %p run past the end of an allocation of %zu",
+                         bytes, start, block->bytes);
     return SLV_OK;
 }
 

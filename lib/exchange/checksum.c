@@ -83,11 +83,12 @@ slv_status slvi_checksums_check(slv_plan *plan)
     for (int i = 0; i < plan->wiring.nlinks; i++) {
         const slv_route *route = &plan->wiring.links[i].route;
         if (sum_of(plan, i, SLV_RECV) != checksums->sums[SLV_RECV][i])
-            return SLVI_FAIL(SLV_ERR_CORRUPT,
-                             "plan %s: the values from rank %d (%s) have the wrong checksum. Either fields "
-                             "overlap, or they were written between start and wait, or the transport is at fault "
-                             "(run selvage-check)",
-                             plan->name, route->peer, route->transport);
+            return SLVI_FAIL(
+                SLV_ERR_CORRUPT,
+                "plan %s: the values from rank %d (%s) have the wrong checksum. Either fields "
+                "overlap, or they were written between start and wait, or the transport is at fault "
+                "(run selvage-check)",
+                plan->name, route->peer, route->transport);
     }
     return SLV_OK;
 }

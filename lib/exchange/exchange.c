@@ -48,7 +48,7 @@ static slv_status start_messages(slv_plan *plan)
     if (plan->pending && requests->count[SLV_RECV] > 0) {
         SLVI_TRY(slv_event_sync(plan->done)); /* order: last-unpack-before-receive */
     }
-    SLVI_TRY(slvi_requests_start(requests, SLV_RECV));
+    SLVI_TRY(slvi_requests_start(requests, SLV_RECV)); /* order: receives-started */
     if (sends) {
         SLVI_TRY(slv_event_sync(plan->packed)); /* order: pack-before-send */
     }
@@ -78,12 +78,18 @@ static slv_status hand_back(slv_plan *plan)
     return SLV_OK;
 }
 
+/* A launch of its own, and of one block: a whole unpack that spins could keep a peer's pack off the GPU. */
+static slv_status queue_wait_for_flags(slv_plan *plan)
+{
+    static const slvi_program nothing;
+    return slvi_binding_run(&plan->binding, &nothing, SLVI_AWAIT, plan->work);
+}
+
 static slv_status take_in(slv_plan *plan)
 {
-    static const slvi_program only_wait;
     SLVI_TRY(slvi_plan_block(plan, &plan->wiring.requests));
     if (waits_on_device(plan) && !plan->awaited) {
-        SLVI_TRY(slvi_binding_run(&plan->binding, &only_wait, SLVI_AWAIT, plan->work)); /* order: flags-before-unpack */
+        SLVI_TRY(queue_wait_for_flags(plan)); /* order: flags-before-unpack */
     }
     SLVI_TRY(slvi_binding_run(&plan->binding, &plan->programs->unpack, 0, plan->work));
     SLVI_TRY(hand_back(plan));
@@ -115,6 +121,8 @@ static slv_status require_state(const slv_plan *plan, slvi_state wanted)
     if (plan->state == SLVI_BROKEN)
         return SLVI_FAIL(SLV_ERR_STATE, "plan %s can only be destroyed, after this failure: %s", plan->name,
                          plan->fault);
+    if (!slvi_mpi_running())
+        return SLVI_FAIL(SLV_ERR_STATE, "MPI has been finalised");
     if (plan->state != wanted)
         return SLVI_FAIL(SLV_ERR_STATE, "plan %s %s", plan->name,
                          wanted == SLVI_IDLE ? "was started again before slv_exchange_wait"
@@ -145,8 +153,8 @@ static slv_status require_one_group(const slv_plan *plan)
     return SLV_OK;
 }
 
-slv_status slv_exchange_start_groups(slv_plan *plan, const slv_fields *sources, const slv_fields *destinations,
-                                     slv_stream *stream)
+slv_status slv_exchange_start_groups(slv_plan *plan, const slv_fields *sources,
+                                     const slv_fields *destinations, slv_stream *stream)
 {
     return start(plan, sources, destinations, stream, false);
 }

@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-static slv_status prepare(slv_plan *plan, const slv_group *groups, int ngroups, const slv_plan_options *options,
-                          slvi_choice *choice)
+static slv_status prepare(slv_plan *plan, const slv_group *groups, int ngroups,
+                          const slv_plan_options *options, slvi_choice *choice)
 {
     slv_context *context = plan->context;
     if (options->name)
@@ -79,7 +79,8 @@ static slv_status equip(slv_plan *plan, slvi_choice choice)
     slvi_wiring *wiring = &plan->wiring;
     SLVI_TRY(slvi_wiring_init(&plan->cargo, choice, plan->stream, wiring));
     plan->binding.launch.signals = wiring->signals;
-    plan->info = (slv_plan_info){.name = plan->name, .nroutes = wiring->nlinks, .buffer_bytes = wiring->buffer_bytes};
+    plan->info =
+        (slv_plan_info){.name = plan->name, .nroutes = wiring->nlinks, .buffer_bytes = wiring->buffer_bytes};
     for (int i = 0; i < wiring->nlinks; i++) {
         plan->has_self |= wiring->links[i].transport == SLVI_SELF;
         for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)

@@ -38,7 +38,7 @@ struct slv_plan {
     slvi_state state;
     slv_stream *caller, *work; /* Of the exchange in flight; the same stream if it is a blocking one. */
     const slvi_programs *programs;
-    bool awaited; /* Its wait for the peers' flags has been queued. */
+    bool awaited;                   /* Its wait for the peers' flags has been queued. */
     char fault[SLVI_MESSAGE_BYTES]; /* What broke it. */
 };
 

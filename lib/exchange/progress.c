@@ -48,7 +48,8 @@ slv_status slvi_plan_block(slv_plan *plan, slvi_requests *requests)
         if (waited <= plan->context->info.timeout)
             continue;
         char peers[768] = "";
-        for (const slvi_link *link = plan->wiring.links; link < plan->wiring.links + plan->wiring.nlinks; link++)
+        for (const slvi_link *link = plan->wiring.links; link < plan->wiring.links + plan->wiring.nlinks;
+             link++)
             if (flag_is_due(plan, link) || slvi_requests_await(requests, link->route.peer))
                 add_peer(peers, sizeof peers, link);
         if (*peers)

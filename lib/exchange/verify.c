@@ -35,8 +35,8 @@ static slv_status allocate(slv_plan *plan, scratch *area)
     const slv_pattern *pattern = area->group->pattern;
     area->size = (size_t)slv_type_size(area->group->type);
     area->field_bytes = (size_t)(slvi_max(pattern->most[SLV_SEND], pattern->most[SLV_RECV]) + 1) * area->size;
-    SLVI_TRY(slv_alloc(plan->cargo.device, SLV_MEMORY_DEVICE, area->field_bytes * (size_t)area->group->nfields,
-                       (void **)&area->fields));
+    SLVI_TRY(slv_alloc(plan->cargo.device, SLV_MEMORY_DEVICE,
+                       area->field_bytes * (size_t)area->group->nfields, (void **)&area->fields));
     SLVI_TRY(SLVI_NEW(area->expected, (int64_t)area->field_bytes));
     SLVI_TRY(SLVI_NEW(area->found, (int64_t)area->field_bytes));
     for (int i = 0; i < pattern->info.nneighbours; i++) {
@@ -107,8 +107,8 @@ static slv_status report(const slv_plan *plan, scratch *area, origin here)
     slvi_pattern_name_offset(area->group->pattern, offset, text, sizeof text);
     for (int i = 0; i < plan->wiring.nlinks; i++)
         if (plan->wiring.links[i].route.peer == writer.rank)
-            slvi_append(text, sizeof text, ", from offset %" PRId64 " of rank %d (%s)", writer.offset, writer.rank,
-                        plan->wiring.links[i].route.transport);
+            slvi_append(text, sizeof text, ", from offset %" PRId64 " of rank %d (%s)", writer.offset,
+                        writer.rank, plan->wiring.links[i].route.transport);
     slvi_append(text, sizeof text, "%s: expected ", writer.rank < 0 ? ", which no peer should write" : "");
     append_element(area, area->expected + (size_t)offset * area->size, text, sizeof text);
     slvi_append(text, sizeof text, ", found ");

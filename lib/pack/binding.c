@@ -201,12 +201,14 @@ static slv_status bind_side(slvi_binding *binding, int g, slv_way way, const slv
     if (!fields || !slvi_group_moves(group, way))
         return SLV_OK;
     const int64_t size = slv_type_size(group->type);
-    side which = {g, way, group->nfields, group->pattern->least[way] * size, (group->pattern->most[way] + 1) * size - 1};
+    side which = {g, way, group->nfields, group->pattern->least[way] * size,
+                  (group->pattern->most[way] + 1) * size - 1};
     if (fields[g].list)
         return bind_list(binding, which, fields[g].list);
     int64_t stride = group->nfields > 1 ? slvi_max(fields[g].stride, -SLVI_MAX_BYTES) : 0;
     if (slvi_times(slvi_times(llabs(stride), size), group->nfields) >= SLVI_MAX_BYTES)
-        return SLVI_FAIL(SLV_ERR_LIMIT, "a stride of %" PRId64 " elements between the fields of group %d overflows",
+        return SLVI_FAIL(SLV_ERR_LIMIT,
+                         "a stride of %" PRId64 " elements between the fields of group %d overflows",
                          fields[g].stride, g);
     return bind_evenly(binding, which, (slvi_slot){(int64_t)fields[g].base, stride * size});
 }
@@ -218,7 +220,8 @@ slv_status slvi_bind(slvi_binding *binding, const slv_fields *sources, const slv
         SLVI_TRY(bind_side(binding, g, SLV_SEND, sources));
         SLVI_TRY(bind_side(binding, g, SLV_RECV, destinations));
         binding->in_place[g] = sources && destinations && sources[g].base == destinations[g].base &&
-                               sources[g].stride == destinations[g].stride && sources[g].list == destinations[g].list;
+                               sources[g].stride == destinations[g].stride &&
+                               sources[g].list == destinations[g].list;
     }
     return SLV_OK;
 }
@@ -258,7 +261,8 @@ slv_status slvi_binding_upload(slvi_binding *binding, slv_stream *stream)
     for (int g = 0; g < binding->cargo->ngroups; g++)
         for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
             if (launch->slots[slvi_slot_of(g, way)].stride == SLVI_LISTED)
-                launch->slots[slvi_slot_of(g, way)].base = (int64_t)(table->device + binding->first_entry[g][way]);
+                launch->slots[slvi_slot_of(g, way)].base =
+                    (int64_t)(table->device + binding->first_entry[g][way]);
     return SLV_OK;
 }
 
@@ -269,7 +273,8 @@ bool slvi_binding_is_disjoint(const slvi_binding *binding)
         for (int reader = 0; reader < cargo->ngroups; reader++) {
             slvi_span written = binding->spans[writer][SLV_RECV], read = binding->spans[reader][SLV_SEND];
             bool apart = written.hi < read.lo || read.hi < written.lo;
-            bool known = writer == reader && binding->in_place[writer] && cargo->groups[writer].pattern->info.disjoint;
+            bool known =
+                writer == reader && binding->in_place[writer] && cargo->groups[writer].pattern->info.disjoint;
             if (!apart && !known)
                 return false;
         }

@@ -57,8 +57,8 @@ bool slvi_binding_is_disjoint(const slvi_binding *binding);
 slv_status slvi_binding_check_memory(slvi_binding *binding, const void *pointer, const char *what);
 
 /* Runs a program on the bound fields. */
-static inline slv_status slvi_binding_run(slvi_binding *binding, const slvi_program *program, uint32_t actions,
-                                          slv_stream *stream)
+static inline slv_status slvi_binding_run(slvi_binding *binding, const slvi_program *program,
+                                          uint32_t actions, slv_stream *stream)
 {
     binding->launch.program = *program;
     binding->launch.actions = actions;

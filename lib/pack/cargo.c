@@ -20,9 +20,9 @@ static slv_status check_group(const slv_context *context, const slv_group *group
                          group->pattern ? "from another context" : "NULL");
     int64_t size = slv_type_size(group->type);
     if (size < 1 || size > MAX_ELEMENT_BYTES)
-        return SLVI_FAIL(SLV_ERR_ARGUMENT,
-                         "the type of group %d must be SLV_F64 or the like, or SLV_BYTES(n) with n from 1 to 2^30",
-                         index);
+        return SLVI_FAIL(
+            SLV_ERR_ARGUMENT,
+            "the type of group %d must be SLV_F64 or the like, or SLV_BYTES(n) with n from 1 to 2^30", index);
     if (group->nfields < 0 || group->nfields > MAX_FIELDS)
         return SLVI_FAIL(group->nfields < 0 ? SLV_ERR_ARGUMENT : SLV_ERR_LIMIT,
                          "group %d has %" PRId64 " fields; give 0 to %d", index, group->nfields, MAX_FIELDS);
@@ -65,7 +65,8 @@ static size_t message_bytes(const slvi_cargo *cargo, int peer, slv_way way)
         const slvi_neighbour *neighbour = slvi_pattern_find(group->pattern, peer);
         int64_t elements = neighbour ? neighbour->public.count[way] * group->nfields : 0;
         if (elements > 0)
-            bytes = slvi_round_up(bytes, SLVI_GROUP_ALIGNMENT) + (size_t)(elements * slv_type_size(group->type));
+            bytes =
+                slvi_round_up(bytes, SLVI_GROUP_ALIGNMENT) + (size_t)(elements * slv_type_size(group->type));
     }
     return bytes;
 }
@@ -90,14 +91,16 @@ static slv_status lay_out_messages(slvi_cargo *cargo)
 slv_status slvi_cargo_init(const slv_group *groups, int ngroups, slv_stream *stream, slvi_cargo *cargo)
 {
     if (ngroups > SLV_MAX_GROUPS)
-        return SLVI_FAIL(SLV_ERR_LIMIT, "%d groups are more than the limit of %d; put like fields in one group",
-                         ngroups, SLV_MAX_GROUPS);
+        return SLVI_FAIL(SLV_ERR_LIMIT,
+                         "%d groups are more than the limit of %d; put like fields in one group", ngroups,
+                         SLV_MAX_GROUPS);
     cargo->context = groups->pattern->context;
     cargo->device = stream->device;
     for (int g = 0; g < ngroups; g++) {
         slv_group *group = &cargo->groups[g];
         /* The array's stride is the size that the caller was compiled with. */
-        SLVI_TRY(slvi_read_sized((const char *)groups + (size_t)g * groups->size, "slv_group", sizeof *group, group));
+        SLVI_TRY(slvi_read_sized((const char *)groups + (size_t)g * groups->size, "slv_group", sizeof *group,
+                                 group));
         SLVI_TRY(check_group(cargo->context, group, g));
         slvi_pattern_retain(group->pattern);
         cargo->ngroups++;

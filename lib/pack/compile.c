@@ -72,10 +72,12 @@ static slv_status add_copy(slvi_compiler *compiler, shape *copy, int64_t nfields
     slvi_segment segment = count_in_words(copy, &field_words);
     if (field_words > INT32_MAX)
         return SLVI_FAIL(SLV_ERR_LIMIT,
-                         "one field sends one peer %" PRId64 " words of %d bytes; the limit is 2^31 - 1 words",
+                         "one field sends one peer %" PRId64
+                         " words of %d bytes; the limit is 2^31 - 1 words",
                          field_words, segment.word_bytes);
     segment.field_words = divisor_for(field_words);
-    for (int64_t at_once = INT32_MAX / field_words; segment.first_field < nfields; segment.first_field += at_once) {
+    for (int64_t at_once = INT32_MAX / field_words; segment.first_field < nfields;
+         segment.first_field += at_once) {
         segment.words = (uint32_t)(slvi_min(at_once, nfields - segment.first_field) * field_words);
         SLVI_TRY(slvi_grow(&compiler->segments, compiler->nsegments, sizeof segment));
         compiler->segments[compiler->nsegments++] = segment;
@@ -108,7 +110,8 @@ static slvi_end field_end(const slvi_cargo *cargo, int g, slv_way way, const slv
 
 static slvi_end buffer_end(slvi_place place, int64_t field_stride, const shape *copy)
 {
-    slvi_end end = {.slot = place.slot, .offset = place.offset, .flip = place.flip, .field_stride = field_stride};
+    slvi_end end = {
+        .slot = place.slot, .offset = place.offset, .flip = place.flip, .field_stride = field_stride};
     end.stride[0] = 1;
     for (int d = 1; d < copy->ndims; d++)
         end.stride[d] = end.stride[d - 1] * copy->extent[d - 1];

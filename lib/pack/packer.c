@@ -20,7 +20,8 @@ static slv_status set_up(slv_packer *packer, const slv_group *groups, int ngroup
     SLVI_TRY(slvi_cargo_init(groups, ngroups, packer->stream, &packer->cargo));
     SLVI_TRY(slvi_binding_init(&packer->cargo, &packer->binding));
     for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
-        SLVI_TRY(slvi_compile_buffer(&packer->cargo, way, way == SLV_SEND, packer->stream, &packer->programs[way]));
+        SLVI_TRY(slvi_compile_buffer(&packer->cargo, way, way == SLV_SEND, packer->stream,
+                                     &packer->programs[way]));
     return SLV_OK;
 }
 
@@ -47,7 +48,8 @@ const slv_packer_info *slv_packer_describe(const slv_packer *packer)
 
 const slv_message *slv_packer_message(const slv_packer *packer, int index)
 {
-    return packer && index >= 0 && index < packer->cargo.info.nmessages ? &packer->cargo.messages[index] : NULL;
+    return packer && index >= 0 && index < packer->cargo.info.nmessages ? &packer->cargo.messages[index]
+                                                                        : NULL;
 }
 
 static slv_status launch(slv_packer *packer, slv_way way, const slv_fields *fields, const void *buffer,
@@ -73,7 +75,8 @@ slv_status slv_pack(slv_packer *packer, const slv_fields *sources, void *buffer,
     return launch(packer, SLV_SEND, sources, buffer, stream);
 }
 
-slv_status slv_unpack(slv_packer *packer, const void *buffer, const slv_fields *destinations, slv_stream *stream)
+slv_status slv_unpack(slv_packer *packer, const void *buffer, const slv_fields *destinations,
+                      slv_stream *stream)
 {
     return launch(packer, SLV_RECV, destinations, buffer, stream);
 }

@@ -7,7 +7,8 @@ enum { MAX_PIECES = 1 << 22 };
 static slv_status add_piece(slvi_draft *draft, slvi_piece piece)
 {
     if (piece.count > INT32_MAX)
-        return SLVI_FAIL(SLV_ERR_LIMIT, "a list or a side for rank %d has %" PRId64 " elements; the limit is %d",
+        return SLVI_FAIL(SLV_ERR_LIMIT,
+                         "a list or a side for rank %d has %" PRId64 " elements; the limit is %d",
                          piece.address.peer, piece.count, INT32_MAX);
     if (draft->npieces == MAX_PIECES)
         return SLVI_FAIL(SLV_ERR_LIMIT, "a pattern has at most %d lists or boxes on a rank", MAX_PIECES);
@@ -45,8 +46,8 @@ slv_status slvi_check_indices(slv_indices indices, const char *what, int index)
 slv_status slvi_check_peer(const slv_context *context, int peer, const char *what, int index)
 {
     if (peer < 0 || peer >= context->comm.size)
-        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s %d names rank %d, but the ranks are 0 to %d", what, index, peer,
-                         context->comm.size - 1);
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s %d names rank %d, but the ranks are 0 to %d", what, index,
+                         peer, context->comm.size - 1);
     return SLV_OK;
 }
 
@@ -125,8 +126,8 @@ static slv_status refuse_duplicate(const slv_pattern *pattern, const slvi_piece 
     char name[128] = "";
     slvi_pattern_name_offset(pattern, offset, name, sizeof name);
     return SLVI_FAIL(SLV_ERR_ARGUMENT,
-                     "destination offset %" PRId64 "%s is written twice, the second time by rank %d", offset, name,
-                     piece->address.peer);
+                     "destination offset %" PRId64 "%s is written twice, the second time by rank %d", offset,
+                     name, piece->address.peer);
 }
 
 static slv_status examine_lists(const slvi_draft *draft, slv_pattern *pattern, slvi_set *written)

@@ -43,14 +43,15 @@ static void try_from(search *state, int axis, int nranks) /* NOLINT(misc-no-recu
 
 slv_status slvi_grid_factor(int nranks, int ndims, const int64_t *cells, const bool *periodic, int *procs)
 {
-    search state = {.ndims = ndims, .cells = cells, .periodic = periodic, .given = procs, .best_cost = INFINITY};
+    search state = {
+        .ndims = ndims, .cells = cells, .periodic = periodic, .given = procs, .best_cost = INFINITY};
     try_from(&state, 0, nranks);
     if (state.best[0] == 0) {
         char shape[64] = "";
         for (int axis = 0; axis < ndims; axis++)
             slvi_append(shape, sizeof shape, axis ? " x %d" : "%d", procs[axis]);
-        return SLVI_FAIL(SLV_ERR_ARGUMENT, "a process grid of %s (0 is free) cannot be made of %d ranks", shape,
-                         nranks);
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "a process grid of %s (0 is free) cannot be made of %d ranks",
+                         shape, nranks);
     }
     memcpy(procs, state.best, (size_t)ndims * sizeof *procs);
     return SLV_OK;

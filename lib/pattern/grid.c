@@ -6,15 +6,16 @@ int64_t slvi_grid_start(const slv_grid *grid, int axis, int64_t coordinate)
 {
     const int64_t procs = grid->info.procs[axis], cells = grid->info.cells[axis];
     int64_t place = (coordinate % procs + procs) % procs, laps = (coordinate - place) / procs;
-    int64_t start =
-        grid->starts[axis] ? grid->starts[axis][place] : place * (cells / procs) + slvi_min(place, cells % procs);
+    int64_t start = grid->starts[axis] ? grid->starts[axis][place]
+                                       : place * (cells / procs) + slvi_min(place, cells % procs);
     return start + laps * cells;
 }
 
 static slv_status read_axes(const slv_grid_spec *spec, slv_grid_info *info)
 {
     if (spec->ndims < 1 || spec->ndims > SLV_MAX_DIMS)
-        return SLVI_FAIL(SLV_ERR_ARGUMENT, "a grid has 1 to %d dimensions, not %d", SLV_MAX_DIMS, spec->ndims);
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "a grid has 1 to %d dimensions, not %d", SLV_MAX_DIMS,
+                         spec->ndims);
     if (spec->rank_order != SLV_X_FASTEST && spec->rank_order != SLV_X_SLOWEST)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "the rank order must be SLV_X_FASTEST or SLV_X_SLOWEST");
     info->ndims = spec->ndims;
@@ -43,8 +44,10 @@ static slv_status place_by_cartesian(slv_grid *grid, MPI_Comm cartesian)
     SLVI_TRY(slvi_cartesian_init(&grid->context->comm, cartesian, info->ndims, procs, periodic, info->coords,
                                  &grid->cartesian));
     for (int axis = 0; axis < info->ndims; axis++) {
-        if ((info->procs[axis] && info->procs[axis] != procs[axis]) || (info->periodic[axis] && !periodic[axis]))
-            return SLVI_FAIL(SLV_ERR_ARGUMENT, "`procs` or `periodic` contradicts `cartesian` along axis %d", axis);
+        if ((info->procs[axis] && info->procs[axis] != procs[axis]) ||
+            (info->periodic[axis] && !periodic[axis]))
+            return SLVI_FAIL(SLV_ERR_ARGUMENT, "`procs` or `periodic` contradicts `cartesian` along axis %d",
+                             axis);
         info->procs[axis] = procs[axis];
         info->periodic[axis] = periodic[axis];
     }
@@ -61,7 +64,8 @@ static int rank_axis(const slv_grid *grid, int place)
 static slv_status place_by_rank(slv_grid *grid)
 {
     slv_grid_info *info = &grid->info;
-    SLVI_TRY(slvi_grid_factor(grid->context->comm.size, info->ndims, info->cells, info->periodic, info->procs));
+    SLVI_TRY(
+        slvi_grid_factor(grid->context->comm.size, info->ndims, info->cells, info->periodic, info->procs));
     for (int place = 0, rest = grid->context->comm.rank; place < SLV_MAX_DIMS; place++) {
         int axis = rank_axis(grid, place);
         info->coords[axis] = rest % info->procs[axis];
@@ -83,8 +87,8 @@ static slv_status read_split(slv_grid *grid, int axis, const int64_t *counts)
         grid->fingerprint = slvi_mix(grid->fingerprint, (uint64_t)(counts[place] * SLV_MAX_DIMS + axis));
     }
     if (starts[procs] != grid->info.cells[axis])
-        return SLVI_FAIL(SLV_ERR_ARGUMENT, "the splits of axis %d add up to %" PRId64 " cells, not %" PRId64, axis,
-                         starts[procs], grid->info.cells[axis]);
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "the splits of axis %d add up to %" PRId64 " cells, not %" PRId64,
+                         axis, starts[procs], grid->info.cells[axis]);
     return SLV_OK;
 }
 
@@ -96,7 +100,8 @@ static void find_own_box(slv_grid *grid)
         info->owned[axis] = slvi_grid_start(grid, axis, info->coords[axis] + 1) - info->first[axis];
         info->padded[axis] = info->owned[axis] + 2 * (int64_t)info->ghost[axis];
         info->physical[axis][0] = !info->periodic[axis] && info->first[axis] == 0;
-        info->physical[axis][1] = !info->periodic[axis] && info->first[axis] + info->owned[axis] == info->cells[axis];
+        info->physical[axis][1] =
+            !info->periodic[axis] && info->first[axis] + info->owned[axis] == info->cells[axis];
     }
 }
 
@@ -107,7 +112,9 @@ static void peel_boundary(slv_grid_info *info)
     memcpy(inner->hi, info->owned, sizeof inner->hi);
     for (int axis = info->ndims - 1; axis >= 0; axis--)
         for (int side = 0; side < 2; side++) {
-            int64_t depth = info->physical[axis][side] ? 0 : slvi_min(info->ghost[axis], inner->hi[axis] - inner->lo[axis]);
+            int64_t depth = info->physical[axis][side]
+                                ? 0
+                                : slvi_min(info->ghost[axis], inner->hi[axis] - inner->lo[axis]);
             slv_box layer = *inner;
             if (side == 0)
                 layer.hi[axis] = inner->lo[axis] += depth;
@@ -133,7 +140,8 @@ static slv_status lay_out(slv_grid *grid, const slv_grid_spec *given)
             return SLVI_FAIL(SLV_ERR_ARGUMENT, "axis %d has splits, so `procs` must say how many", axis);
         if (spec.splits[axis])
             SLVI_TRY(read_split(grid, axis, spec.splits[axis]));
-        const int64_t facts[] = {info->cells[axis], info->ghost[axis], info->periodic[axis], info->procs[axis]};
+        const int64_t facts[] = {info->cells[axis], info->ghost[axis], info->periodic[axis],
+                                 info->procs[axis]};
         for (int i = 0; i < SLVI_COUNT(facts); i++)
             grid->fingerprint = slvi_mix(grid->fingerprint, (uint64_t)facts[i]);
     }
@@ -175,7 +183,8 @@ slv_status slv_grid_neighbour(const slv_grid *grid, const int *step, int *rank)
     int64_t found = 0;
     for (int place = SLV_MAX_DIMS - 1; place >= 0; place--) {
         int axis = rank_axis(grid, place);
-        int64_t procs = info->procs[axis], at = (int64_t)info->coords[axis] + (axis < info->ndims ? step[axis] : 0);
+        int64_t procs = info->procs[axis],
+                at = (int64_t)info->coords[axis] + (axis < info->ndims ? step[axis] : 0);
         if (!info->periodic[axis] && (at < 0 || at >= procs)) {
             *rank = MPI_PROC_NULL;
             return SLV_OK;

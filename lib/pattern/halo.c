@@ -55,7 +55,8 @@ static slv_status read_spec(const slv_grid *grid, const slv_halo_spec *given, ha
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "a halo needs ghost cells to fill, but the layout has no_ghosts");
     for (int axis = grid->info.ndims; axis < SLV_MAX_DIMS; axis++)
         if (spec->face_centred[axis])
-            return SLVI_FAIL(SLV_ERR_ARGUMENT, "the field is face-centred on axis %d, which the grid lacks", axis);
+            return SLVI_FAIL(SLV_ERR_ARGUMENT, "the field is face-centred on axis %d, which the grid lacks",
+                             axis);
     return slvi_storage_init(grid, &spec->layout, spec->face_centred, spec->components, &builder->storage);
 }
 

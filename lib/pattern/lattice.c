@@ -12,7 +12,8 @@ static slv_status add_links(builder *state, const slvi_pair *pair, int q)
 {
     const slvi_lattice *lattice = &state->lattice;
     const bool sending = pair->way == SLV_SEND;
-    const bool kept_at_head = sending ? lattice->spec.streaming == SLV_PUSH : lattice->spec.streaming != SLV_PULL;
+    const bool kept_at_head =
+        sending ? lattice->spec.streaming == SLV_PUSH : lattice->spec.streaming != SLV_PULL;
     slvi_region region = {.cells = pair->receiver, .components = 1};
     region.first_component = sending ? q : lattice->arrives_in[q];
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {

@@ -15,13 +15,14 @@ static slv_status add_list(slvi_draft *draft, slv_way way, const slv_list *list,
     if (list->offsets.count == 0)
         return SLV_OK;
     int64_t *offsets;
-    SLVI_TRY(slvi_draft_list(draft, (slvi_address){way, list->peer, list->key}, list->offsets.count, &offsets));
+    SLVI_TRY(
+        slvi_draft_list(draft, (slvi_address){way, list->peer, list->key}, list->offsets.count, &offsets));
     for (int64_t i = 0; i < list->offsets.count; i++) {
         offsets[i] = slvi_index_at(list->offsets, i);
         if (offsets[i] >= draft->extent[way] || (offsets[i] < 0 && way == SLV_SEND))
             return SLVI_FAIL(SLV_ERR_ARGUMENT,
-                             "entry %" PRId64 " of %s %d is %" PRId64 ", outside the extent of %" PRId64, i, what,
-                             index, offsets[i], draft->extent[way]);
+                             "entry %" PRId64 " of %s %d is %" PRId64 ", outside the extent of %" PRId64, i,
+                             what, index, offsets[i], draft->extent[way]);
     }
     return SLV_OK;
 }
@@ -37,7 +38,8 @@ static slv_status add_lists(slvi_draft *draft, const slv_lists_spec *given)
             return SLVI_FAIL(SLV_ERR_ARGUMENT, "the spec has %d %s lists at %p", count,
                              way == SLV_SEND ? "send" : "receive", (const void *)lists);
         if (spec.extent[way] < 0 || spec.extent[way] >= SLVI_MAX_BYTES)
-            return SLVI_FAIL(SLV_ERR_LIMIT, "an extent of %" PRId64 " is not between 0 and 2^56", spec.extent[way]);
+            return SLVI_FAIL(SLV_ERR_LIMIT, "an extent of %" PRId64 " is not between 0 and 2^56",
+                             spec.extent[way]);
         draft->extent[way] = spec.extent[way];
         for (int i = 0; i < count; i++)
             SLVI_TRY(add_list(draft, way, &lists[i], i));

@@ -85,7 +85,8 @@ static slv_status refuse_counts(const slvi_draft *draft, slvi_address address, i
     }
     bool send = address.way == SLV_SEND;
     int rank = draft->context->comm.rank;
-    return SLVI_FAIL(SLV_ERR_MISMATCH, "rank %d sends %" PRId64 " elements to rank %d%s, which expects %" PRId64,
+    return SLVI_FAIL(SLV_ERR_MISMATCH,
+                     "rank %d sends %" PRId64 " elements to rank %d%s, which expects %" PRId64,
                      send ? rank : address.peer, send ? here : there, send ? address.peer : rank, key,
                      send ? there : here);
 }

@@ -7,7 +7,8 @@ const slv_pattern_info *slv_pattern_describe(const slv_pattern *pattern)
 
 const slv_neighbour *slv_pattern_neighbour(const slv_pattern *pattern, int index)
 {
-    return pattern && index >= 0 && index < pattern->info.nneighbours ? &pattern->neighbours[index].public : NULL;
+    return pattern && index >= 0 && index < pattern->info.nneighbours ? &pattern->neighbours[index].public
+                                                                      : NULL;
 }
 
 static int compare_rank(const void *rank, const void *neighbour)
@@ -40,7 +41,8 @@ int64_t slvi_run_offset(const slv_pattern *pattern, const slvi_run *run, int64_t
 {
     if (pattern->list) {
         int64_t at = run->list_first + index;
-        return pattern->wide_list ? ((const int64_t *)pattern->list)[at] : ((const int32_t *)pattern->list)[at];
+        return pattern->wide_list ? ((const int64_t *)pattern->list)[at]
+                                  : ((const int32_t *)pattern->list)[at];
     }
     int64_t offset = run->box.first;
     for (int d = 0; d < SLVI_BOX_DIMS && index > 0; d++) {

@@ -62,7 +62,8 @@ static inline slv_pattern *slvi_pattern_retain(slv_pattern *pattern)
 
 static inline size_t slvi_pattern_list_bytes(const slv_pattern *pattern)
 {
-    size_t entries = pattern->list ? (size_t)(pattern->info.count[SLV_SEND] + pattern->info.count[SLV_RECV]) : 0;
+    size_t entries =
+        pattern->list ? (size_t)(pattern->info.count[SLV_SEND] + pattern->info.count[SLV_RECV]) : 0;
     return entries * (pattern->wide_list ? sizeof(int64_t) : sizeof(int32_t));
 }
 

@@ -40,15 +40,16 @@ static bool crosses(const builder *state, const slv_side *side, slv_way way, int
 
 /* Both ranks list a link by its place in the same list: one's border is the other's ghost. The rank that
  * has it as a ghost can see the link's other end, and drops it unless that is on its own border. */
-static slv_status list_population(const builder *state, const slv_side *side, const slvi_set *border, slv_way way,
-                                  int q, int64_t *offsets)
+static slv_status list_population(const builder *state, const slv_side *side, const slvi_set *border,
+                                  slv_way way, int q, int64_t *offsets)
 {
     const slv_lattice_spec *spec = &state->lattice.spec;
     const bool through_ghosts = (way == SLV_SEND) == (spec->streaming == SLV_PUSH);
     const slv_indices cells = through_ghosts ? side->ghost : side->border;
     int64_t inwards = 0;
     for (int axis = 0; axis < spec->velocities.ndims; axis++)
-        inwards += slvi_velocity(&state->lattice, q, axis) * spec->layout.stride[axis] * (way == SLV_SEND ? -1 : 1);
+        inwards +=
+            slvi_velocity(&state->lattice, q, axis) * spec->layout.stride[axis] * (way == SLV_SEND ? -1 : 1);
     for (int64_t i = 0; i < cells.count; i++) {
         int64_t cell = slvi_index_at(cells, i), inside = 0;
         if (through_ghosts && state->has_strides) {
@@ -59,8 +60,8 @@ static slv_status list_population(const builder *state, const slv_side *side, co
         }
         offsets[i] = -1;
         if (inside >= 0)
-            SLVI_TRY(slvi_sites_offset(&state->sites, cell, way == SLV_SEND ? q : state->lattice.arrives_in[q],
-                                       &offsets[i]));
+            SLVI_TRY(slvi_sites_offset(&state->sites, cell,
+                                       way == SLV_SEND ? q : state->lattice.arrives_in[q], &offsets[i]));
     }
     return SLV_OK;
 }
@@ -89,8 +90,9 @@ static slv_status check_cells(const builder *state, slv_indices cells, const cha
     SLVI_TRY(slvi_check_indices(cells, what, index));
     for (int64_t i = 0; i < cells.count; i++)
         if (slvi_index_at(cells, i) < 0 || slvi_index_at(cells, i) >= state->ncells)
-            return SLVI_FAIL(SLV_ERR_ARGUMENT, "entry %" PRId64 " of %s %d is %" PRId64 ", but ncells is %" PRId64,
-                             i, what, index, slvi_index_at(cells, i), state->ncells);
+            return SLVI_FAIL(SLV_ERR_ARGUMENT,
+                             "entry %" PRId64 " of %s %d is %" PRId64 ", but ncells is %" PRId64, i, what,
+                             index, slvi_index_at(cells, i), state->ncells);
     return SLV_OK;
 }
 
@@ -100,7 +102,8 @@ static slv_status check_side(const builder *state, const slv_side *side, int ind
     for (int axis = 0; axis < state->lattice.spec.velocities.ndims; axis++)
         longest = (int)slvi_max(longest, slvi_min(llabs(side->direction[axis]), 2));
     if (longest != 1)
-        return SLVI_FAIL(SLV_ERR_ARGUMENT, "the direction of side %d must be made of -1, 0 and 1, not all 0", index);
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "the direction of side %d must be made of -1, 0 and 1, not all 0",
+                         index);
     SLVI_TRY(slvi_check_peer(state->draft.context, side->peer, "side", index));
     SLVI_TRY(check_cells(state, side->border, "the border list of side", index));
     return check_cells(state, side->ghost, "the ghost list of side", index);
@@ -138,7 +141,8 @@ static slv_status read_spec(builder *state, const slv_lattice_spec *given)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "push and in-place streaming need layout.stride to follow a link");
     state->draft.velocities = spec->velocities;
     state->draft.naming.ndims = spec->velocities.ndims;
-    return slvi_sites_init(&spec->layout, state->ncells, spec->velocities.count, &state->draft, &state->sites);
+    return slvi_sites_init(&spec->layout, state->ncells, spec->velocities.count, &state->draft,
+                           &state->sites);
 }
 
 slv_status slv_pattern_sides(slv_context *context, const slv_lattice_spec *spec, const slv_side *sides,

@@ -59,11 +59,12 @@ slv_status slvi_sites_init(const slv_layout *layout, int64_t ncells, int compone
     if (sites->count < 0)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "the layout has %" PRId64 " sites", sites->count);
     sites->stride = layout->components_inside ? components : 1;
-    sites->component_stride = layout->component_stride  ? layout->component_stride
+    sites->component_stride = layout->component_stride    ? layout->component_stride
                               : layout->components_inside ? 1
                                                           : sites->count;
     draft->naming.sites = true;
-    slvi_box field = {0, {sites->count, 1, 1, 1, components}, {sites->stride, 0, 0, 0, sites->component_stride}};
+    slvi_box field = {
+        0, {sites->count, 1, 1, 1, components}, {sites->stride, 0, 0, 0, sites->component_stride}};
     return describe_field(&field, draft);
 }
 
@@ -71,8 +72,8 @@ slv_status slvi_sites_offset(const slvi_sites *sites, int64_t cell, int64_t comp
 {
     int64_t site = sites->map.values ? slvi_index_at(sites->map, cell) : cell;
     if (site >= sites->count)
-        return SLVI_FAIL(SLV_ERR_ARGUMENT, "site_of_cell[%" PRId64 "] is %" PRId64 ", but nsites is %" PRId64, cell,
-                         site, sites->count);
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "site_of_cell[%" PRId64 "] is %" PRId64 ", but nsites is %" PRId64,
+                         cell, site, sites->count);
     *offset = site < 0 ? -1 : site * sites->stride + component * sites->component_stride;
     return SLV_OK;
 }
@@ -90,13 +91,13 @@ static void fill_in_strides(const slv_layout *layout, int ndims, slvi_box *cells
         size = slvi_max(size, packed);
     }
     if (!is_sparse(layout))
-        cells->stride[SLVI_COMPONENT] = layout->component_stride  ? layout->component_stride
+        cells->stride[SLVI_COMPONENT] = layout->component_stride    ? layout->component_stride
                                         : layout->components_inside ? 1
                                                                     : size;
 }
 
-slv_status slvi_storage_init(const slv_grid *grid, const slv_layout *layout, const bool *extra, int components,
-                             slvi_storage *storage)
+slv_status slvi_storage_init(const slv_grid *grid, const slv_layout *layout, const bool *extra,
+                             int components, slvi_storage *storage)
 {
     if (layout->order != SLV_X_FASTEST && layout->order != SLV_X_SLOWEST)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "the layout's order must be SLV_X_FASTEST or SLV_X_SLOWEST");
@@ -117,11 +118,13 @@ slv_status slvi_storage_init(const slv_grid *grid, const slv_layout *layout, con
     if (is_sparse(layout))
         return slvi_sites_init(layout, draft->extent[SLV_SEND], components, draft, &storage->sites);
     /* For when other ranks are sparse, and this one's boxes must become lists too. */
-    storage->sites = (slvi_sites){.count = INT64_MAX, .stride = 1, .component_stride = cells->stride[SLVI_COMPONENT]};
+    storage->sites =
+        (slvi_sites){.count = INT64_MAX, .stride = 1, .component_stride = cells->stride[SLVI_COMPONENT]};
     return SLV_OK;
 }
 
-slv_status slvi_storage_agree(const slv_grid *grid, slv_status status, slvi_claim claim, slvi_storage *storage)
+slv_status slvi_storage_agree(const slv_grid *grid, slv_status status, slvi_claim claim,
+                              slvi_storage *storage)
 {
     const slvi_comm *comm = &grid->context->comm;
     const slvi_claim claims[] = {{"the grid", (int64_t)grid->fingerprint, false}, claim};

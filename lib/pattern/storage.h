@@ -28,11 +28,12 @@ typedef struct slvi_storage {
 } slvi_storage;
 
 /* Local. `extra` is NULL, or true for each axis that has one more entry than cells. */
-slv_status slvi_storage_init(const slv_grid *grid, const slv_layout *layout, const bool *extra, int components,
-                             slvi_storage *storage);
+slv_status slvi_storage_init(const slv_grid *grid, const slv_layout *layout, const bool *extra,
+                             int components, slvi_storage *storage);
 
 /* A collective step. Ranks must agree on the claim, and settle how elements are ordered on the wire. */
-slv_status slvi_storage_agree(const slv_grid *grid, slv_status status, slvi_claim claim, slvi_storage *storage);
+slv_status slvi_storage_agree(const slv_grid *grid, slv_status status, slvi_claim claim,
+                              slvi_storage *storage);
 
 /* Some components of a box of cells, counted from the first owned cell. */
 typedef struct slvi_region {

@@ -29,7 +29,8 @@ static int find_multiple(const slvi_lattice *lattice, int q, int sign)
     for (int other = 0; other < lattice->spec.velocities.count; other++) {
         bool same = true;
         for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
-            same = same && slvi_velocity(lattice, other, axis) == (int64_t)sign * slvi_velocity(lattice, q, axis);
+            same = same &&
+                   slvi_velocity(lattice, other, axis) == (int64_t)sign * slvi_velocity(lattice, q, axis);
         if (same)
             return other;
     }
@@ -42,7 +43,8 @@ static slv_status read_velocity(slvi_lattice *lattice, int q)
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
         int c = slvi_velocity(lattice, q, axis);
         if (c < -SLVI_MAX_GHOST || c > SLVI_MAX_GHOST)
-            return SLVI_FAIL(SLV_ERR_LIMIT, "velocity %d moves %d cells; the limit is %d", q, c, SLVI_MAX_GHOST);
+            return SLVI_FAIL(SLV_ERR_LIMIT, "velocity %d moves %d cells; the limit is %d", q, c,
+                             SLVI_MAX_GHOST);
         moves = moves || c != 0;
         lattice->reach[axis] = (int)slvi_max(lattice->reach[axis], abs(c));
         lattice->claim.value = (int64_t)slvi_mix((uint64_t)lattice->claim.value, (uint64_t)c);
@@ -65,9 +67,9 @@ slv_status slvi_lattice_read(const slv_lattice_spec *given, slvi_lattice *lattic
     const slv_velocities *velocities = &spec->velocities;
     if (!velocities->c || velocities->count < 1 || velocities->count > SLVI_MAX_VELOCITIES ||
         velocities->ndims < 1 || velocities->ndims > SLV_MAX_DIMS)
-        return SLVI_FAIL(SLV_ERR_ARGUMENT, "a lattice needs 1 to %d velocities in 1 to %d dimensions, not %d in %d",
-                         SLVI_MAX_VELOCITIES, SLV_MAX_DIMS, velocities->c ? velocities->count : 0,
-                         velocities->ndims);
+        return SLVI_FAIL(
+            SLV_ERR_ARGUMENT, "a lattice needs 1 to %d velocities in 1 to %d dimensions, not %d in %d",
+            SLVI_MAX_VELOCITIES, SLV_MAX_DIMS, velocities->c ? velocities->count : 0, velocities->ndims);
     if ((unsigned)spec->streaming > SLV_IN_PLACE)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "the streaming must be SLV_PULL, SLV_PUSH or SLV_IN_PLACE");
     lattice->claim = (slvi_claim){"the lattice's velocities or streaming", spec->streaming, false};

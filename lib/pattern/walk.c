@@ -72,7 +72,8 @@ slv_status slvi_grid_walk(const slv_grid *grid, const int *reach, slvi_pair_visi
         count = slvi_times(count, 2 * steps[axis] + 1);
     }
     if (count > MAX_STEPS)
-        return SLVI_FAIL(SLV_ERR_LIMIT, "the ghosts are so wide that they reach more than %d boxes", MAX_STEPS);
+        return SLVI_FAIL(SLV_ERR_LIMIT, "the ghosts are so wide that they reach more than %d boxes",
+                         MAX_STEPS);
     for (int i = 0; i < count; i++) {
         int gap[SLV_MAX_DIMS];
         for (int axis = 0, rest = i; axis < SLV_MAX_DIMS; rest /= 2 * steps[axis++] + 1)

@@ -56,8 +56,8 @@ static slv_status gather_links(slvi_wiring *wiring, int count)
 {
     SLVI_TRY(SLVI_NEW(wiring->peer, 1));
     slvi_peer *peer = wiring->peer;
-    peer->header_bytes =
-        slvi_round_up((size_t)(1 + count) * LINE_BYTES + (size_t)count * sizeof(void *), SLVI_MESSAGE_ALIGNMENT);
+    peer->header_bytes = slvi_round_up((size_t)(1 + count) * LINE_BYTES + (size_t)count * sizeof(void *),
+                                       SLVI_MESSAGE_ALIGNMENT);
     SLVI_TRY(SLVI_NEW(peer->links, count));
     SLVI_TRY(SLVI_NEW(peer->ranks, count));
     SLVI_TRY(SLVI_NEW(peer->ours, count));
@@ -100,7 +100,8 @@ static void make_inbox(slvi_wiring *wiring, slvi_handle *handle)
         ours->buffer = (int64_t)inbox->bytes;
         ours->flip = (int64_t)slvi_round_up(peer->links[i]->route.bytes[SLV_RECV], SLVI_MESSAGE_ALIGNMENT);
         inbox->bytes += 2 * (size_t)ours->flip;
-        line_of(peer, i)[TRIAL_TO_SEND] = trial_value(wiring, wiring->cargo->context->comm.rank, peer->ranks[i]);
+        line_of(peer, i)[TRIAL_TO_SEND] =
+            trial_value(wiring, wiring->cargo->context->comm.rank, peer->ranks[i]);
     }
     slv_status status = inbox->device->backend->share(inbox->device, inbox->bytes, &inbox->pointer, handle);
     if (status == SLV_OK) {
@@ -125,8 +126,8 @@ static slv_status send_trial(slvi_wiring *wiring, int i)
     uint64_t *from = (uint64_t *)((char *)peer->inbox->pointer + peer->ours[i].line) + TRIAL_TO_SEND;
     slvi_compiler compiler = {.cargo = wiring->cargo};
     slvi_launch launch = {0};
-    SLVI_TRY(slvi_compile_finish(&compiler, slvi_compile_bytes(&compiler, to, from, sizeof *to), wiring->stream,
-                                 &launch.program));
+    SLVI_TRY(slvi_compile_finish(&compiler, slvi_compile_bytes(&compiler, to, from, sizeof *to),
+                                 wiring->stream, &launch.program));
     slv_status status = slvi_enqueue(&launch, wiring->stream);
     if (status == SLV_OK)
         status = slv_stream_sync(wiring->stream);
@@ -139,7 +140,8 @@ static slv_status check_trial(slvi_wiring *wiring, int i)
     slvi_peer *peer = wiring->peer;
     SLVI_TRY(slvi_copy_now(line_of(peer, i), (char *)peer->inbox->pointer + peer->ours[i].line, LINE_BYTES,
                            wiring->stream));
-    if (line_of(peer, i)[TRIAL_RECEIVED] != trial_value(wiring, peer->ranks[i], wiring->cargo->context->comm.rank))
+    if (line_of(peer, i)[TRIAL_RECEIVED] !=
+        trial_value(wiring, peer->ranks[i], wiring->cargo->context->comm.rank))
         return SLVI_FAIL(SLV_ERR_CORRUPT, "a trial write from rank %d did not arrive", peer->ranks[i]);
     return SLV_OK;
 }
@@ -147,8 +149,8 @@ static slv_status check_trial(slvi_wiring *wiring, int i)
 static slv_status trade_notes(const slvi_wiring *wiring)
 {
     const slvi_peer *peer = wiring->peer;
-    return slvi_mail_swap(&wiring->cargo->context->comm, SLV_OK, peer->ranks, peer->count, peer->ours, peer->theirs,
-                          sizeof(note));
+    return slvi_mail_swap(&wiring->cargo->context->comm, SLV_OK, peer->ranks, peer->count, peer->ours,
+                          peer->theirs, sizeof(note));
 }
 
 static slv_status try_links(slvi_wiring *wiring)
@@ -164,6 +166,13 @@ static slv_status try_links(slvi_wiring *wiring)
     return trade_notes(wiring);
 }
 
+static slvi_place place_in(const char *inbox, const note *owner)
+{
+    slvi_place place = {SLVI_SLOT_ABSOLUTE, (int64_t)inbox + owner->buffer, 0};
+    place.flip = owner->flip; /* order: two-buffers */
+    return place;
+}
+
 static slv_status connect_links(slvi_wiring *wiring)
 {
     slvi_peer *peer = wiring->peer;
@@ -176,9 +185,8 @@ static slv_status connect_links(slvi_wiring *wiring)
         if (is_sound(peer, i)) {
             any = true;
             raise[i] = (uintptr_t)(peer->mapped[i] + theirs->line);
-            link->place[SLV_SEND] = (slvi_place){SLVI_SLOT_ABSOLUTE, (int64_t)peer->mapped[i] + theirs->buffer, 0};
-            link->place[SLV_RECV] = (slvi_place){SLVI_SLOT_ABSOLUTE, (int64_t)inbox + ours->buffer, 0};
-            link->place[SLV_SEND].flip = theirs->flip, link->place[SLV_RECV].flip = ours->flip; /* order: two-buffers */
+            link->place[SLV_SEND] = place_in(peer->mapped[i], theirs);
+            link->place[SLV_RECV] = place_in(inbox, ours);
         } else { /* It keeps its signal, which has always arrived and is raised to no effect. */
             slvi_link_reject(link, SLVI_PEER, *ours->trouble ? ours->trouble : theirs->trouble);
             line_of(peer, i)[FLAG] = UINT64_MAX;
@@ -242,4 +250,5 @@ static void peer_close(slvi_wiring *wiring)
     free(peer);
 }
 
-const slvi_transport slvi_peer_transport = {.obstacle = peer_obstacle, .open = peer_open, .close = peer_close};
+const slvi_transport slvi_peer_transport = {
+    .obstacle = peer_obstacle, .open = peer_open, .close = peer_close};

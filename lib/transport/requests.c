@@ -13,8 +13,9 @@ slv_status slvi_requests_add(slvi_requests *requests, const slv_context *context
         char *part = (char *)buffer + at;
         int count = (int)slvi_min((int64_t)bytes - at, context->message_bytes);
         MPI_Comm comm = context->comm.data;
-        SLVI_TRY(way == SLV_SEND ? SLVI_MPI(MPI_Send_init(part, count, MPI_BYTE, peer, tag, comm, &request->handle))
-                                 : SLVI_MPI(MPI_Recv_init(part, count, MPI_BYTE, peer, tag, comm, &request->handle)));
+        SLVI_TRY(way == SLV_SEND
+                     ? SLVI_MPI(MPI_Send_init(part, count, MPI_BYTE, peer, tag, comm, &request->handle))
+                     : SLVI_MPI(MPI_Recv_init(part, count, MPI_BYTE, peer, tag, comm, &request->handle)));
         request->peer = peer;
         requests->count[way]++;
     }
@@ -32,7 +33,8 @@ slv_status slvi_requests_start(slvi_requests *requests, slv_way way)
 
 static slv_status test_way(slvi_requests *requests, slv_way way)
 {
-    for (int finished = 1; finished && requests->unfinished[way] > 0; requests->unfinished[way] -= !!finished) {
+    for (int finished = 1; finished && requests->unfinished[way] > 0;
+         requests->unfinished[way] -= !!finished) {
         slvi_request *next = &requests->items[way][requests->count[way] - requests->unfinished[way]];
         SLVI_TRY(SLVI_MPI(MPI_Test(&next->handle, &finished, MPI_STATUS_IGNORE)));
     }

@@ -56,8 +56,8 @@ static slv_status trade_offers(slvi_wiring *wiring, slv_status status)
         peers[i] = cargo->messages[i].peer;
         memcpy(&offers[i], &wiring->ours, sizeof *offers);
     }
-    status = slvi_mail_swap(&cargo->context->comm, status, peers, count, offers, offers ? offers + count : NULL,
-                            sizeof *offers);
+    status = slvi_mail_swap(&cargo->context->comm, status, peers, count, offers,
+                            offers ? offers + count : NULL, sizeof *offers);
     for (int i = 0; status == SLV_OK && i < count; i++) {
         const slv_message *message = &cargo->messages[i];
         slvi_link *link = &wiring->links[wiring->nlinks++];
@@ -80,7 +80,8 @@ void slvi_link_reject(slvi_link *link, slvi_transport_id transport, const char *
 
 const char *slvi_link_time_slicing(const slvi_wiring *wiring, const slvi_link *link)
 {
-    bool slow = slvi_link_is_automatic(wiring, link) && (wiring->ours.takes_turns || link->theirs.takes_turns);
+    bool slow =
+        slvi_link_is_automatic(wiring, link) && (wiring->ours.takes_turns || link->theirs.takes_turns);
     return slow ? "ranks take turns on a GPU, without MPS" : NULL;
 }
 
@@ -99,7 +100,8 @@ static void assign(slvi_wiring *wiring, slvi_transport_id id)
     }
 }
 
-slv_status slvi_wiring_init(const slvi_cargo *cargo, slvi_choice choice, slv_stream *stream, slvi_wiring *wiring)
+slv_status slvi_wiring_init(const slvi_cargo *cargo, slvi_choice choice, slv_stream *stream,
+                            slvi_wiring *wiring)
 {
     wiring->cargo = cargo;
     wiring->stream = stream;
@@ -110,9 +112,10 @@ slv_status slvi_wiring_init(const slvi_cargo *cargo, slvi_choice choice, slv_str
     }
     for (int i = 0; status == SLV_OK && i < wiring->nlinks; i++)
         if (wiring->links[i].transport == SLVI_TRANSPORTS)
-            return SLVI_FAIL(SLV_ERR_UNSUPPORTED,
-                             "no transport reaches rank %d (%s); the choices are auto, self, peer, direct, staged",
-                             wiring->links[i].route.peer, wiring->links[i].reason);
+            return SLVI_FAIL(
+                SLV_ERR_UNSUPPORTED,
+                "no transport reaches rank %d (%s); the choices are auto, self, peer, direct, staged",
+                wiring->links[i].route.peer, wiring->links[i].reason);
     return status;
 }
 
@@ -137,7 +140,8 @@ slv_status slvi_wiring_open_mpi(slvi_wiring *wiring, slvi_transport_id transport
         for (slv_way way = SLV_SEND; link->transport == transport && way <= SLV_RECV; way++) {
             link->place[way].offset += (int64_t)wiring->buffers[transport];
             SLVI_TRY(slvi_requests_add(&wiring->requests, wiring->cargo->context, way,
-                                       (void *)link->place[way].offset, link->route.bytes[way], link->route.peer,
+                                       (void *)link->place[way].offset, link->route.bytes[way],
+                                       link->route.peer,
                                        way == SLV_SEND ? link->theirs.tag : wiring->ours.tag));
         }
     return SLV_OK;

@@ -56,7 +56,8 @@ extern const slvi_transport slvi_self_transport, slvi_peer_transport, slvi_direc
     slvi_staged_transport;
 
 /* A collective step, but for its last failures, which the caller must still agree on. It starts as zero. */
-slv_status slvi_wiring_init(const slvi_cargo *cargo, slvi_choice choice, slv_stream *stream, slvi_wiring *wiring);
+slv_status slvi_wiring_init(const slvi_cargo *cargo, slvi_choice choice, slv_stream *stream,
+                            slvi_wiring *wiring);
 
 /* `tag_in_use` is for a plan whose messages may still come. */
 void slvi_wiring_free(slvi_wiring *wiring, bool tag_in_use);
