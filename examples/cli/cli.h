@@ -1,0 +1,62 @@
+/* Command lines and fatal errors, for all of Selvage's programs. A job prints each message once. */
+#ifndef CLI_H
+#define CLI_H
+
+#include <selvage.h>
+
+#define CLI_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define CLI_COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
+
+/* Numbers given with commas between them. Choices are held as their indices. */
+typedef struct cli_list {
+    int count;
+    double values[256];
+} cli_list;
+
+/* One of the five pointers says where the value goes, and so what it is. */
+typedef struct cli_option {
+    const char *name, *argument, *help;
+    bool *flag;
+    const char **text;
+    int64_t *integer;
+    double *real;
+    cli_list *list;
+    bool whole; /* For a list of integers. */
+    double least, most;
+    const char *const *choices; /* For an integer or a list: words, ended by NULL, in place of numbers. */
+} cli_option;
+
+/* Starts MPI and reads the command line. --help, --version and mistakes end the job. */
+void cli_start(int argc, char **argv, const char *name, const char *purpose, const cli_option *options,
+               int noptions);
+
+/* Collective. Unless `good` holds on every rank, one rank prints its message and all exit. */
+void cli_require(bool good, const char *format, ...) CLI_PRINTF(2);
+
+/* Collective. The same, for the status of a Selvage call. */
+void cli_require_ok(slv_status status);
+
+/* Collective. Zeroed memory. */
+void *cli_calloc(int64_t count, size_t size);
+
+/* Collective. Device or pinned memory. */
+void *cli_alloc(slv_device *device, slv_memory kind, size_t bytes);
+
+/* Prints on rank 0. */
+void cli_print(const char *format, ...) CLI_PRINTF(1);
+
+/* Collective. Reduces in place over all ranks, yielding the core while it waits. */
+void cli_reduce(void *values, int count, MPI_Datatype type, MPI_Op op);
+
+int cli_rank(void);
+int cli_nranks(void);
+
+/* Folds a value into a hash. */
+static inline uint64_t cli_hash(uint64_t hash, uint64_t value)
+{
+    hash = (hash + value + 1) * UINT64_C(0x9fb21c651e98df25);
+    hash = (hash ^ hash >> 31) * UINT64_C(0xc2b2ae3d27d4eb4f);
+    return hash ^ hash >> 33;
+}
+
+#endif

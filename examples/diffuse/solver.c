@@ -1,0 +1,179 @@
+#include "solver.h"
+
+#include <stdlib.h>
+
+void solver_advance(solver *state, int64_t steps)
+{
+    step interior = {
+        .upstream = state->upstream,
+        .rates = state->rates,
+        .nsites = state->nsites,
+        .end = state->ninterior,
+        .nspecies = state->nspecies,
+        .threads = slv_device_describe(state->device)->processors,
+    };
+    for (int64_t t = 0; t < steps; t++) {
+        interior.from = state->f;
+        interior.to = state->next;
+        step boundary = interior;
+        boundary.first = state->ninterior;
+        boundary.end = state->nowned;
+
+        SLV_CHECK(slv_exchange_start(state->halo, slv_strided(state->f, Q * state->nsites), state->stream));
+        if (interior.end > interior.first)
+            state->launch(&interior, state->stream);
+        SLV_CHECK(slv_exchange_wait(state->halo));
+        if (boundary.end > boundary.first)
+            state->launch(&boundary, state->stream);
+
+        state->next = state->f;
+        state->f = interior.to;
+    }
+}
+
+static void number_box(solver *state, slv_box box)
+{
+    FOR_EACH_CELL (at, box) {
+        int64_t cell = rock_cell(state->sample, at);
+        if (state->sample->pore[cell] && state->site_of_cell[cell] == WALL)
+            state->site_of_cell[cell] = (int32_t)state->nsites++;
+    }
+}
+
+static void number_sites(solver *state)
+{
+    const rock *sample = state->sample;
+    const slv_grid_info *part = sample->part;
+    state->site_of_cell = cli_calloc(sample->ncells, sizeof *state->site_of_cell);
+    for (int64_t cell = 0; cell < sample->ncells; cell++)
+        state->site_of_cell[cell] = WALL;
+    number_box(state, part->interior);
+    state->ninterior = state->nsites;
+    for (int i = 0; i < part->nboundary; i++)
+        number_box(state, part->boundary[i]);
+    state->nowned = state->nsites;
+    number_box(state, (slv_box){{-1, -1, -1}, {part->owned[0] + 1, part->owned[1] + 1, part->owned[2] + 1}});
+    cli_require(state->nsites < INT32_MAX, "a rank has 2^31 pores or more; use more ranks");
+    /* An odd multiple of 32 keeps each population aligned, and out of the others' cache sets. */
+    state->nsites = (state->nsites + 63) / 64 * 64 + 32;
+}
+
+static void plan_halo(solver *state)
+{
+    slv_lattice_spec lattice = slv_lattice_spec_for(SLV_D3Q7, SLV_PULL);
+    lattice.layout.site_of_cell = state->site_of_cell;
+    lattice.layout.nsites = state->nsites;
+    slv_pattern *links = NULL;
+    cli_require_ok(slv_pattern_lattice(state->sample->grid, &lattice, &links));
+    cli_require_ok(slv_plan_create(links, SLV_F64, state->nspecies, &state->halo));
+    slv_pattern_destroy(links);
+}
+
+static void *copy_to_device(solver *state, const void *host, size_t bytes)
+{
+    void *copy = cli_alloc(state->device, SLV_MEMORY_DEVICE, bytes);
+    SLV_CHECK(slv_memcpy(copy, host, bytes, state->stream));
+    SLV_CHECK(slv_stream_sync(state->stream));
+    return copy;
+}
+
+static void link_sites(solver *state)
+{
+    const rock *sample = state->sample;
+    const slv_box owned = rock_owned(sample);
+    int32_t *upstream = cli_calloc((Q - 1) * state->nsites, sizeof *upstream);
+    FOR_EACH_CELL (at, owned) {
+        const int64_t cell = rock_cell(sample, at), site = state->site_of_cell[cell];
+        for (int q = 1; site >= 0 && q < Q; q++) {
+            const int axis = (q - 1) / 2, back = q % 2 ? -1 : 1;
+            int32_t source = state->site_of_cell[cell + back * sample->stride[axis]];
+            int64_t place = sample->part->first[axis] + at[axis] + back;
+            if (axis == sample->axis && (place < 0 || place == sample->part->cells[axis]))
+                source = place < 0 ? INLET : OUTLET;
+            upstream[(q - 1) * state->nsites + site] = source;
+        }
+    }
+    state->upstream = copy_to_device(state, upstream, (Q - 1) * (size_t)state->nsites * sizeof *upstream);
+    free(upstream);
+}
+
+/* The odd rate gives the diffusivity. The even one makes (1/even - 1/2)(1/odd - 1/2) = 1/4, at which the
+ * steady state is that of seven-point finite volumes, whatever the diffusivity. */
+static void set_rates(solver *state, const double *diffusivity)
+{
+    rates *all = cli_calloc(state->nspecies, sizeof *all);
+    for (int k = 0; k < state->nspecies; k++) {
+        double excess = diffusivity[k] / (2 * LINK_WEIGHT);
+        all[k] = (rates){.even = 1 / (0.5 + 0.25 / excess), .odd = 1 / (0.5 + excess)};
+    }
+    state->rates = copy_to_device(state, all, (size_t)state->nspecies * sizeof *all);
+    free(all);
+}
+
+static size_t species_bytes(const solver *state)
+{
+    return Q * (size_t)state->nsites * sizeof(double);
+}
+
+static void fill_populations(solver *state, bool linear)
+{
+    const rock *sample = state->sample;
+    const slv_box owned = rock_owned(sample);
+    memset(state->staging, 0, species_bytes(state));
+    FOR_EACH_CELL (at, owned) {
+        const int64_t site = state->site_of_cell[rock_cell(sample, at)];
+        const int64_t place = sample->part->first[sample->axis] + at[sample->axis];
+        const double concentration = 1 - ((double)place + 0.5) / (double)sample->part->cells[sample->axis];
+        for (int q = 0; linear && site >= 0 && q < Q; q++)
+            state->staging[q * state->nsites + site] = (q ? LINK_WEIGHT : REST_WEIGHT) * concentration;
+    }
+    for (int64_t k = 0; k < state->nspecies; k++)
+        SLV_CHECK(slv_memcpy(state->f + k * Q * state->nsites, state->staging, species_bytes(state),
+                             state->stream));
+    SLV_CHECK(slv_memset(state->next, 0, (size_t)state->nspecies * species_bytes(state), state->stream));
+    SLV_CHECK(slv_stream_sync(state->stream));
+}
+
+void solver_init(slv_context *context, const rock *sample, int nspecies, const double *diffusivity,
+                 bool linear, solver *state)
+{
+    slv_device *device = slv_context_device(context);
+    *state = (solver){.sample = sample, .context = context, .device = device, .nspecies = nspecies};
+    state->launch = step_on_cpu;
+#ifdef WITH_HIP
+    if (slv_device_describe(device)->is_gpu)
+        state->launch = step_on_gpu;
+#endif
+    cli_require_ok(slv_stream_create(device, SLV_PRIORITY_NORMAL, &state->stream));
+    number_sites(state);
+    state->f = cli_alloc(device, SLV_MEMORY_DEVICE, (size_t)nspecies * species_bytes(state));
+    state->next = cli_alloc(device, SLV_MEMORY_DEVICE, (size_t)nspecies * species_bytes(state));
+    state->staging = cli_alloc(device, SLV_MEMORY_PINNED, species_bytes(state));
+    plan_halo(state);
+    link_sites(state);
+    set_rates(state, diffusivity);
+    fill_populations(state, linear);
+}
+
+const double *solver_concentrations(solver *state, int species)
+{
+    double *f = state->staging;
+    SLV_CHECK(
+        slv_memcpy(f, state->f + (int64_t)species * Q * state->nsites, species_bytes(state), state->stream));
+    SLV_CHECK(slv_stream_sync(state->stream));
+    for (int q = 1; q < Q; q++)
+        for (int64_t site = 0; site < state->nowned; site++)
+            f[site] += f[q * state->nsites + site];
+    return f;
+}
+
+void solver_free(solver *state)
+{
+    SLV_CHECK(slv_stream_sync(state->stream));
+    SLV_CHECK(slv_plan_destroy(state->halo));
+    void *arrays[] = {state->f, state->next, state->upstream, state->rates, state->staging};
+    for (int i = 0; i < CLI_COUNT(arrays); i++)
+        SLV_CHECK(slv_free(state->device, arrays[i]));
+    SLV_CHECK(slv_stream_destroy(state->stream));
+    free(state->site_of_cell);
+}

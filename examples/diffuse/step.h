@@ -1,0 +1,96 @@
+/* One time step of D3Q7 diffusion with two relaxation times: pull, then collide. The CPU and the GPU run
+ * the same function. */
+#ifndef STEP_H
+#define STEP_H
+
+#include <selvage/device.h>
+
+#if defined(__HIPCC__) || defined(__CUDACC__)
+#define ANYWHERE static inline __host__ __device__
+#define UNROLLED
+#else
+#define ANYWHERE static inline
+#define UNROLLED _Pragma("GCC unroll 7")
+#endif
+
+/* Rest, +x, -x, +y, -y, +z, -z. */
+#define Q 7
+#define REST_WEIGHT 0.25
+#define LINK_WEIGHT 0.125
+
+/* Where a population comes from, when not from a site. The inlet is held at 1, and the outlet at 0. */
+enum { WALL = -1, INLET = -2, OUTLET = -3 };
+
+typedef struct rates {
+    double even, odd;
+} rates;
+
+typedef struct step {
+    const double *from; /* Population q of species k at a site is at (k * Q + q) * nsites + site. */
+    double *to;
+    const int32_t *upstream; /* For q from 1, at (q - 1) * nsites + site. */
+    const rates *rates;      /* For each species. */
+    int64_t nsites;
+    int64_t first, end; /* The sites to update. */
+    int nspecies;
+    int threads;
+} step;
+
+ANYWHERE int opposite(int q)
+{
+    return q % 2 ? q + 1 : q - 1;
+}
+
+/* A wall turns a population back. An end turns it back negated, which fixes the concentration half a
+ * cell outside. */
+ANYWHERE double pull(const double *f, int64_t nsites, int64_t site, int q, int32_t upstream)
+{
+    double value = f[upstream >= 0 ? q * nsites + upstream : opposite(q) * nsites + site];
+    return upstream >= WALL ? value : (upstream == INLET ? 2 * LINK_WEIGHT : 0) - value;
+}
+
+ANYWHERE void collide(double *f, rates rate)
+{
+    double concentration = 0;
+    UNROLLED
+    for (int q = 0; q < Q; q++)
+        concentration += f[q];
+    f[0] -= rate.even * (f[0] - REST_WEIGHT * concentration);
+    UNROLLED
+    for (int q = 1; q < Q; q += 2) {
+        double even = rate.even * (0.5 * (f[q] + f[q + 1]) - LINK_WEIGHT * concentration);
+        double odd = rate.odd * 0.5 * (f[q] - f[q + 1]);
+        f[q] -= even + odd;
+        f[q + 1] -= even - odd;
+    }
+}
+
+ANYWHERE void update_site(const step *work, int64_t site, int first_species, int end_species)
+{
+    const int64_t nsites = work->nsites;
+    int32_t upstream[Q];
+    UNROLLED
+    for (int q = 1; q < Q; q++)
+        upstream[q] = work->upstream[(q - 1) * nsites + site];
+    for (int64_t k = first_species; k < end_species; k++) {
+        const double *from = work->from + k * Q * nsites;
+        double f[Q] = {from[site]};
+        UNROLLED
+        for (int q = 1; q < Q; q++)
+            f[q] = pull(from, nsites, site, q, upstream[q]);
+        collide(f, work->rates[k]);
+        UNROLLED
+        for (int q = 0; q < Q; q++)
+            work->to[(k * Q + q) * nsites + site] = f[q];
+    }
+}
+
+SLV_BEGIN_DECLS
+
+/* Both queue the step on the stream. */
+void step_on_cpu(const step *work, slv_stream *stream);
+void step_on_gpu(const step *work, slv_stream *stream);
+
+SLV_END_DECLS
+
+#endif
