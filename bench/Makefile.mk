@@ -1,0 +1,27 @@
+noinst_LTLIBRARIES += bench/libbench.la
+bench_libbench_la_SOURCES = \
+    bench/kernels.h bench/kernels_cpu.c \
+    bench/timing.c bench/timing.h \
+    bench/workload.c bench/workload.h
+bench_libbench_la_LIBADD = $(HIP_LIBS)
+if HAVE_HIP
+bench_libbench_la_SOURCES += bench/kernels_gpu.hip
+endif
+bench/kernels_gpu.lo: bench/kernels.h $(pkginclude_HEADERS)
+BENCH_LIBS = bench/libbench.la $(PROGRAM_LIBS)
+
+bin_PROGRAMS += bench/selvage-check bench/selvage-bench
+bench_selvage_check_SOURCES = bench/check.c bench/survey.c bench/survey.h
+bench_selvage_check_LDADD = $(BENCH_LIBS)
+bench_selvage_bench_SOURCES = bench/bench.c
+bench_selvage_bench_LDADD = $(BENCH_LIBS)
+
+noinst_PROGRAMS += bench/selvage-compare
+bench_selvage_compare_SOURCES = bench/compare.c bench/datatype.c bench/method.h bench/per_list.c
+bench_selvage_compare_CPPFLAGS = $(AM_CPPFLAGS)
+bench_selvage_compare_LDADD = $(BENCH_LIBS)
+if HAVE_PETSC
+bench_selvage_compare_SOURCES += bench/petsc.c
+bench_selvage_compare_CPPFLAGS += -DWITH_PETSC $(PETSC_CFLAGS)
+bench_selvage_compare_LDADD += $(PETSC_LIBS)
+endif

@@ -1,0 +1,145 @@
+/* selvage-compare: the standard cases, by Selvage and by its peers, in turns within one run. */
+#include "method.h"
+#include "timing.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { SELVAGE, PETSC, PER_LIST, DATATYPE, METHODS };
+enum { ROUNDS = 3 };
+
+static const char *const method_names[] = {"selvage", "petsc", "per-list", "mpi-datatype", NULL};
+static const char *const case_names[] = {"d3q19-32",  "d3q19-128",  "d3q19-256",
+                                         "8xd3q7-64", "32xd3q7-64", NULL};
+static const workload_spec cases[] = {
+    {.lattice = SLV_D3Q19, .size = 32, .nfields = 1},  {.lattice = SLV_D3Q19, .size = 128, .nfields = 1},
+    {.lattice = SLV_D3Q19, .size = 256, .nfields = 1}, {.lattice = SLV_D3Q7, .size = 64, .nfields = 8},
+    {.lattice = SLV_D3Q7, .size = 64, .nfields = 32},
+};
+
+static void *open_selvage(const workload *load)
+{
+    planned *state = cli_calloc(1, sizeof *state);
+    state->load = load;
+    cli_require_ok(workload_plan(load, NULL, &state->plan));
+    return state;
+}
+
+static void close_selvage(void *state)
+{
+    SLV_CHECK(slv_plan_destroy(((planned *)state)->plan));
+    free(state);
+}
+
+static const method selvage_method = {open_selvage, run_planned, close_selvage};
+
+static const method *const methods[METHODS] = {
+    [SELVAGE] = &selvage_method,
+#ifdef WITH_PETSC
+    [PETSC] = &petsc_method,
+#endif
+    [PER_LIST] = &per_list_method,
+    [DATATYPE] = &datatype_method,
+};
+
+static bool includes(const cli_list *list, int value)
+{
+    for (int i = 0; i < list->count; i++)
+        if (list->values[i] == value)
+            return true;
+    return list->count == 0;
+}
+
+/* Gives each method's median, or 0 for one that did not run. They take turns, so that drift hits all alike.
+ */
+static void time_case(slv_context *context, workload_spec spec, const cli_list *wanted, double budget,
+                      double *us)
+{
+    spec.type = SLV_F64;
+    spec.porosity = 1;
+    spec.depth = 1;
+    workload load;
+    workload_open(context, &spec, &load);
+    action actions[METHODS] = {{0}};
+    samples *taken = cli_calloc(METHODS, sizeof *taken);
+    for (int m = 0; m < METHODS; m++)
+        if (methods[m] && includes(wanted, m))
+            actions[m] = (action){.run = methods[m]->exchange, .state = methods[m]->open(&load)};
+    for (int round = 0; round < ROUNDS; round++)
+        for (int m = 0; m < METHODS; m++)
+            if (actions[m].state) {
+                if (round != 1)
+                    timing_verify(actions[m], &load, method_names[m]);
+                timing_add(actions[m], budget / ROUNDS, &taken[m]);
+            }
+    for (int m = 0; m < METHODS; m++) {
+        us[m] = actions[m].state ? timing_summarise(&taken[m]).median : 0;
+        if (actions[m].state)
+            methods[m]->close(actions[m].state);
+    }
+    free(taken);
+    workload_close(&load);
+}
+
+static void print_case(const char *name, const char *backend, const double *us, bool csv)
+{
+    if (!csv)
+        cli_print("%-12s", name);
+    for (int m = 0; m < METHODS; m++)
+        if (csv && us[m] > 0)
+            cli_print("%s,%d,%s,%s,%.2f\n", name, cli_nranks(), backend, method_names[m], us[m]);
+        else if (!csv && us[m] > 0)
+            cli_print(" %10.1f %5.2fx", us[m], us[SELVAGE] > 0 ? us[m] / us[SELVAGE] : NAN);
+        else if (!csv)
+            cli_print(" %17s", "-");
+    if (!csv)
+        cli_print("\n");
+}
+
+int main(int argc, char **argv)
+{
+    slv_context_options chosen = slv_context_defaults();
+    cli_list wanted_cases = {0}, wanted_methods = {0};
+    bool csv = false, quick = false;
+    const cli_option options[] = {
+        {"case", "LIST", "d3q19-32, d3q19-128, d3q19-256, 8xd3q7-64, 32xd3q7-64 (default: all)",
+         .list = &wanted_cases, .choices = case_names},
+        {"method", "LIST", "selvage, petsc, per-list, mpi-datatype (default: all that can run)",
+         .list = &wanted_methods, .choices = method_names},
+        {"backend", "NAME", "hip or host (default: SELVAGE_BACKEND)", .text = &chosen.backend},
+        {"transport", "NAME", "Selvage's; with staged, PETSc stages too", .text = &chosen.transport},
+        {"quick", NULL, "spend a fifth of the time on each measurement", .flag = &quick},
+        {"csv", NULL, "print for scripts", .flag = &csv},
+    };
+    cli_start(argc, argv, "selvage-compare", "Times the standard cases by Selvage and by its peers.", options,
+              CLI_COUNT(options));
+    cli_require(methods[PETSC] || !wanted_methods.count || !includes(&wanted_methods, PETSC),
+                "this was built without PETSc; install petsc-dev and run configure again");
+    slv_context *context = NULL;
+    cli_require_ok(slv_context_create(MPI_COMM_WORLD, &chosen, &context));
+#ifdef WITH_PETSC
+    petsc_start(slv_context_describe(context)->gpu_aware &&
+                !(chosen.transport && strcmp(chosen.transport, "staged") == 0));
+#endif
+    const slv_device_info *device = slv_device_describe(slv_context_device(context));
+    if (csv)
+        cli_print("case,ranks,backend,method,median_us\n");
+    else
+        cli_print("%s (%s), ranks: %d. Median us of the slowest rank, and its ratio to Selvage's.\n\n%-12s "
+                  "%17s %17s %17s %17s\n",
+                  device->backend, device->name, cli_nranks(), "case", method_names[0], method_names[1],
+                  method_names[2], method_names[3]);
+    for (int c = 0; c < CLI_COUNT(cases); c++) {
+        double us[METHODS];
+        if (!includes(&wanted_cases, c))
+            continue;
+        time_case(context, cases[c], &wanted_methods, quick ? 0.12 : 0.6, us);
+        print_case(case_names[c], device->backend, us, csv);
+    }
+#ifdef WITH_PETSC
+    petsc_stop();
+#endif
+    SLV_CHECK(slv_context_destroy(context));
+    MPI_Finalize();
+    return 0;
+}

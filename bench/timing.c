@@ -1,0 +1,71 @@
+#include "timing.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { WARM_UPS = 3, LEAST_SAMPLES = 5 };
+
+static double time_once(action timed)
+{
+    if (timed.prepare) {
+        int nothing = 0;
+        timed.prepare(timed.state);
+        cli_reduce(&nothing, 1, MPI_INT, MPI_SUM);
+    }
+    double start = MPI_Wtime();
+    timed.run(timed.state);
+    return timed.own_seconds ? *timed.own_seconds : MPI_Wtime() - start;
+}
+
+void timing_add(action timed, double budget, samples *taken)
+{
+    double each = 0;
+    for (int i = 0; i < WARM_UPS; i++) {
+        double start = MPI_Wtime();
+        time_once(timed);
+        each = MPI_Wtime() - start;
+    }
+    cli_reduce(&each, 1, MPI_DOUBLE, MPI_MAX);
+    const int count = (int)fmin(fmax(budget / each, LEAST_SAMPLES), TIMING_MAX_SAMPLES / 3.0);
+    for (int i = 0; i < count && taken->count < TIMING_MAX_SAMPLES; i++)
+        taken->seconds[taken->count++] = time_once(timed);
+}
+
+static int rising(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+summary timing_summarise(samples *taken)
+{
+    qsort(taken->seconds, (size_t)taken->count, sizeof *taken->seconds, rising);
+    double picked[] = {taken->seconds[taken->count / 2], taken->seconds[0], taken->seconds[taken->count - 1]};
+    cli_reduce(picked, CLI_COUNT(picked), MPI_DOUBLE, MPI_MAX);
+    return (summary){1e6 * picked[0], 1e6 * picked[1], 1e6 * picked[2]};
+}
+
+summary timing_measure(action timed, double budget)
+{
+    samples taken = {0};
+    timing_add(timed, budget, &taken);
+    return timing_summarise(&taken);
+}
+
+/* Each check has values of its own, so that none can pass on what an earlier one delivered. */
+void timing_verify(action timed, const workload *load, const char *who)
+{
+    static int64_t step;
+    workload_stamp(load, ++step);
+    SLV_CHECK(slv_stream_sync(load->stream));
+    timed.run(timed.state);
+    workload_sample(load, step);
+    SLV_CHECK(slv_stream_sync(load->stream));
+    const int64_t errors = workload_errors(load, step);
+    cli_require(errors == 0, "%s delivered %lld wrong values to rank %d", who, (long long)errors, cli_rank());
+}
+
+void run_planned(void *state)
+{
+    const planned *exchange = state;
+    SLV_CHECK(slv_exchange(exchange->plan, exchange->load->fields, exchange->load->stream));
+}
