@@ -9,7 +9,7 @@ AM_CFLAGS = -std=c17 $(WARNINGS) $(OPENMP_CFLAGS)
 bin_PROGRAMS =
 noinst_PROGRAMS =
 noinst_LTLIBRARIES =
-EXTRA_DIST = LICENSE README.md docs quickstart
+EXTRA_DIST = LICENSE README.md docs quickstart tools/install-packages
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = selvage.pc

@@ -65,7 +65,7 @@ static machine measure_machine(slv_context *context, double budget)
 {
     machine limits = {.device = slv_context_device(context)};
     const slv_device_info *info = slv_device_describe(limits.device);
-    limits.scratch_bytes = (size_t)fmax(info->is_gpu ? 0x1p30 : 0x1p26, 4.0 * (double)info->cache_bytes);
+    limits.scratch_bytes = (size_t)fmax(info->is_gpu ? 0x1p30 : 0x1p26, 2.0 * (double)info->cache_bytes);
     limits.scratch = cli_alloc(limits.device, SLV_MEMORY_DEVICE, limits.scratch_bytes);
     cli_require_ok(slv_stream_create(limits.device, SLV_PRIORITY_NORMAL, &limits.stream));
     SLV_CHECK(slv_memset(limits.scratch, 1, limits.scratch_bytes, limits.stream));
@@ -141,6 +141,7 @@ static void time_plan(const settings *run, const machine *limits, const workload
                       const char *transport)
 {
     trial whole = {.exchange.load = load, .limits = limits};
+    cli_barrier();
     double setup = -MPI_Wtime(), half[2];
     cli_require_ok(workload_plan(load, transport, &whole.exchange.plan));
     setup += MPI_Wtime() + load->pattern_seconds;

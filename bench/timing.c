@@ -8,9 +8,8 @@ enum { WARM_UPS = 3, LEAST_SAMPLES = 5 };
 static double time_once(action timed)
 {
     if (timed.prepare) {
-        int nothing = 0;
         timed.prepare(timed.state);
-        cli_reduce(&nothing, 1, MPI_INT, MPI_SUM);
+        cli_barrier();
     }
     double start = MPI_Wtime();
     timed.run(timed.state);

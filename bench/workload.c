@@ -161,6 +161,7 @@ void workload_open(slv_context *context, const workload_spec *spec, workload *lo
     load->data = cli_alloc(load->device, SLV_MEMORY_DEVICE, (size_t)bytes);
     load->fields = slv_strided(load->data, load->field_elements);
 
+    cli_barrier();
     load->pattern_seconds = -MPI_Wtime();
     cli_require_ok(slv_pattern_lattice(load->grid, &lattice, &load->pattern));
     load->pattern_seconds += MPI_Wtime();

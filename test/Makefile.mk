@@ -1,0 +1,48 @@
+EXTRA_DIST += test/launcher.sh test/programs.sh test/run test/tally.sh
+
+if HAVE_CHECK
+check_PROGRAMS = test/selvage-test test/selvage-lifetime test/selvage-slab test/selvage-check-crashing
+TEST_CFLAGS = -std=c17 -Wall $(OPENMP_CFLAGS)
+
+test_selvage_test_SOURCES = \
+    test/harness.c test/harness.h \
+    test/ring.c test/ring.h \
+    test/scene.c test/scene.h \
+    test/spy.c test/spy.h \
+    test/device.c \
+    test/draws.c \
+    test/faults.c \
+    test/grids.c \
+    test/lists.c \
+    test/order.c \
+    test/plans.c
+test_selvage_test_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/lib
+test_selvage_test_CFLAGS = $(TEST_CFLAGS) $(CHECK_CFLAGS)
+test_selvage_test_LDFLAGS = \
+    -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc \
+    -Wl,--wrap=strdup,--wrap=free,--wrap=slvi_backend_named
+test_selvage_test_LDADD = examples/libcli.la lib/libcore.la $(CHECK_LIBS) -lm
+
+if HAVE_HIP
+check_LTLIBRARIES = test/libnative.la
+test_libnative_la_SOURCES = test/native.h test/native.hip
+test_selvage_test_LDADD += test/libnative.la
+endif
+
+test_selvage_lifetime_SOURCES = test/lifetime.c
+test_selvage_lifetime_LDADD = libselvage.la
+test_selvage_slab_SOURCES = test/slab.c
+test_selvage_slab_LDADD = -lm
+test_selvage_check_crashing_SOURCES = $(bench_selvage_check_SOURCES) test/crashing_mpi.c
+test_selvage_check_crashing_LDADD = $(BENCH_LIBS)
+
+.PHONY: test-programs
+test-programs: $(check_PROGRAMS)
+
+check-local: $(check_PROGRAMS) $(PROGRAMS)
+	MPIEXEC='$(MPIEXEC)' $(srcdir)/test/run
+else
+check-local:
+	@echo "make check needs Check: install the packages check and pkg-config, and run configure again" >&2
+	@exit 1
+endif

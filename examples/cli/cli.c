@@ -35,6 +35,12 @@ void cli_reduce(void *values, int count, MPI_Datatype type, MPI_Op op)
         sched_yield();
 }
 
+void cli_barrier(void)
+{
+    int nothing = 0;
+    cli_reduce(&nothing, 1, MPI_INT, MPI_SUM);
+}
+
 static _Noreturn void leave(int status)
 {
     fflush(NULL);

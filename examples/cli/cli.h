@@ -47,6 +47,7 @@ void cli_print(const char *format, ...) CLI_PRINTF(1);
 
 /* Collective. Reduces in place over all ranks, yielding the core while it waits. */
 void cli_reduce(void *values, int count, MPI_Datatype type, MPI_Op op);
+void cli_barrier(void);
 
 int cli_rank(void);
 int cli_nranks(void);

@@ -1,0 +1,113 @@
+# shellcheck shell=bash
+# The programs, run as users run them. test/run includes this.
+# shellcheck disable=SC2154
+diffuse=examples/selvage-diffuse
+
+# says PATTERN COMMAND...: the command succeeds and prints the pattern.
+says() {
+    "${@:2}" 2>&1 | tee "$scratch/said" && grep -Eq -- "$1" "$scratch/said"
+}
+
+# refuses PATTERN COMMAND...: the command ends with status 1, having printed the pattern once.
+refuses() {
+    "${@:2}" 2>&1 | tee "$scratch/said"
+    [ "${PIPESTATUS[0]}" = 1 ] && [ "$(grep -Ec -- "$1" "$scratch/said")" = 1 ]
+}
+
+# bytes COUNT OCTAL
+bytes() {
+    head -c "$1" /dev/zero | tr '\0' "\\$2"
+}
+
+results_do_not_depend_on_ranks_or_transport() {
+    local results=$scratch/results
+    : >"$results"
+    for way in 1:auto 2:staged 3:peer 4:auto; do
+        SELVAGE_TEST_NODE_SIZE=3 SELVAGE_TRANSPORT=${way#*:} on "${way%:*}" "$@" |
+            grep -E '^(checksum|steps|formation)' | paste -s >>"$results" || return
+    done
+    cat "$results"
+    grep -q checksum "$results" && [ "$(sort -u "$results" | wc -l)" = 1 ]
+}
+
+each_species_matches_the_analytic_slab() {
+    local diffusivities=0.05,0.08,0.1,0.125,0.15,0.2,0.25,0.3
+    bytes $((64 * 3 * 2)) 1 >"$scratch/slab.raw"
+    on 3 $diffuse --image "$scratch/slab.raw" --size 64,3,2 --diffusivity $diffusivities --steps 1500 \
+        --output "$scratch/slab.vti" || return
+    # shellcheck disable=SC2086
+    test/selvage-slab "$scratch/slab.vti" 1500 ${diffusivities//,/ }
+}
+
+# One layer of pores in four: straight channels, whose formation factor is one over the porosity.
+channels_have_the_formation_factor_four() {
+    { bytes 144 0 && bytes 432 377; } >"$scratch/channels.raw"
+    for axis in x y; do
+        says '^formation factor: 4.000' \
+            on 2 $diffuse --image "$scratch/channels.raw" --size 12,12,4 --pore 0 --axis $axis --steady || return
+    done
+    refuses 'do not connect the two ends along z' \
+        on 2 $diffuse --image "$scratch/channels.raw" --size 12,12,4 --pore 0 --axis z --steady
+}
+
+check_programs_on_backend() {
+    local on_backend="$SELVAGE_BACKEND,"
+    check "$on_backend selvage-diffuse is the same on any ranks" \
+        results_do_not_depend_on_ranks_or_transport $diffuse --size 24,20,17 --species 3 --steps 40
+    check "$on_backend selvage-diffuse --steady is the same on any ranks" \
+        results_do_not_depend_on_ranks_or_transport $diffuse --size 20,20,20 --axis y --steady
+    check "$on_backend selvage-diffuse matches the slab" each_species_matches_the_analytic_slab
+    check "$on_backend selvage-diffuse solves channels" channels_have_the_formation_factor_four
+    check "$on_backend selvage-check" says '^[1-9][0-9]* passed, 0 failed$' on 3 bench/selvage-check --soak 1
+    check "$on_backend selvage-bench" says '^D3Q7,8,2,f32,0.500,2,' \
+        on 2 bench/selvage-bench --lattice D3Q7 --size 8 --fields 2 --type f32 --porosity 0.5,1 --seconds 0.001 --csv
+}
+
+bad_input_is_named_once() {
+    local image=$scratch/image.raw
+    bytes 1000 1 >"$image"
+    refuses 'has 1000 bytes, but --size 10,10,11 needs 1100' on 2 $diffuse --image "$image" --size 10,10,11 &&
+        refuses 'cannot open .*No such file' on 2 $diffuse --image "$image.gz" --size 10,10,10 &&
+        refuses 'has no pores' on 2 $diffuse --image "$image" --size 10,10,10 --pore 0 &&
+        refuses 'the choices are x, y, z' on 2 $diffuse --axis w &&
+        refuses '2 values for 3 species' on 2 $diffuse --species 3 --diffusivity 0.1,0.2 &&
+        refuses 'cannot .* /no/such/folder' on 2 $diffuse --size 24,24,24 --output /no/such/folder/a.vti &&
+        SELVAGE_BACKEND=cuda refuses 'cuda.*host' on 2 $diffuse
+}
+
+a_crash_in_mpi_is_explained() {
+    SELVAGE_BACKEND=strict SELVAGE_GPU_AWARE=1 SELVAGE_TRANSPORT=direct \
+        on 2 test/selvage-check-crashing | tee "$scratch/said"
+    [ "${PIPESTATUS[0]}" = 1 ] && tail -n 6 "$scratch/said" | grep -q 'claims to be GPU-aware, but crashed' &&
+        grep -q SELVAGE_GPU_AWARE=0 "$scratch/said"
+}
+
+the_peer_transport_shares_memory_that_has_no_name() {
+    # shellcheck disable=SC2016
+    SELVAGE_BACKEND=host SELVAGE_TRANSPORT=peer on 2 sh -c 'echo $$ >>"$0"; exec "$@"' "$scratch/ranks" \
+        $diffuse --size 16,16,16 --steps 1e9 &
+    local pid=
+    for _ in {1..200}; do
+        pid=$(head -n 1 "$scratch/ranks") && grep -s selvage "/proc/$pid/maps" | grep ' rw-s ' >"$scratch/shared" && break
+        sleep 0.1
+    done
+    xargs kill -9 <"$scratch/ranks"
+    wait
+    cat "$scratch/shared"
+    [ -s "$scratch/shared" ] && ! grep -v '(deleted)$' "$scratch/shared"
+}
+
+every_setting_is_documented() {
+    diff <(grep -o '^ *{"SELVAGE_[A-Z_]*' "$tests/../lib/base/settings.c" | tr -d ' {"' | sort) \
+        <(grep -o '^| .SELVAGE_[A-Z_]*' "$tests/../docs/settings.md" | cut -c 4- | sort)
+}
+
+check_programs() {
+    export SELVAGE_BACKEND=host
+    check "selvage-adopt is the same on any ranks" results_do_not_depend_on_ranks_or_transport examples/selvage-adopt
+    check "selvage-compare" says '^d3q19-32,2,host,mpi-datatype,[0-9]' on 2 bench/selvage-compare --case d3q19-32 --quick --csv
+    check "bad input is named, once" bad_input_is_named_once
+    check "selvage-check explains a crash in MPI" a_crash_in_mpi_is_explained
+    check "a killed job leaves no shared memory" the_peer_transport_shares_memory_that_has_no_name
+    check "every setting is documented" every_setting_is_documented
+}

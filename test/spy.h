@@ -1,0 +1,28 @@
+/* Watches, and on request spoils, the library's allocations and its calls to the backend and to MPI. The
+ * linker and MPI's profiling interface put it in between, so the library has no hooks for it. */
+#ifndef SPY_H
+#define SPY_H
+
+#include <stdbool.h>
+
+typedef struct spy_counts {
+    long launches, copies, synchronisations, device_allocations, host_allocations;
+    long messages, requests_made, collectives;
+} spy_counts;
+
+typedef struct spy_orders {
+    long fail_in;        /* The call that counts this down to zero fails. */
+    long lose_launch_in; /* The launch that counts this down to zero copies nothing. */
+    bool refuse_mapping;
+} spy_orders;
+
+typedef struct spy_holdings {
+    long host, device;
+} spy_holdings;
+
+extern spy_counts spy_seen;
+extern spy_orders spy;
+
+spy_holdings spy_held(void);
+
+#endif
