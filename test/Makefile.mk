@@ -37,9 +37,9 @@ test_selvage_check_crashing_SOURCES = $(bench_selvage_check_SOURCES) test/crashi
 test_selvage_check_crashing_LDADD = $(BENCH_LIBS)
 
 .PHONY: test-programs
-test-programs: $(check_PROGRAMS)
+test-programs: $(check_PROGRAMS) $(PROGRAMS)
 
-check-local: $(check_PROGRAMS) $(PROGRAMS)
+check-local: test-programs
 	MPIEXEC='$(MPIEXEC)' $(srcdir)/test/run
 else
 check-local:
