@@ -44,10 +44,25 @@ __device__ void copy_words(const int64_t (&to)[DEPTH], const int64_t (&from)[DEP
             *reinterpret_cast<Word *>(to[i]) = words[i];
 }
 
-template <int DEPTH>
-__device__ void copy_tile(const slvi_segment &segment, slvi_slot source, slvi_slot target, int64_t parity)
+template <typename To, typename From, int DEPTH>
+__device__ void convert_words(const int64_t (&to)[DEPTH], const int64_t (&from)[DEPTH], int count)
 {
-    uint32_t first = (blockIdx.x - segment.first_tile) * (SLVI_BLOCK * DEPTH) + threadIdx.x;
+    From words[DEPTH];
+#pragma unroll
+    for (int i = 0; i < DEPTH; i++)
+        words[i] = *reinterpret_cast<const From *>(from[i]);
+#pragma unroll
+    for (int i = 0; i < DEPTH; i++)
+        if (i < count)
+            *reinterpret_cast<To *>(to[i]) = float(words[i]);
+}
+
+template <int DEPTH>
+__device__ void copy_tile(const slvi_launch &launch, const slvi_segment &segment, uint32_t first_word,
+                          int64_t parity)
+{
+    const slvi_slot source = launch.slots[segment.from.slot], target = launch.slots[segment.to.slot];
+    uint32_t first = first_word + threadIdx.x;
     if (first >= segment.words)
         return;
     int64_t from[DEPTH], to[DEPTH];
@@ -62,6 +77,12 @@ __device__ void copy_tile(const slvi_segment &segment, slvi_slot source, slvi_sl
         from[i] = slvi_field_address(&segment.from, source, segment.first_field + field, parity);
         to[i] = slvi_field_address(&segment.to, target, segment.first_field + field, parity);
         slvi_locate(&segment, word - field * segment.field_words.value, &from[i], &to[i]);
+    }
+    switch (segment.operation) {
+    case SLVI_NARROW: return convert_words<float, double>(to, from, count);
+    case SLVI_WIDEN: return convert_words<double, float>(to, from, count);
+    case SLVI_ROUND: return convert_words<double, double>(to, from, count);
+    case SLVI_COPY: break;
     }
     switch (segment.word_bytes) {
     case 16: return copy_words<uint4>(to, from, count);
@@ -130,19 +151,22 @@ __global__ void __launch_bounds__(SLVI_BLOCK) run_program(const slvi_launch laun
     static_assert(SEGMENT_WORDS < SLVI_BLOCK, "a thread for each word, and one for the progress");
 
     const slvi_program &program = launch.program;
-    bool has_tile = blockIdx.x < program.ntiles;
+    const bool has_tile = blockIdx.x < program.ntiles;
+    const slvi_tile tile = has_tile ? program.tiles[blockIdx.x] : slvi_tile{};
     if (has_tile && threadIdx.x < SEGMENT_WORDS)
-        reinterpret_cast<uint32_t *>(&segment)[threadIdx.x] = reinterpret_cast<const uint32_t *>(
-            &program.segments[program.segment_of_tile[blockIdx.x]])[threadIdx.x];
+        reinterpret_cast<uint32_t *>(&segment)[threadIdx.x] =
+            reinterpret_cast<const uint32_t *>(&program.segments[tile.segment])[threadIdx.x];
     if (threadIdx.x == SLVI_BLOCK - 1)
         progress = launch.signals.progress ? *launch.signals.progress : slvi_progress{};
     __syncthreads();
     if (progress.failed)
         return;
 
-    if (has_tile)
-        copy_tile<DEPTH>(segment, launch.slots[segment.from.slot], launch.slots[segment.to.slot],
-                         slvi_parity(progress.step, launch.actions));
+    const int64_t parity = slvi_parity(progress.step, launch.actions);
+    if (has_tile && segment.tile_words == SLVI_BLOCK)
+        copy_tile<1>(launch, segment, tile.first_word, parity);
+    else if (has_tile)
+        copy_tile<DEPTH>(launch, segment, tile.first_word, parity);
 
     uint32_t signalling = program.npeer_tiles ? program.npeer_tiles : 1;
     if (!launch.actions || blockIdx.x >= signalling)

@@ -67,6 +67,7 @@ lib_libcore_la_SOURCES = \
     lib/pack/compile.c \
     lib/pack/compile.h \
     lib/pack/packer.c \
+    lib/pack/tiles.c \
     lib/transport/direct.c \
     lib/transport/peer.c \
     lib/transport/requests.c \

@@ -15,7 +15,8 @@ test_selvage_test_SOURCES = \
     test/grids.c \
     test/lists.c \
     test/order.c \
-    test/plans.c
+    test/plans.c \
+    test/wire.c
 test_selvage_test_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/lib
 test_selvage_test_CFLAGS = $(TEST_CFLAGS) $(CHECK_CFLAGS)
 test_selvage_test_LDFLAGS = \

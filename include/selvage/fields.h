@@ -34,11 +34,14 @@ typedef struct slv_group {
     slv_pattern *pattern;
     slv_type type;
     int64_t nfields; /**< May be 0. */
+    /** 0, or SLV_F32 to send SLV_F64 fields in half the bytes. Every transport, `self` too, rounds to
+     * nearest. Only halos are rounded, so results then depend on how the domain is split. */
+    slv_type wire;
 } slv_group;
 
 static inline slv_group slv_group_of(slv_pattern *pattern, slv_type type, int64_t nfields)
 {
-    slv_group group = {sizeof(slv_group), pattern, type, nfields};
+    slv_group group = {sizeof(slv_group), pattern, type, nfields, 0};
     return group;
 }
 

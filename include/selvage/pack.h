@@ -3,7 +3,7 @@
  *
  * A buffer holds one message for each neighbour, this rank included, in rising order of rank. A message
  * holds each group in turn, starting at a multiple of 16 bytes; a group holds each field in turn; and a
- * field's elements come in the order of slv_pattern_offsets().
+ * field's elements come in the order of slv_pattern_offsets(), in the group's wire type if it has one.
  */
 #ifndef SELVAGE_PACK_H
 #define SELVAGE_PACK_H

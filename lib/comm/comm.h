@@ -43,7 +43,7 @@ typedef struct slvi_claim {
     bool worth_printing;
 } slvi_claim;
 
-#define SLVI_MAX_CLAIMS 64
+#define SLVI_MAX_CLAIMS 72
 
 slv_status slvi_comm_compare(const slvi_comm *comm, const slvi_claim *claims, int count);
 

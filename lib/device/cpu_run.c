@@ -5,69 +5,85 @@
 /* Below this, waking the threads costs more than they save: see docs/performance.md. */
 enum { WORDS_WORTH_THREADS = 1 << 15 };
 
-/* Inlined for each word size, so that memcpy becomes one move that is safe at any alignment. */
+/* Inlined for each operation and word size, so that memcpy becomes one move that is safe at any alignment. */
 #define SPECIALISED static inline __attribute__((always_inline))
 
-SPECIALISED void copy_strided(char *to, int64_t to_step, const char *from, int64_t from_step, uint32_t count,
-                              size_t word)
+SPECIALISED void move(char *to, const char *from, size_t word, slvi_operation operation)
 {
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < count; i++)
-        memcpy(to + i * to_step, from + i * from_step, word);
-}
-
-SPECIALISED void copy_listed(const slvi_segment *segment, char *to, const char *from, uint32_t first,
-                             uint32_t count, size_t word)
-{
-    const slvi_end source = segment->from, target = segment->to;
-    for (uint32_t i = first; i < first + count; i++)
-        memcpy(to + slvi_look_up(&target, i) * target.stride[0],
-               from + slvi_look_up(&source, i) * source.stride[0], word);
+    double wide;
+    float narrow;
+    if (operation == SLVI_COPY) {
+        memcpy(to, from, word);
+        return;
+    }
+    if (operation == SLVI_WIDEN) {
+        memcpy(&narrow, from, sizeof narrow);
+    } else {
+        memcpy(&wide, from, sizeof wide);
+        narrow = (float)wide;
+    }
+    wide = narrow;
+    if (operation == SLVI_NARROW)
+        memcpy(to, &narrow, sizeof narrow);
+    else
+        memcpy(to, &wide, sizeof wide);
 }
 
 /* Copies `count` words of one field, starting at its word `first`. */
 SPECIALISED void copy_words(const slvi_segment *segment, int64_t to, int64_t from, uint32_t first,
-                            uint32_t count, size_t word)
+                            uint32_t count, size_t word, slvi_operation operation)
 {
+    const int64_t to_step = segment->to.stride[0], from_step = segment->from.stride[0];
+    const uint32_t row = segment->extent[0].value, end = first + count;
     if (segment->ndims == 1 && (segment->from.list || segment->to.list)) {
-        copy_listed(segment, (char *)to, (const char *)from, first, count, word);
+        const slvi_end source = segment->from, target = segment->to;
+        for (uint32_t i = first; i < end; i++)
+            move((char *)to + slvi_look_up(&target, i) * to_step,
+                 (const char *)from + slvi_look_up(&source, i) * from_step, word, operation);
         return;
     }
-    const int64_t to_step = segment->to.stride[0], from_step = segment->from.stride[0];
-    const uint32_t row = segment->extent[0].value;
-    for (uint32_t end = first + count, left_in_row = row - first % row; first < end; left_in_row = row) {
+    for (uint32_t left_in_row = row - first % row; first < end; left_in_row = row) {
         uint32_t length = (uint32_t)slvi_min(left_in_row, end - first);
         int64_t source = from, target = to;
         slvi_locate(segment, first, &source, &target);
-        if (to_step == (int64_t)word && from_step == (int64_t)word)
-            memcpy((void *)target, (const void *)source, length * word);
-        else
-            copy_strided((char *)target, to_step, (const char *)source, from_step, length, word);
         first += length;
+        if (operation == SLVI_COPY && to_step == (int64_t)word && from_step == (int64_t)word) {
+            memcpy((void *)target, (const void *)source, length * word);
+            continue;
+        }
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < length; i++)
+            move((char *)target + i * to_step, (const char *)source + i * from_step, word, operation);
     }
 }
 
 static void copy_field(const slvi_segment *segment, int64_t to, int64_t from, uint32_t first, uint32_t count)
 {
-    if (segment->word_bytes == 16)
-        copy_words(segment, to, from, first, count, 16);
+    if (segment->operation == SLVI_NARROW)
+        copy_words(segment, to, from, first, count, 0, SLVI_NARROW);
+    else if (segment->operation == SLVI_WIDEN)
+        copy_words(segment, to, from, first, count, 0, SLVI_WIDEN);
+    else if (segment->operation == SLVI_ROUND)
+        copy_words(segment, to, from, first, count, 0, SLVI_ROUND);
+    else if (segment->word_bytes == 16)
+        copy_words(segment, to, from, first, count, 16, SLVI_COPY);
     else if (segment->word_bytes == 8)
-        copy_words(segment, to, from, first, count, 8);
+        copy_words(segment, to, from, first, count, 8, SLVI_COPY);
     else if (segment->word_bytes == 4)
-        copy_words(segment, to, from, first, count, 4);
+        copy_words(segment, to, from, first, count, 4, SLVI_COPY);
     else if (segment->word_bytes == 2)
-        copy_words(segment, to, from, first, count, 2);
+        copy_words(segment, to, from, first, count, 2, SLVI_COPY);
     else
-        copy_words(segment, to, from, first, count, 1);
+        copy_words(segment, to, from, first, count, 1, SLVI_COPY);
 }
 
-static void copy_tile(const slvi_launch *launch, uint32_t tile, int64_t parity)
+static void copy_tile(const slvi_launch *launch, uint32_t index_of_tile, int64_t parity)
 {
-    const slvi_program *program = &launch->program;
-    const slvi_segment *segment = &program->segments[program->segment_of_tile[tile]];
+    const slvi_tile tile = launch->program.tiles[index_of_tile];
+    const slvi_segment *segment = &launch->program.segments[tile.segment];
     const slvi_end *from = &segment->from, *to = &segment->to;
-    uint32_t word = (tile - segment->first_tile) * program->tile_words;
-    uint32_t end = (uint32_t)slvi_min(word + program->tile_words, segment->words);
+    uint32_t word = tile.first_word;
+    uint32_t end = (uint32_t)slvi_min(word + segment->tile_words, segment->words);
     while (word < end) {
         uint32_t index = slvi_divide(word, segment->field_words);
         uint32_t first = word - index * segment->field_words.value;

@@ -53,6 +53,14 @@ typedef struct slvi_end {
     int32_t wide_list; /* The list has 64-bit entries. */
 } slvi_end;
 
+/* What happens to a word. In all but a plain copy, a word is one floating-point number. */
+typedef enum slvi_operation {
+    SLVI_COPY,
+    SLVI_NARROW, /* From a double to a float. */
+    SLVI_WIDEN,  /* And back. */
+    SLVI_ROUND   /* Both. */
+} slvi_operation;
+
 /* A box of words, copied for each of a range of fields. Words are numbered with dimension 0 fastest
  * and the field slowest. */
 typedef struct slvi_segment {
@@ -61,18 +69,23 @@ typedef struct slvi_segment {
     slvi_divisor field_words;
     slvi_divisor extent[SLVI_SEGMENT_DIMS];
     uint32_t words; /* Over all its fields; below 2^31. */
-    uint32_t first_tile;
+    uint32_t tile_words;
+    slvi_operation operation;
     int32_t ndims;
     int32_t word_bytes; /* 1, 2, 4, 8 or 16. The fields may turn out to be less aligned than that. */
 } slvi_segment;
 
+typedef struct slvi_tile {
+    uint32_t segment, first_word;
+} slvi_tile;
+
 /* Segments, cut into tiles that can run in any order. The arrays are in device memory. */
 typedef struct slvi_program {
     const slvi_segment *segments;
-    const uint32_t *segment_of_tile;
+    const slvi_tile *tiles;
     uint32_t ntiles;
-    uint32_t npeer_tiles; /* The first tiles, which touch the buffers of the peer transport. */
-    uint32_t tile_words;
+    uint32_t npeer_tiles; /* The first tiles, which must be done before a flag is raised. */
+    uint32_t tile_words;  /* The most that any tile has. */
 } slvi_program;
 
 /* The peer transport's counters. They live on the device, so a launch is the same at every step. */

@@ -27,7 +27,8 @@ static slv_status prepare(slv_plan *plan, const slv_group *groups, int ngroups,
 /* Patterns have been matched already, so the same groups everywhere give messages that match. */
 static slv_status compare_groups(const slvi_cargo *cargo, slv_memory memory)
 {
-    static const char *const facts[] = {"the pattern", "the element type", "the number of fields"};
+    static const char *const facts[] = {"the pattern", "the element type", "the wire type",
+                                        "the number of fields"};
     enum { FACTS = SLVI_COUNT(facts) };
     char texts[SLV_MAX_GROUPS * FACTS][48];
     slvi_claim claims[2 + SLV_MAX_GROUPS * FACTS] = {
@@ -36,7 +37,8 @@ static slv_status compare_groups(const slvi_cargo *cargo, slv_memory memory)
     };
     for (int i = 0; i < SLV_MAX_GROUPS * FACTS; i++) {
         const slv_group *group = &cargo->groups[i / FACTS];
-        const int64_t values[] = {group->pattern ? group->pattern->serial : 0, group->type, group->nfields};
+        const int64_t values[] = {group->pattern ? group->pattern->serial : 0, group->type, group->wire,
+                                  group->nfields};
         snprintf(texts[i], sizeof texts[i], "%s of group %d", facts[i % FACTS], i / FACTS);
         claims[2 + i] = (slvi_claim){texts[i], values[i % FACTS], i % FACTS == FACTS - 1};
     }

@@ -22,10 +22,15 @@ typedef struct origin {
     int64_t field, offset;
 } origin;
 
-static void write_code(const scratch *area, origin from, unsigned char *element)
+static void write_code(const scratch *area, origin from, bool has_travelled, unsigned char *element)
 {
     uint64_t code = slvi_mix(slvi_mix((uint64_t)from.rank, (uint64_t)area->index), (uint64_t)from.round);
     code = slvi_mix(slvi_mix(code, (uint64_t)from.field), (uint64_t)from.offset);
+    if (area->group->wire) {
+        double value = (double)(code >> 11);
+        value = has_travelled ? (float)value : value;
+        memcpy(&code, &value, sizeof code);
+    }
     for (size_t at = 0; at < area->size; at += sizeof code, code = slvi_mix(code, 0))
         memcpy(element + at, &code, area->size - at < sizeof code ? area->size - at : sizeof code);
 }
@@ -57,7 +62,7 @@ static void expect_sources(scratch *area, origin here)
         const slvi_letter *letter = &area->sources.letters[i];
         for (int64_t n = 0; n < letter->bytes / (int64_t)sizeof(int64_t); n++) {
             here.offset = ((const int64_t *)letter->data)[n];
-            write_code(area, here, area->expected + (size_t)here.offset * area->size);
+            write_code(area, here, false, area->expected + (size_t)here.offset * area->size);
         }
     }
 }
@@ -75,7 +80,7 @@ static void expect_arrivals(scratch *area, origin from, int64_t sought, origin *
             for (int64_t n = 0; n < run->count; n++) {
                 int64_t offset = slvi_run_offset(pattern, run, n);
                 from.offset = *source++;
-                write_code(area, from, area->expected + (size_t)offset * area->size);
+                write_code(area, from, true, area->expected + (size_t)offset * area->size);
                 if (offset == sought)
                     *writer = from;
             }

@@ -92,6 +92,7 @@ typedef struct side {
     slv_way way;
     int64_t nfields;
     int64_t first_byte, last_byte; /* That are touched, from the start of a field. */
+    int64_t alignment;             /* Copies take any address, but conversions do not. */
 } side;
 
 static const char *way_name(side which)
@@ -116,6 +117,12 @@ static slv_status refuse_null(side which, int64_t field)
                      which.group);
 }
 
+static slv_status refuse_misaligned(side which, int64_t field)
+{
+    return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s field %" PRId64 " of group %d is not aligned as a double must be",
+                     way_name(which), field, which.group);
+}
+
 static slv_status refuse_repeat(side which, int64_t field)
 {
     return SLVI_FAIL(SLV_ERR_ARGUMENT,
@@ -128,6 +135,8 @@ static slv_status bind_evenly(slvi_binding *binding, side which, slvi_slot slot)
 {
     if (!slot.base)
         return refuse_null(which, 0);
+    if (slot.base & (which.alignment - 1))
+        return refuse_misaligned(which, 0);
     if (which.way == SLV_RECV && which.nfields > 1 && slot.stride == 0)
         return refuse_repeat(which, 1);
     const int64_t last = which.nfields - 1, lowest = slot.stride < 0 ? last : 0, highest = last - lowest;
@@ -176,6 +185,8 @@ static slv_status bind_list(slvi_binding *binding, side which, const void *list)
         int64_t address = pointer_at(list, field);
         if (!address)
             return refuse_null(which, field);
+        if (address & (which.alignment - 1))
+            return refuse_misaligned(which, field);
         is_even = is_even && (field == 0 || address - pointer_at(list, field - 1) == even.stride);
         span.lo = slvi_min(span.lo, address + which.first_byte);
         span.hi = slvi_max(span.hi, address + which.last_byte);
@@ -201,8 +212,12 @@ static slv_status bind_side(slvi_binding *binding, int g, slv_way way, const slv
     if (!fields || !slvi_group_moves(group, way))
         return SLV_OK;
     const int64_t size = slv_type_size(group->type);
-    side which = {g, way, group->nfields, group->pattern->least[way] * size,
-                  (group->pattern->most[way] + 1) * size - 1};
+    side which = {g,
+                  way,
+                  group->nfields,
+                  group->pattern->least[way] * size,
+                  (group->pattern->most[way] + 1) * size - 1,
+                  group->wire ? size : 1};
     if (fields[g].list)
         return bind_list(binding, which, fields[g].list);
     int64_t stride = group->nfields > 1 ? slvi_max(fields[g].stride, -SLVI_MAX_BYTES) : 0;

@@ -23,6 +23,9 @@ static slv_status check_group(const slv_context *context, const slv_group *group
         return SLVI_FAIL(
             SLV_ERR_ARGUMENT,
             "the type of group %d must be SLV_F64 or the like, or SLV_BYTES(n) with n from 1 to 2^30", index);
+    if (group->wire && (group->wire != SLV_F32 || group->type != SLV_F64))
+        return SLVI_FAIL(SLV_ERR_ARGUMENT,
+                         "the wire type of group %d must be 0, or SLV_F32 for SLV_F64 fields", index);
     if (group->nfields < 0 || group->nfields > MAX_FIELDS)
         return SLVI_FAIL(group->nfields < 0 ? SLV_ERR_ARGUMENT : SLV_ERR_LIMIT,
                          "group %d has %" PRId64 " fields; give 0 to %d", index, group->nfields, MAX_FIELDS);
@@ -65,8 +68,7 @@ static size_t message_bytes(const slvi_cargo *cargo, int peer, slv_way way)
         const slvi_neighbour *neighbour = slvi_pattern_find(group->pattern, peer);
         int64_t elements = neighbour ? neighbour->public.count[way] * group->nfields : 0;
         if (elements > 0)
-            bytes =
-                slvi_round_up(bytes, SLVI_GROUP_ALIGNMENT) + (size_t)(elements * slv_type_size(group->type));
+            bytes = slvi_round_up(bytes, SLVI_GROUP_ALIGNMENT) + (size_t)(elements * slvi_wire_size(group));
     }
     return bytes;
 }
@@ -101,6 +103,8 @@ slv_status slvi_cargo_init(const slv_group *groups, int ngroups, slv_stream *str
         /* The array's stride is the size that the caller was compiled with. */
         SLVI_TRY(slvi_read_sized((const char *)groups + (size_t)g * groups->size, "slv_group", sizeof *group,
                                  group));
+        if (group->wire == group->type)
+            group->wire = 0;
         SLVI_TRY(check_group(cargo->context, group, g));
         slvi_pattern_retain(group->pattern);
         cargo->ngroups++;

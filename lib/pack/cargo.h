@@ -37,4 +37,10 @@ static inline bool slvi_group_moves(const slv_group *group, slv_way way)
     return group->nfields > 0 && group->pattern->info.count[way] > 0;
 }
 
+/* The bytes of an element in a message. */
+static inline int64_t slvi_wire_size(const slv_group *group)
+{
+    return slv_type_size(group->wire ? group->wire : group->type);
+}
+
 #endif

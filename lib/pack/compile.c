@@ -1,12 +1,14 @@
 #include "pack/compile.h"
 
-enum { WIDEST_WORD = 16, CPU_TILE_WORDS = 4096, RESIDENT_BLOCKS = 8 };
+enum { WIDEST_WORD = 16 };
 
-/* A copy for all the fields of a group, with dimension 0 still counting the bytes of an element. */
+/* A copy for all the fields of a group, with dimension 0 still counting the bytes of an element; or
+ * counting whole elements, if they are converted. */
 typedef struct shape {
     slvi_end from, to;
     int64_t extent[SLVI_SEGMENT_DIMS];
     int ndims;
+    slvi_operation operation;
 } shape;
 
 static slvi_divisor divisor_for(int64_t value)
@@ -51,14 +53,15 @@ static slvi_segment count_in_words(const shape *copy, int64_t *field_words)
 {
     int64_t bits = WIDEST_WORD | copy->extent[0] | alignment_bits(&copy->from, copy->ndims) |
                    alignment_bits(&copy->to, copy->ndims);
-    const int64_t word = bits & -bits;
-    slvi_segment segment = {.from = copy->from, .to = copy->to, .word_bytes = (int32_t)word};
+    const int64_t word = copy->operation == SLVI_COPY ? bits & -bits : 1;
+    slvi_segment segment = {.from = copy->from, .to = copy->to, .operation = copy->operation};
+    segment.word_bytes = (int32_t)(word * copy->from.stride[0]);
     *field_words = 1;
     for (int d = copy->extent[0] == word && copy->ndims > 1; d < copy->ndims; d++, segment.ndims++) {
         int64_t extent = d == 0 ? copy->extent[0] / word : copy->extent[d];
         segment.extent[segment.ndims] = divisor_for(slvi_min(extent, INT32_MAX));
-        segment.from.stride[segment.ndims] = d == 0 ? word : copy->from.stride[d];
-        segment.to.stride[segment.ndims] = d == 0 ? word : copy->to.stride[d];
+        segment.from.stride[segment.ndims] = (d == 0 ? word : 1) * copy->from.stride[d];
+        segment.to.stride[segment.ndims] = (d == 0 ? word : 1) * copy->to.stride[d];
         *field_words = slvi_times(*field_words, extent);
     }
     return segment;
@@ -66,7 +69,6 @@ static slvi_segment count_in_words(const shape *copy, int64_t *field_words)
 
 static slv_status add_copy(slvi_compiler *compiler, shape *copy, int64_t nfields)
 {
-    copy->from.stride[0] = copy->to.stride[0] = 1;
     simplify(copy);
     int64_t field_words;
     slvi_segment segment = count_in_words(copy, &field_words);
@@ -91,7 +93,8 @@ static slvi_end field_end(const slvi_cargo *cargo, int g, slv_way way, const slv
     const slv_pattern *pattern = cargo->groups[g].pattern;
     const int64_t size = slv_type_size(cargo->groups[g].type);
     slvi_end end = {.slot = slvi_slot_of(g, way), .wide_list = pattern->wide_list};
-    copy->extent[0] = size;
+    copy->extent[0] = cargo->groups[g].wire ? 1 : size;
+    end.stride[0] = size / copy->extent[0];
     if (pattern->list) {
         copy->ndims = 2;
         copy->extent[1] = run->count;
@@ -108,11 +111,11 @@ static slvi_end field_end(const slvi_cargo *cargo, int g, slv_way way, const slv
     return end;
 }
 
-static slvi_end buffer_end(slvi_place place, int64_t field_stride, const shape *copy)
+static slvi_end buffer_end(slvi_place place, int64_t field_stride, int64_t size, const shape *copy)
 {
     slvi_end end = {
         .slot = place.slot, .offset = place.offset, .flip = place.flip, .field_stride = field_stride};
-    end.stride[0] = 1;
+    end.stride[0] = size / copy->extent[0];
     for (int d = 1; d < copy->ndims; d++)
         end.stride[d] = end.stride[d - 1] * copy->extent[d - 1];
     return end;
@@ -126,13 +129,13 @@ static slv_status add_message(slvi_compiler *compiler, int peer, slv_way way, bo
         const slvi_neighbour *neighbour = slvi_pattern_find(group->pattern, peer);
         if (!neighbour || group->nfields == 0)
             continue;
-        const int64_t size = slv_type_size(group->type), field_bytes = neighbour->public.count[way] * size;
+        const int64_t size = slvi_wire_size(group), field_bytes = neighbour->public.count[way] * size;
         slvi_place run_place = place;
         for (int r = 0; r < neighbour->nruns[way]; r++) {
             const slvi_run *run = &group->pattern->runs[neighbour->first_run[way] + r];
-            shape copy;
+            shape copy = {.operation = !group->wire ? SLVI_COPY : gather ? SLVI_NARROW : SLVI_WIDEN};
             slvi_end fields = field_end(cargo, g, way, run, &copy);
-            slvi_end buffer = buffer_end(run_place, group->nfields > 1 ? field_bytes : 0, &copy);
+            slvi_end buffer = buffer_end(run_place, group->nfields > 1 ? field_bytes : 0, size, &copy);
             copy.from = gather ? fields : buffer;
             copy.to = gather ? buffer : fields;
             SLVI_TRY(add_copy(compiler, &copy, group->nfields));
@@ -160,7 +163,7 @@ slv_status slvi_compile_self_copy(slvi_compiler *compiler)
         const slv_pattern *pattern = cargo->groups[g].pattern;
         const slvi_neighbour *self = slvi_pattern_find(pattern, cargo->context->comm.rank);
         for (int r = 0; self && r < self->nruns[SLV_SEND]; r++) {
-            shape copy;
+            shape copy = {.operation = cargo->groups[g].wire ? SLVI_ROUND : SLVI_COPY};
             copy.from = field_end(cargo, g, SLV_SEND, &pattern->runs[self->first_run[SLV_SEND] + r], &copy);
             copy.to = field_end(cargo, g, SLV_RECV, &pattern->runs[self->first_run[SLV_RECV] + r], &copy);
             SLVI_TRY(add_copy(compiler, &copy, cargo->groups[g].nfields));
@@ -171,70 +174,11 @@ slv_status slvi_compile_self_copy(slvi_compiler *compiler)
 
 slv_status slvi_compile_bytes(slvi_compiler *compiler, void *to, const void *from, int64_t bytes)
 {
-    shape copy = {.from.offset = (int64_t)from, .to.offset = (int64_t)to, .extent = {bytes}, .ndims = 1};
+    shape copy = {.from = {.offset = (int64_t)from, .stride = {1}},
+                  .to = {.offset = (int64_t)to, .stride = {1}},
+                  .extent = {bytes},
+                  .ndims = 1};
     return add_copy(compiler, &copy, 1);
-}
-
-/* A small program is spread over as many threads as it has words; a large one keeps more loads in flight. */
-static uint32_t choose_tile(const slvi_compiler *compiler)
-{
-    const slv_device_info *device = &compiler->cargo->device->info;
-    if (!device->is_gpu)
-        return CPU_TILE_WORDS;
-    int64_t words = 0;
-    for (int64_t s = 0; s < compiler->nsegments; s++)
-        words += compiler->segments[s].words;
-    bool fills_gpu = words > (int64_t)device->processors * RESIDENT_BLOCKS * SLVI_BLOCK;
-    return fills_gpu ? SLVI_BLOCK * SLVI_DEEP_TILE : SLVI_BLOCK;
-}
-
-static slv_status number_tiles(slvi_compiler *compiler, slvi_program *program)
-{
-    program->tile_words = choose_tile(compiler);
-    int64_t ntiles = 0;
-    for (int64_t s = 0; s < compiler->nsegments; s++) {
-        compiler->segments[s].first_tile = (uint32_t)ntiles;
-        ntiles += ((int64_t)compiler->segments[s].words + program->tile_words - 1) / program->tile_words;
-        if (ntiles > UINT32_MAX / SLVI_BLOCK) /* HIP counts a grid's threads in 32 bits. */
-            return SLVI_FAIL(SLV_ERR_LIMIT, "one exchange moves at most 2^34 words on a rank");
-        if (s < compiler->npeer_segments)
-            program->npeer_tiles = (uint32_t)ntiles;
-    }
-    program->ntiles = (uint32_t)ntiles;
-    return SLV_OK;
-}
-
-/* The segments and the table of tiles share one allocation. */
-static slv_status upload(slvi_compiler *compiler, slv_stream *stream, slvi_program *program)
-{
-    SLVI_TRY(number_tiles(compiler, program));
-    const size_t segment_bytes = (size_t)compiler->nsegments * sizeof(slvi_segment);
-    const size_t bytes = segment_bytes + program->ntiles * sizeof(uint32_t);
-    char *image;
-    SLVI_TRY(SLVI_NEW(image, (int64_t)bytes));
-    memcpy(image, compiler->segments, segment_bytes);
-    uint32_t *segment_of_tile = (uint32_t *)(image + segment_bytes);
-    for (uint32_t tile = 0, s = 0; tile < program->ntiles; tile++) {
-        s += s + 1 < compiler->nsegments && compiler->segments[s + 1].first_tile == tile;
-        segment_of_tile[tile] = s;
-    }
-    void *copy;
-    slv_status status = slvi_upload(image, bytes, stream, &copy);
-    free(image);
-    SLVI_TRY(status);
-    program->segments = copy;
-    program->segment_of_tile = (const uint32_t *)((char *)copy + segment_bytes);
-    return SLV_OK;
-}
-
-slv_status slvi_compile_finish(slvi_compiler *compiler, slv_status status, slv_stream *stream,
-                               slvi_program *program)
-{
-    *program = (slvi_program){0};
-    if (status == SLV_OK && compiler->nsegments > 0)
-        status = upload(compiler, stream, program);
-    free(compiler->segments);
-    return status;
 }
 
 slv_status slvi_compile_buffer(const slvi_cargo *cargo, slv_way way, bool gather, slv_stream *stream,
@@ -247,10 +191,4 @@ slv_status slvi_compile_buffer(const slvi_cargo *cargo, slv_way way, bool gather
         status = add_message(&compiler, cargo->messages[m].peer, way, gather, place);
     }
     return slvi_compile_finish(&compiler, status, stream, program);
-}
-
-void slvi_program_free(slv_device *device, slvi_program *program)
-{
-    slv_free(device, (void *)program->segments);
-    *program = (slvi_program){0};
 }

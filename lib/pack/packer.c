@@ -61,6 +61,9 @@ static slv_status launch(slv_packer *packer, slv_way way, const slv_fields *fiel
     if (packer->cargo.info.bytes[way] == 0)
         return SLV_OK;
     SLVI_TRY(slvi_binding_check_memory(binding, buffer, "the buffer"));
+    for (int g = 0; g < packer->cargo.ngroups; g++)
+        if (packer->cargo.groups[g].wire && (uintptr_t)buffer % sizeof(float) != 0)
+            return SLVI_FAIL(SLV_ERR_ARGUMENT, "the buffer is not aligned as a float must be");
     SLVI_TRY(slvi_bind(binding, way == SLV_SEND ? fields : NULL, way == SLV_RECV ? fields : NULL));
     binding->launch.slots[SLVI_SLOT_BUFFER].base = (int64_t)buffer;
     SLVI_TRY(slvi_cargo_stream(&packer->cargo, &stream));
