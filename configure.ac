@@ -13,6 +13,7 @@ LT_INIT
 SLV_MPI_FLAGS
 AC_OPENMP
 AC_SEARCH_LIBS([dlsym], [dl])
+AC_SEARCH_LIBS([pthread_create], [pthread])
 SLV_HIP
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
@@ -37,6 +38,7 @@ Selvage $PACKAGE_VERSION
   prefix     $prefix
   MPI        $CC
   HIP        $slv_hip_summary
+  ranges     $slv_ranges
   OpenMP     $slv_openmp
   libraries  shared: $enable_shared, static: $enable_static
   Check      $slv_have_CHECK

@@ -1,5 +1,6 @@
 /* selvage-bench: times exchanges, and sets each against the least that it could take. */
 #include "kernels.h"
+#include "stepping.h"
 #include "timing.h"
 
 #include <errno.h>
@@ -11,15 +12,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *const type_names[] = {"f64", "f32", "u8", NULL};
-static const slv_type types[] = {SLV_F64, SLV_F32, SLV_U8};
+static const char *const type_names[] = {"f64", "f32", "u8", "f64-as-f32", NULL};
+static const slv_type types[] = {SLV_F64, SLV_F32, SLV_U8, SLV_F64}, wires[] = {0, 0, 0, SLV_F32};
 static const char *const transport_names[] = {"auto", "peer", "direct", "staged", NULL};
 
 typedef struct settings {
     cli_list lattices, sizes, fields, types, porosities, transports, image_size;
     const char *image, *backend;
     double seconds;
-    bool csv;
+    bool step, csv;
 } settings;
 
 /* What the device can do at best, with every rank using it at once. */
@@ -104,7 +105,7 @@ static void run_half(void *state)
 static void time_halves(const workload *load, double budget, double *us)
 {
     trial half = {.exchange.load = load};
-    slv_group group = slv_group_of(load->pattern, load->spec.type, load->spec.nfields);
+    const slv_group group = workload_group(load);
     cli_require_ok(slv_packer_create(&group, 1, SLV_MEMORY_DEVICE, &half.packer));
     const size_t *bytes = slv_packer_describe(half.packer)->bytes;
     half.buffer = cli_alloc(load->device, SLV_MEMORY_DEVICE, bytes[0] > bytes[1] ? bytes[0] : bytes[1]);
@@ -123,18 +124,20 @@ static void time_halves(const workload *load, double budget, double *us)
 static void print_heading(const settings *run, const machine *limits)
 {
     const slv_device_info *info = slv_device_describe(limits->device);
-    if (run->csv) {
+    if (!run->csv)
+        cli_print("%s (%s), ranks: %d. An empty launch takes %.1f us, and a rank copies %.0f GB/s.\n"
+                  "Times are in us, for the slowest rank.\n\n",
+                  info->backend, info->name, cli_nranks(), limits->launch_us, 1e-3 * limits->bytes_per_us);
+    if (run->step)
+        stepping_heading(run->csv);
+    else if (run->csv)
         cli_print(
             "lattice,size,fields,type,porosity,ranks,backend,transport,bytes,median_us,min_us,max_us,pack_us,"
             "transfer_us,unpack_us,floor_us,floor_ratio,cold_us,setup_ms,index_bytes,buffer_bytes\n");
-        return;
-    }
-    cli_print("%s (%s), ranks: %d. An empty launch takes %.1f us, and a rank copies %.0f GB/s.\n"
-              "Times are in us, for the slowest rank.\n\n",
-              info->backend, info->name, cli_nranks(), limits->launch_us, 1e-3 * limits->bytes_per_us);
-    cli_print(
-        "lattice size fields type pores transport     sent KiB   median      min      max     pack transfer"
-        "   unpack  /floor     cold set-up ms\n");
+    else
+        cli_print("lattice size fields type       pores transport     sent KiB   median      min      max    "
+                  " pack transfer"
+                  "   unpack  /floor     cold set-up ms\n");
 }
 
 static void time_plan(const settings *run, const machine *limits, const workload *load, int type,
@@ -168,7 +171,7 @@ static void time_plan(const settings *run, const machine *limits, const workload
                   most[1], most[2]);
     else
         cli_print("%-7s %4.0f %6" PRId64
-                  " %-4s %5.2f %-12s %9.1f %8.1f %8.1f %8.1f %8.1f %8.1f %8.1f %7.2f %8.1f %9.1f\n",
+                  " %-10s %5.2f %-12s %9.1f %8.1f %8.1f %8.1f %8.1f %8.1f %8.1f %7.2f %8.1f %9.1f\n",
                   lattice, most[4], spec->nfields, type_names[type], spec->porosity, used, most[0] / 1024,
                   warm.median, warm.least, warm.most, half[0], transfer, half[1], warm.median / least,
                   cold.median, most[3]);
@@ -212,6 +215,44 @@ static double pick(const cli_list *list, int64_t *rest)
     return value;
 }
 
+static void time_transports(slv_context *context, const settings *run, const machine *limits,
+                            const workload_spec *spec, int type)
+{
+    workload load;
+    if (!run->step) {
+        workload_open(context, spec, &load);
+        workload_stamp(&load, 0);
+    }
+    for (int t = 0; t < (run->transports.count ? run->transports.count : 1); t++) {
+        const char *transport =
+            run->transports.count ? transport_names[(int)run->transports.values[t]] : NULL;
+        if (run->step)
+            stepping_time(&(stepping){run->backend, transport, run->seconds, limits->launch_us, run->csv},
+                          spec);
+        else
+            time_plan(run, limits, &load, type, transport);
+    }
+    if (!run->step)
+        workload_close(&load);
+}
+
+static void complete(settings *run, workload_spec *spec)
+{
+    cli_require(run->image || !run->image_size.count, "--image-size needs --image");
+    cli_require(!run->step || !(run->image || run->lattices.count || run->porosities.count),
+                "--step is D3Q7 in a box of pores, so it takes no --lattice, --porosity or --image");
+    for (int i = 0; run->step && i < run->types.count; i++)
+        cli_require(types[(int)run->types.values[i]] == SLV_F64, "--step needs --type f64 or f64-as-f32");
+    if (run->lattices.count == 0)
+        run->lattices = (cli_list){1, {SLV_D3Q19}};
+    if (run->image)
+        use_image(run, spec);
+    if (run->sizes.count == 0)
+        run->sizes = (cli_list){4, {16, 32, 64, 128}};
+    if (run->porosities.count == 0)
+        run->porosities = (cli_list){1, {1}};
+}
+
 static void sweep(slv_context *context, const settings *run, const machine *limits, workload_spec spec)
 {
     for (int64_t combination = 0;; combination++) {
@@ -219,24 +260,19 @@ static void sweep(slv_context *context, const settings *run, const machine *limi
         spec.porosity = pick(&run->porosities, &rest);
         const int type = (int)pick(&run->types, &rest);
         spec.type = types[type];
+        spec.wire = wires[type];
         spec.nfields = (int64_t)pick(&run->fields, &rest);
         spec.size = (int64_t)pick(&run->sizes, &rest);
         spec.lattice = (slv_lattice)pick(&run->lattices, &rest);
         if (rest > 0)
             return;
-        workload load;
-        workload_open(context, &spec, &load);
-        workload_stamp(&load, 0);
-        for (int t = 0; t < (run->transports.count ? run->transports.count : 1); t++)
-            time_plan(run, limits, &load, type,
-                      run->transports.count ? transport_names[(int)run->transports.values[t]] : NULL);
-        workload_close(&load);
+        time_transports(context, run, limits, &spec, type);
     }
 }
 
 int main(int argc, char **argv)
 {
-    settings run = {.lattices = {1, {SLV_D3Q19}}, .fields = {1, {1}}, .types = {1, {0}}, .seconds = 0.2};
+    settings run = {.fields = {1, {1}}, .types = {1, {0}}, .seconds = 0.2};
     const cli_option options[] = {
         {"lattice", "LIST", "D2Q5, D2Q9, D3Q7, D3Q15, D3Q19 (the default), D3Q27", .list = &run.lattices,
          .choices = lattice_names},
@@ -244,7 +280,7 @@ int main(int argc, char **argv)
          .whole = true, .least = 1, .most = 100000},
         {"fields", "LIST", "distributions in the plan (default: 1)", .list = &run.fields, .whole = true,
          .least = 1, .most = 100000},
-        {"type", "LIST", "f64 (the default), f32, u8", .list = &run.types, .choices = type_names},
+        {"type", "LIST", "f64 (the default), f32, u8, f64-as-f32", .list = &run.types, .choices = type_names},
         {"porosity", "LIST", "below 1, sparse storage with random solids (default: 1)",
          .list = &run.porosities, .most = 1},
         {"image", "FILE", "raw bytes, 0 = solid, split among the ranks: timed sparse, then dense",
@@ -254,19 +290,15 @@ int main(int argc, char **argv)
         {"backend", "NAME", "hip, host or strict (default: SELVAGE_BACKEND)", .text = &run.backend},
         {"transport", "LIST", "auto, peer, direct, staged (default: SELVAGE_TRANSPORT)",
          .list = &run.transports, .choices = transport_names},
+        {"step", NULL, "time a diffusion step with and without its exchange; fields are species",
+         .flag = &run.step},
         {"seconds", "S", "time spent on each measurement (default: 0.2)", .real = &run.seconds, .most = 1000},
         {"csv", NULL, "print for scripts", .flag = &run.csv},
     };
     cli_start(argc, argv, "selvage-bench", "Times halo exchanges, for every combination of the lists given.",
               options, CLI_COUNT(options));
     workload_spec spec = {.depth = 1};
-    cli_require(run.image || !run.image_size.count, "--image-size needs --image");
-    if (run.image)
-        use_image(&run, &spec);
-    if (run.sizes.count == 0)
-        run.sizes = (cli_list){4, {16, 32, 64, 128}};
-    if (run.porosities.count == 0)
-        run.porosities = (cli_list){1, {1}};
+    complete(&run, &spec);
 
     slv_context_options chosen = slv_context_defaults();
     chosen.backend = run.backend;

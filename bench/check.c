@@ -138,8 +138,12 @@ static int list_transports(slv_context *context, const char **transports)
 static workload_spec spec_for(slv_lattice lattice, bool small)
 {
     static const int64_t sizes[] = {5, 300, 40, 9, 24, 6};
-    return (workload_spec){lattice, small ? 4 : sizes[lattice], 1 + lattice % 3,
-                           SLV_F64, lattice % 2 ? 0.6 : 1,      .depth = WORKLOAD_MAX_DEPTH};
+    return (workload_spec){.lattice = lattice,
+                           .size = small ? 4 : sizes[lattice],
+                           .nfields = 1 + lattice % 3,
+                           .type = SLV_F64,
+                           .porosity = lattice % 2 ? 0.6 : 1,
+                           .depth = WORKLOAD_MAX_DEPTH};
 }
 
 /* A transport that fails is dropped, since each further failure could cost a timeout. */

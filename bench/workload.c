@@ -130,15 +130,24 @@ static void make_probe(workload *load, slv_way way)
         cli_alloc(load->device, SLV_MEMORY_PINNED, (size_t)load->spec.depth * sample_bytes(load, way));
 }
 
+slv_grid_spec workload_periodic_box(int ndims, int64_t size)
+{
+    slv_grid_spec box = slv_grid_spec_for(ndims, (const int64_t[SLV_MAX_DIMS]){0});
+    MPI_Dims_create(cli_nranks(), ndims, box.procs);
+    for (int axis = 0; axis < ndims; axis++) {
+        box.periodic[axis] = true;
+        box.cells[axis] = size * box.procs[axis];
+    }
+    return box;
+}
+
 static void make_grid(workload *load)
 {
     const workload_spec *spec = &load->spec;
-    slv_grid_spec box = slv_grid_spec_for(slv_lattice_velocities(spec->lattice).ndims, spec->image_size);
-    MPI_Dims_create(cli_nranks(), box.ndims, box.procs);
-    for (int axis = 0; axis < box.ndims; axis++) {
-        box.periodic[axis] = spec->image_size[axis] == 0;
-        if (box.periodic[axis])
-            box.cells[axis] = spec->size * box.procs[axis];
+    slv_grid_spec box = workload_periodic_box(slv_lattice_velocities(spec->lattice).ndims, spec->size);
+    for (int axis = 0; spec->image && axis < box.ndims; axis++) {
+        box.periodic[axis] = false;
+        box.cells[axis] = spec->image_size[axis];
         cli_require(box.cells[axis] >= box.procs[axis], "the image has fewer cells than ranks along an axis");
     }
     cli_require_ok(slv_grid_create(load->context, &box, &load->grid));
@@ -189,9 +198,16 @@ void workload_close(workload *load)
     slv_grid_destroy(load->grid);
 }
 
-slv_status workload_plan(const workload *load, const char *transport, slv_plan **plan)
+slv_group workload_group(const workload *load)
 {
     slv_group group = slv_group_of(load->pattern, load->spec.type, load->spec.nfields);
+    group.wire = load->spec.wire;
+    return group;
+}
+
+slv_status workload_plan(const workload *load, const char *transport, slv_plan **plan)
+{
+    const slv_group group = workload_group(load);
     slv_plan_options options = slv_plan_defaults();
     options.name = lattice_names[load->spec.lattice];
     options.transport = transport;
@@ -203,6 +219,15 @@ static char *samples_of(const workload *load, slv_way way, int64_t step)
     return load->samples[way] + (size_t)(step % load->spec.depth) * sample_bytes(load, way);
 }
 
+/* A double that must lose bits on the wire, or what is left of it. */
+static uint64_t as_double(uint32_t code, slv_way way)
+{
+    const double value = way == SLV_SEND ? code + 0.1 : (float)(code + 0.1);
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
 /* Writes the sources' values, or compares the destinations'. */
 static int64_t visit_samples(const workload *load, slv_way way, int64_t step)
 {
@@ -212,7 +237,8 @@ static int64_t visit_samples(const workload *load, slv_way way, int64_t step)
     for (int64_t field = 0; field < load->spec.nfields; field++) {
         const uint64_t salt = cli_hash((uint64_t)field << 32, (uint64_t)step);
         for (int64_t i = 0; element && i < load->count[way]; i++, element += size) {
-            const uint64_t value = salt + load->codes[way][i];
+            const uint64_t code = salt + load->codes[way][i];
+            const uint64_t value = load->spec.wire == SLV_F32 ? as_double((uint32_t)code, way) : code;
             if (way == SLV_SEND)
                 memcpy(element, &value, size);
             else

@@ -14,7 +14,7 @@ typedef struct workload_spec {
     slv_lattice lattice;
     int64_t size; /* Cells a rank along each axis of a periodic box. */
     int64_t nfields;
-    slv_type type;
+    slv_type type, wire;
     double porosity; /* Below 1, storage is sparse: with random solids, or those of the image. */
     const uint8_t *image;
     int64_t image_size[3]; /* If not zero, the grid has this size in all, and is not periodic. */
@@ -52,9 +52,14 @@ typedef struct workload {
     char *samples[2];     /* Pinned: what they write or read, for each step of the depth. */
 } workload;
 
+/* `size` cells a rank along each axis. */
+slv_grid_spec workload_periodic_box(int ndims, int64_t size);
+
 /* Collective. */
 void workload_open(slv_context *context, const workload_spec *spec, workload *load);
 void workload_close(workload *load);
+
+slv_group workload_group(const workload *load);
 
 /* Collective. `transport` may be NULL. */
 slv_status workload_plan(const workload *load, const char *transport, slv_plan **plan);

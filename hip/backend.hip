@@ -9,10 +9,7 @@ namespace {
 /* IPC maps whole blocks. A smaller allocation would share one with memory that MPI has mapped. */
 constexpr size_t IPC_BLOCK = size_t(2) << 20;
 
-hipStream_t native(const slv_stream *stream)
-{
-    return static_cast<hipStream_t>(stream->handle);
-}
+using ::native;
 
 hipEvent_t native(const slv_event *event)
 {
@@ -35,12 +32,23 @@ slv_status current_device(int *ordinal, bool *chosen)
     return SLV_OK;
 }
 
+slv_status enter_device(const slv_device *device)
+{
+    return SLVI_HIP(hipSetDevice(device->info.ordinal));
+}
+
+void close_device(slv_device *device)
+{
+    slvi_hip_bursts_destroy(device);
+    free(device->state);
+}
+
 slv_status open_device(slv_device *device)
 {
     slv_device_info *info = &device->info;
     hipDeviceProp_t facts;
     int kilohertz;
-    SLVI_TRY(SLVI_HIP(hipSetDevice(info->ordinal)));
+    SLVI_TRY(enter_device(device));
     SLVI_TRY(SLVI_HIP(hipGetDeviceProperties(&facts, info->ordinal)));
     SLVI_TRY(SLVI_HIP(hipDeviceGetAttribute(&kilohertz, hipDeviceAttributeClockRate, info->ordinal)));
     SLVI_TRY(SLVI_HIP(hipDeviceGetPCIBusId(info->id, sizeof info->id, info->ordinal)));
@@ -56,14 +64,12 @@ slv_status open_device(slv_device *device)
     auto *state = static_cast<slvi_hip *>(malloc(sizeof(slvi_hip)));
     if (!state)
         return SLVI_FAIL(SLV_ERR_MEMORY, "out of host memory");
-    state->ticks_per_second = 1e3 * kilohertz;
+    *state = slvi_hip{1e3 * kilohertz, nullptr};
     device->state = state;
-    return SLV_OK;
-}
-
-void close_device(slv_device *device)
-{
-    free(device->state);
+    slv_status status = slvi_hip_graphs_start_sooner() ? slvi_hip_bursts_create(device) : SLV_OK;
+    if (status != SLV_OK)
+        close_device(device);
+    return status;
 }
 
 slv_status alloc_memory(slv_device *device, slv_memory kind, size_t bytes, void **pointer)
@@ -268,6 +274,10 @@ slvi_backend make_table()
     table.fill = fill_memory;
     table.call = queue_host_call;
     table.run = slvi_hip_run;
+    table.enter = enter_device;
+    table.burst = slvi_hip_graphs_start_sooner() ? slvi_hip_burst : nullptr;
+    slvi_hip_add_graphs(&table);
+    slvi_hip_add_ranges(&table);
     return table;
 }
 

@@ -1,4 +1,4 @@
-/* The one kernel: it runs a copy program, a block to a tile, and does the peer transport's signalling.
+/* The one kernel: it runs a copy program, a block to a tile, and does the signalling.
  * Threads cooperate only through barriers, so any wavefront size will do. */
 #include "runtime.h"
 
@@ -114,35 +114,44 @@ __device__ void raise_flags(const slvi_signals &signals, uint64_t step)
 {
     if (threadIdx.x == 0)
         signals.progress->step = step;
-    for (int peer = threadIdx.x; peer < signals.npeers; peer += SLVI_BLOCK) {
-        volatile uint64_t *flag = signals.raise[peer];
+    for (int party = int(threadIdx.x); party < slvi_parties(&signals); party += SLVI_BLOCK) {
+        volatile uint64_t *flag = slvi_flag_for(&signals, party);
         __threadfence_system();
         *flag = step;
     }
 }
 
-__device__ void await_flags(const slvi_signals &signals, uint64_t step, int64_t ticks_left)
+__device__ void await_flags(const slvi_signals &signals, const slvi_progress &before, uint64_t step,
+                            double ticks_per_second)
 {
-    int64_t then = clock64();
-    for (int peer = threadIdx.x; peer < signals.npeers; peer += SLVI_BLOCK) {
-        const volatile uint64_t *flag = &signals.arrived[peer * SLVI_FLAG_WORDS];
-        while (*flag < step) {
+    __shared__ unsigned long long longest;
+    if (threadIdx.x == 0)
+        longest = 0;
+    __syncthreads(); /* Also, no lane may spin before every flag is up. */
+    const auto patience = int64_t(signals.timeout * ticks_per_second);
+    int64_t then = clock64(), ticks = 0;
+    for (int party = int(threadIdx.x); party < slvi_parties(&signals); party += SLVI_BLOCK) {
+        const volatile uint64_t *flag = slvi_flag_from(&signals, party);
+        uint64_t told;
+        while ((told = *flag) < step && ticks <= patience) {
             /* The counter wraps on some GPUs, and jumps when a block is moved to another unit. */
-            int64_t now = clock64();
-            if (now > then && now - then < INT32_MAX)
-                ticks_left -= now - then;
+            const int64_t now = clock64();
+            ticks += now > then && now - then < INT32_MAX ? now - then : 0;
             then = now;
-            if (ticks_left < 0) {
-                signals.missing[peer] = signals.progress->failed = 1;
-                break;
-            }
         }
+        if (told < step || told == SLVI_ABANDONED)
+            signals.missing[party] = signals.progress->failed = 1;
         __threadfence_system();
     }
+    if (ticks > 0)
+        atomicMax(&longest, static_cast<unsigned long long>(ticks));
+    __syncthreads();
+    if (threadIdx.x == 0 && longest > 0)
+        signals.progress->seconds_waited = before.seconds_waited + double(longest) / ticks_per_second;
 }
 
 template <int DEPTH>
-__global__ void __launch_bounds__(SLVI_BLOCK) run_program(const slvi_launch launch, int64_t timeout_ticks)
+__global__ void __launch_bounds__(SLVI_BLOCK) run_program(const slvi_launch launch, double ticks_per_second)
 {
     /* Fetched in one go by the whole block: member by member, each cache miss would wait for the last. */
     __shared__ slvi_segment segment;
@@ -177,10 +186,8 @@ __global__ void __launch_bounds__(SLVI_BLOCK) run_program(const slvi_launch laun
             return;
         raise_flags(launch.signals, ++step);
     }
-    if (launch.actions & SLVI_AWAIT) {
-        __syncthreads(); /* No lane may spin before every flag is up. */
-        await_flags(launch.signals, step, timeout_ticks);
-    }
+    if (launch.actions & SLVI_AWAIT)
+        await_flags(launch.signals, progress, step, ticks_per_second);
 }
 
 const void *kernel_for(uint32_t tile_words)
@@ -199,13 +206,23 @@ slv_status slvi_hip_load_kernels()
     return SLVI_HIP(hipFuncGetAttributes(&facts, kernel_for(SLVI_BLOCK * SLVI_DEEP_TILE)));
 }
 
+hipKernelNodeParams slvi_hip_call_for(const slvi_launch *launch, const slv_device *device,
+                                      void *(&arguments)[2])
+{
+    arguments[0] = const_cast<slvi_launch *>(launch);
+    arguments[1] = &static_cast<slvi_hip *>(device->state)->ticks_per_second;
+    hipKernelNodeParams call = {};
+    call.func = const_cast<void *>(kernel_for(launch->program.tile_words));
+    call.gridDim = dim3(launch->program.ntiles ? launch->program.ntiles : 1);
+    call.blockDim = dim3(SLVI_BLOCK);
+    call.kernelParams = arguments;
+    return call;
+}
+
 slv_status slvi_hip_run(const slvi_launch *launch, slv_stream *stream)
 {
     slvi_hip_scope scope(stream->device);
-    const auto *state = static_cast<const slvi_hip *>(stream->device->state);
-    auto timeout_ticks = int64_t(launch->signals.timeout * state->ticks_per_second);
-    void *arguments[] = {const_cast<slvi_launch *>(launch), &timeout_ticks};
-    dim3 blocks(launch->program.ntiles ? launch->program.ntiles : 1);
-    return SLVI_HIP(hipLaunchKernel(kernel_for(launch->program.tile_words), blocks, dim3(SLVI_BLOCK),
-                                    arguments, 0, static_cast<hipStream_t>(stream->handle)));
+    void *arguments[2];
+    const hipKernelNodeParams call = slvi_hip_call_for(launch, stream->device, arguments);
+    return SLVI_HIP(hipLaunchKernel(call.func, call.gridDim, call.blockDim, arguments, 0, native(stream)));
 }

@@ -35,17 +35,36 @@ class slvi_hip_scope {
     int ours, theirs;
 };
 
+static inline hipStream_t native(const slv_stream *stream)
+{
+    return static_cast<hipStream_t>(stream->handle);
+}
+
 /* A device's state. */
 struct slvi_hip {
     double ticks_per_second;
+    struct slvi_hip_bursts *bursts; /* NULL where graphs start no sooner than kernels. */
 };
 
 /* Kernels (copy.hip). */
 slv_status slvi_hip_load_kernels();
 slv_status slvi_hip_run(const slvi_launch *launch, slv_stream *stream);
+/* The call that runs a launch. It points to `arguments`, and they to the launch. */
+hipKernelNodeParams slvi_hip_call_for(const slvi_launch *launch, const slv_device *device,
+                                      void *(&arguments)[2]);
+
+/* burst.hip. */
+slv_status slvi_hip_bursts_create(const slv_device *device);
+void slvi_hip_bursts_destroy(const slv_device *device);
+slv_status slvi_hip_burst(const slvi_launch *launches, int count, slv_stream *stream);
+
+/* Adds the calls of graph.hip, and of the vendor's profiler (vendor.hip), to the backend's table. */
+void slvi_hip_add_graphs(slvi_backend *table);
+void slvi_hip_add_ranges(slvi_backend *table);
 
 /* Where the vendors differ (vendor.hip). */
 void slvi_hip_describe_vendor(slv_device *device);
+bool slvi_hip_graphs_start_sooner();
 bool slvi_hip_thread_has_context();
 slv_status slvi_hip_alloc_coherent(size_t bytes, void **pointer);
 slv_status slvi_hip_memory_of(slv_device *device, const void *pointer, slv_memory *kind);

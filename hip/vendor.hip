@@ -1,9 +1,37 @@
 /* Everything that differs between AMD and NVIDIA. */
 #include "runtime.h"
 
+#if defined(SLVI_NVTX)
+#include <nvtx3/nvToolsExt.h>
+
+void slvi_hip_add_ranges(slvi_backend *table)
+{
+    table->range_push = [](const char *name) { nvtxRangePushA(name); };
+    table->range_pop = [] { nvtxRangePop(); };
+}
+#elif defined(SLVI_ROCTX)
+#include <roctracer/roctx.h>
+
+void slvi_hip_add_ranges(slvi_backend *table)
+{
+    table->range_push = [](const char *name) { roctxRangePushA(name); };
+    table->range_pop = [] { roctxRangePop(); };
+}
+#else
+void slvi_hip_add_ranges(slvi_backend *)
+{
+}
+#endif
+
 #ifdef __CUDACC__
 
 #include <dlfcn.h>
+#include <stdlib.h>
+
+bool slvi_hip_graphs_start_sooner()
+{
+    return !getenv("K_PLAIN");
+}
 
 void slvi_hip_describe_vendor(slv_device *device)
 {
@@ -52,6 +80,12 @@ slv_status slvi_hip_memory_of(slv_device *, const void *pointer, slv_memory *kin
 void slvi_hip_describe_vendor(slv_device *device)
 {
     device->info.vendor = "amd";
+}
+
+/* It has not been measured there. */
+bool slvi_hip_graphs_start_sooner()
+{
+    return false;
 }
 
 /* HIP on AMD starts every thread on device 0, and keeps no sign of whether it was asked to. */

@@ -3,6 +3,7 @@ pkginclude_HEADERS = \
     include/selvage/context.h \
     include/selvage/device.h \
     include/selvage/fields.h \
+    include/selvage/graph.h \
     include/selvage/grid.h \
     include/selvage/halo.h \
     include/selvage/lattice.h \

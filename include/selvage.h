@@ -17,6 +17,7 @@
 #include <selvage/context.h>
 #include <selvage/device.h>
 #include <selvage/fields.h>
+#include <selvage/graph.h>
 #include <selvage/grid.h>
 #include <selvage/halo.h>
 #include <selvage/lattice.h>

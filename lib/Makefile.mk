@@ -21,6 +21,8 @@ lib_libcore_la_SOURCES = \
     lib/device/device.c \
     lib/device/device.h \
     lib/device/event.c \
+    lib/device/graph.c \
+    lib/device/graph.h \
     lib/device/host.c \
     lib/device/program.h \
     lib/device/stream.c \
@@ -34,6 +36,8 @@ lib_libcore_la_SOURCES = \
     lib/comm/cartesian.h \
     lib/comm/comm.c \
     lib/comm/comm.h \
+    lib/comm/hook.c \
+    lib/comm/hook.h \
     lib/comm/mail.c \
     lib/comm/mail.h \
     lib/comm/node.c \
@@ -42,6 +46,8 @@ lib_libcore_la_SOURCES = \
     lib/context/choose.c \
     lib/context/context.c \
     lib/context/context.h \
+    lib/context/ledger.c \
+    lib/context/ledger.h \
     lib/context/shared.c \
     lib/pattern/draft.c \
     lib/pattern/draft.h \
@@ -66,10 +72,13 @@ lib_libcore_la_SOURCES = \
     lib/pack/cargo.h \
     lib/pack/compile.c \
     lib/pack/compile.h \
+    lib/pack/launch.c \
     lib/pack/packer.c \
     lib/pack/tiles.c \
     lib/transport/direct.c \
     lib/transport/peer.c \
+    lib/transport/relay.c \
+    lib/transport/relay.h \
     lib/transport/requests.c \
     lib/transport/requests.h \
     lib/transport/self.c \
@@ -81,6 +90,7 @@ lib_libcore_la_SOURCES = \
     lib/exchange/plan.c \
     lib/exchange/plan.h \
     lib/exchange/progress.c \
+    lib/exchange/stats.c \
     lib/exchange/verify.c
 
 lib_LTLIBRARIES = libselvage.la

@@ -1,5 +1,5 @@
 # SLV_HIP
-# Finds the GPU compiler. Sets HIPCC, HIP_FLAGS, HIP_LIBS, slv_hip_summary and the conditional HAVE_HIP.
+# Finds the GPU compiler. Sets HIPCC, HIP_FLAGS, HIP_LIBS, slv_hip_summary, slv_ranges and the conditional HAVE_HIP.
 AC_DEFUN([SLV_HIP], [
 AC_ARG_WITH([hip], [AS_HELP_STRING([--with-hip=auto|amd|nvidia|no], [the GPU platform @<:@auto@:>@])],
             [], [with_hip=auto])
@@ -35,7 +35,11 @@ AS_IF([test "$slv_platform" != no], [
         slv_platform=no
     ])
 ])
-AS_IF([test "$slv_platform" = no], [HIP_FLAGS= HIP_LIBS=])
+slv_ranges=no
+AS_CASE([$slv_platform],
+    [amd], [_SLV_HIP_RANGES([ROCTX], [roctracer/roctx.h], [roctxRangePop], [-lroctx64])],
+    [nvidia], [_SLV_HIP_RANGES([NVTX], [nvtx3/nvToolsExt.h], [nvtxRangePop], [-ldl])],
+    [HIP_FLAGS= HIP_LIBS=])
 AC_SUBST([HIP_FLAGS])
 AC_SUBST([HIP_LIBS])
 AM_CONDITIONAL([HAVE_HIP], [test "$slv_platform" != no])
@@ -94,11 +98,24 @@ HIP_LIBS="-l$1 -lstdc++"
 AS_IF([test -e "$slv_libdir/lib$1.so"], [HIP_LIBS="-L$slv_libdir -Wl,-rpath,$slv_libdir $HIP_LIBS"])
 ])
 
-# _SLV_HIP_TRY(IF-IT-WORKS, IF-NOT)
+# _SLV_HIP_RANGES(NAME, HEADER, FUNCTION, LIBRARY)
+# Uses the vendor's library for marking ranges in a profile, if it is there.
+AC_DEFUN([_SLV_HIP_RANGES], [
+AC_MSG_CHECKING([for $1])
+slv_libs=$HIP_LIBS
+HIP_LIBS="$HIP_LIBS $4"
+_SLV_HIP_TRY([AC_MSG_RESULT([yes]); slv_ranges=$1; HIP_FLAGS="$HIP_FLAGS -DSLVI_$1"],
+             [AC_MSG_RESULT([no]); HIP_LIBS=$slv_libs],
+             [#include <$2>
+int popped = $3();])
+])
+
+# _SLV_HIP_TRY(IF-IT-WORKS, IF-NOT, [MORE-CODE])
 # Compiles a kernel, and links it as a C program will.
 AC_DEFUN([_SLV_HIP_TRY], [
 cat >conftest.hip <<EOF
 #include <hip/hip_runtime.h>
+$3
 __global__ void kernel() {}
 int main() { kernel<<<1, 1>>>(); return hipGetLastError(); }
 EOF

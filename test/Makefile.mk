@@ -12,10 +12,13 @@ test_selvage_test_SOURCES = \
     test/device.c \
     test/draws.c \
     test/faults.c \
+    test/graphs.c \
     test/grids.c \
     test/lists.c \
     test/order.c \
     test/plans.c \
+    test/stats.c \
+    test/thread.c \
     test/wire.c
 test_selvage_test_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/lib
 test_selvage_test_CFLAGS = $(TEST_CFLAGS) $(CHECK_CFLAGS)

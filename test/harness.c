@@ -165,13 +165,14 @@ static bool is_selected(const test *one, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    MPI_Init(&argc, &argv);
+    int provided;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
     rank = cli_rank();
     nranks = cli_nranks();
     setenv("SELVAGE_BACKEND", "host", 0);
     setenv("SELVAGE_TIMEOUT", "60", 0);
     unsigned available = BY_NAME | (nranks > 1 ? PEERS : 0) | (backend_is("strict") ? STRICT : 0) |
-                         (backend_is("hip") ? GPU : 0);
+                         (backend_is("hip") ? GPU : 0) | (backend_is("host") ? 0 : GRAPHS);
     int passed = 0;
     for (const test *one = tests; one < tests + ntests; one++)
         if (is_selected(one, argc, argv) && !(one->needed & ~available)) {

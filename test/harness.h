@@ -27,7 +27,7 @@ extern const char *transports[];
 extern char circumstances[512];
 #define NOTE(...) snprintf(circumstances, sizeof circumstances, __VA_ARGS__)
 
-typedef enum needs { ANYWHERE = 0, PEERS = 1, STRICT = 2, GPU = 4, BY_NAME = 8 } needs;
+typedef enum needs { ANYWHERE = 0, PEERS = 1, STRICT = 2, GPU = 4, BY_NAME = 8, GRAPHS = 16 } needs;
 
 void register_test(const char *file, const char *name, void (*body)(void), unsigned needed);
 

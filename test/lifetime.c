@@ -1,5 +1,6 @@
-/* What cannot be tested inside a running MPI: a device that is chosen before MPI_Init or after it, and
- * objects that outlive MPI_Finalize. It is plain C that is also C++, and links as a user's program does. */
+/* What cannot be tested inside a running MPI: a device that is chosen before MPI_Init or after it, an MPI
+ * without threads, and objects that outlive MPI_Finalize. It is plain C that is also C++, and links as a
+ * user's program does. */
 #include <selvage.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,12 +23,26 @@ static slv_device *choose_last_device(void)
     return device;
 }
 
+/* An MPI may give more than it is asked for. */
+static void start_mpi(int threading)
+{
+    int provided;
+    MPI_Init_thread(NULL, NULL, threading, &provided);
+    if (provided == MPI_THREAD_MULTIPLE)
+        return;
+    slv_context_options options = slv_context_defaults();
+    options.progress_thread = true;
+    slv_context *context = NULL;
+    EXPECT(slv_context_create(MPI_COMM_WORLD, &options, &context) != SLV_OK);
+    EXPECT(strstr(slv_error_message(), "MPI_THREAD_MULTIPLE"));
+}
+
 int main(int argc, char **argv)
 {
     slv_context *context = NULL;
     EXPECT(slv_context_create(MPI_COMM_WORLD, NULL, &context) == SLV_ERR_STATE);
     slv_device *chosen = argc > 1 && strcmp(argv[1], "before") == 0 ? choose_last_device() : NULL;
-    MPI_Init(&argc, &argv);
+    start_mpi(getenv("SELVAGE_PROGRESS_THREAD") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
     if (!chosen)
         chosen = choose_last_device();
     SLV_CHECK(slv_context_create(MPI_COMM_WORLD, NULL, &context));
@@ -52,7 +67,13 @@ int main(int argc, char **argv)
     SLV_CHECK(slv_exchange(plan, slv_listed(fields), NULL));
     EXPECT(field[2] == (field[1] + 1) % cells);
 
+    /* The host may reach MPI_Finalize with an exchange still queued. */
+    field[2] = -1;
+    SLV_CHECK(slv_exchange_start(plan, slv_field(field), NULL));
+    SLV_CHECK(slv_exchange_wait(plan));
     MPI_Finalize();
+    SLV_CHECK(slv_stream_sync(slv_default_stream(device)));
+    EXPECT(field[2] == (field[1] + 1) % cells);
     EXPECT(slv_pattern_halo(grid, &star, &too_late) == SLV_ERR_STATE);
     EXPECT(slv_exchange(plan, slv_field(field), NULL) == SLV_ERR_STATE);
     SLV_CHECK(slv_context_destroy(context));

@@ -11,6 +11,11 @@ int *native_managed_int(void);
 slv_status native_store(int *to, int value, int threads, slv_stream *stream);
 slv_status native_destroy(void *stream, int *managed);
 
+void native_capture_begin(slv_stream *stream);
+void *native_capture_end(slv_stream *stream);
+void native_graph_launch(void *graph, slv_stream *stream);
+void native_graph_destroy(void *graph);
+
 SLV_END_DECLS
 
 #endif

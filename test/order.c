@@ -122,6 +122,48 @@ TEST(one_plan_serves_two_streams_in_both_forms, ANYWHERE)
     OK(slv_stream_destroy(other));
 }
 
+TEST(a_graph_and_its_plan_take_turns_on_two_streams, GRAPHS)
+{
+    slv_stream *other;
+    OK(slv_stream_create(device, SLV_PRIORITY_LOW, &other));
+    for (int graph_is_slow = 0; graph_is_slow < 2; graph_is_slow++) {
+        ring replayed = ring_open("peer", BOTH_WAYS, SMALL, 3),
+             started = ring_open("peer", BOTH_WAYS, SMALL, 3);
+        slv_graph *graph = ring_capture(&replayed);
+        slv_stream *slow = graph_is_slow ? other : stream, *fast = graph_is_slow ? stream : other;
+        for (int step = 0; step < started.steps; step++) {
+            delay_stream(slow, rank == 0 ? LAG : 0);
+            ring_stamp(&replayed, step, other);
+            OK(slv_graph_launch(graph, other));
+            ring_log(&replayed, step, other);
+            ring_stamp(&started, step, stream);
+            OK(slv_exchange_start(replayed.plan, slv_field(started.field), stream));
+            OK(slv_exchange_wait(replayed.plan));
+            ring_log(&started, step, stream);
+        }
+        OK(slv_stream_sync(rank == 0 ? fast : slow));
+        OK(slv_stream_sync(other));
+        slv_graph_destroy(graph);
+        ring_close(&started);
+        ring_close(&replayed);
+    }
+    OK(slv_stream_destroy(other));
+}
+
+TEST(the_progress_thread_waits_for_the_pack_and_for_the_messages, PEERS)
+{
+    renew_context("SELVAGE_PROGRESS_THREAD", "1");
+    FOR_EACH_TRANSPORT (transport) {
+        ring loop = ring_open(transport, BOTH_WAYS, SMALL, 6);
+        for (int step = 0; step < loop.steps; step++) {
+            delay_stream(stream, step % nranks == rank ? LAG : 0);
+            ring_step(&loop, step);
+            OK(slv_stream_sync(stream));
+        }
+        ring_close(&loop);
+    }
+}
+
 TEST(plans_start_and_finish_in_different_orders, ANYWHERE)
 {
     enum { PLANS = 5 };
@@ -174,7 +216,8 @@ TEST(test_reports_arrival_without_blocking, PEERS)
     if (rank == 0) {
         OK(slv_exchange_start(loop.plan, slv_field(loop.field), stream));
         OK(slv_exchange_test(loop.plan, &ready));
-        ck_assert(!ready);
+        const bool only_queues = slv_context_describe(context)->progress_thread && !backend_is("host");
+        ck_assert(ready == only_queues);
     }
     cli_barrier();
     if (rank != 0)

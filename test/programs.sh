@@ -30,6 +30,13 @@ results_do_not_depend_on_ranks_or_transport() {
     grep -q checksum "$results" && [ "$(sort -u "$results" | wc -l)" = 1 ]
 }
 
+the_thread_and_graphs_change_no_result() {
+    local run=("$diffuse" --size "24,20,17" --species 2 --steps 31) expected
+    expected=$(on 2 "${run[@]}" --no-graphs | grep checksum) &&
+        SELVAGE_TRANSPORT=peer says "$expected" on 2 "${run[@]}" &&
+        SELVAGE_TRANSPORT=peer,staged SELVAGE_TEST_NODE_SIZE=2 SELVAGE_PROGRESS_THREAD=1 says "$expected" on 3 "${run[@]}"
+}
+
 each_species_matches_the_analytic_slab() {
     local diffusivities=0.05,0.08,0.1,0.125,0.15,0.2,0.25,0.3
     bytes $((64 * 3 * 2)) 1 >"$scratch/slab.raw"
@@ -56,11 +63,14 @@ check_programs_on_backend() {
         results_do_not_depend_on_ranks_or_transport $diffuse --size 24,20,17 --species 3 --steps 40
     check "$on_backend selvage-diffuse --steady is the same on any ranks" \
         results_do_not_depend_on_ranks_or_transport $diffuse --size 20,20,20 --axis y --steady
+    check "$on_backend selvage-diffuse is the same with the thread and with graphs" the_thread_and_graphs_change_no_result
     check "$on_backend selvage-diffuse matches the slab" each_species_matches_the_analytic_slab
     check "$on_backend selvage-diffuse solves channels" channels_have_the_formation_factor_four
     check "$on_backend selvage-check" says '^[1-9][0-9]* passed, 0 failed$' on 3 bench/selvage-check --soak 1
     check "$on_backend selvage-bench" says '^D3Q7,8,2,f32,0.500,2,' \
-        on 2 bench/selvage-bench --lattice D3Q7 --size 8 --fields 2 --type f32 --porosity 0.5,1 --seconds 0.001 --csv
+        on 2 bench/selvage-bench --lattice D3Q7 --size 8 --fields 2 --type f32,f64-as-f32 --porosity 0.5,1 --seconds 0.001 --csv
+    check "$on_backend selvage-bench --step" says '^8,2,f32,2,' \
+        on 2 bench/selvage-bench --step --size 8 --fields 2 --type f64,f64-as-f32 --seconds 0.001 --csv
 }
 
 bad_input_is_named_once() {
@@ -97,6 +107,13 @@ the_peer_transport_shares_memory_that_has_no_name() {
     [ -s "$scratch/shared" ] && ! grep -v '(deleted)$' "$scratch/shared"
 }
 
+# Each rank sends one population from each of 4 x 4 cells at each of 10 steps.
+statistics_are_printed_at_the_end() {
+    bytes 256 1 >"$scratch/box.raw"
+    SELVAGE_STATS=1 SELVAGE_TRANSPORT=staged says '^selvage: +staged bytes +1280 +1280 +1280$' \
+        on 2 $diffuse --image "$scratch/box.raw" --size 16,4,4 --steps 10
+}
+
 every_setting_is_documented() {
     diff <(grep -o '^ *{"SELVAGE_[A-Z_]*' "$tests/../lib/base/settings.c" | tr -d ' {"' | sort) \
         <(grep -o '^| .SELVAGE_[A-Z_]*' "$tests/../docs/settings.md" | cut -c 4- | sort)
@@ -109,5 +126,6 @@ check_programs() {
     check "bad input is named, once" bad_input_is_named_once
     check "selvage-check explains a crash in MPI" a_crash_in_mpi_is_explained
     check "a killed job leaves no shared memory" the_peer_transport_shares_memory_that_has_no_name
+    check "SELVAGE_STATS" statistics_are_printed_at_the_end
     check "every setting is documented" every_setting_is_documented
 }

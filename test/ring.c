@@ -85,6 +85,16 @@ void ring_step(const ring *loop, int step)
     ring_log(loop, step, stream);
 }
 
+slv_graph *ring_capture(const ring *loop)
+{
+    slv_graph *graph;
+    OK(slv_capture_begin(stream));
+    OK(slv_exchange_start(loop->plan, slv_field(loop->field), stream));
+    OK(slv_exchange_wait(loop->plan));
+    OK(slv_capture_end(stream, &graph));
+    return graph;
+}
+
 void ring_close(ring *loop)
 {
     OK(slv_stream_sync(stream));

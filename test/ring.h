@@ -29,6 +29,9 @@ void ring_log(const ring *loop, int step, slv_stream *queue);
 /* Stamp, start, wait, log. */
 void ring_step(const ring *loop, int step);
 
+/* A graph of the start and the wait. */
+slv_graph *ring_capture(const ring *loop);
+
 /* Checks the log, and frees the ring. */
 void ring_close(ring *loop);
 void ring_discard(ring *loop);

@@ -12,10 +12,16 @@ spy_orders spy;
 static atomic_long host_held; /* A GPU runs host functions, and frees their arguments, on its own thread. */
 static long device_held;
 static const slvi_backend *real;
+static _Thread_local long tests;
 
 spy_holdings spy_held(void)
 {
     return (spy_holdings){host_held, device_held};
+}
+
+long spy_tests_in_this_thread(void)
+{
+    return tests;
 }
 
 static bool is_due(long *countdown)
@@ -107,6 +113,9 @@ FALLIBLE(event_sync, (slv_event *e), (e), 0, spy_seen.synchronisations++)
 FALLIBLE(copy, (void *t, const void *f, size_t b, slv_stream *s), (t, f, b, s), 0, spy_seen.copies++)
 FALLIBLE(fill, (void *t, int v, size_t b, slv_stream *s), (t, v, b, s), 0, spy_seen.copies++)
 FALLIBLE(run, (const slvi_launch *l, slv_stream *s), (l, s), 0, spy_seen.launches++)
+FALLIBLE(capture_begin, (slv_stream *s), (s), 0, )
+FALLIBLE(graph_launch, (void *g, slv_stream *s), (g, s), 0, spy_seen.launches++)
+RELEASING(graph_destroy, (void *g), (g))
 RELEASING(close, (slv_device *d), (d))
 RELEASING(withdraw, (const slvi_handle *h), (h))
 RELEASING(unshare, (slv_device *d, void *p, size_t b), (d, p, b))
@@ -130,6 +139,24 @@ static slv_status spy_run_or_lose(const slvi_launch *launch, slv_stream *stream)
     return spy_run(&changed, stream);
 }
 
+static slv_status spy_burst(const slvi_launch *launches, int count, slv_stream *stream)
+{
+    if (spy.lose_launch_in == 0 && spy.fail_in == 0) {
+        spy_seen.launches += count;
+        return real->burst(launches, count, stream);
+    }
+    for (int i = 0; i < count; i++)
+        SLVI_TRY(spy_run_or_lose(&launches[i], stream));
+    return SLV_OK;
+}
+
+static slv_status spy_capture_end(slv_stream *stream, void **graph)
+{
+    slv_status status = real->capture_end(stream, graph);
+    device_held += status == SLV_OK;
+    return status;
+}
+
 slv_status __wrap_slvi_backend_named(const char *name, const slvi_backend **backend)
 {
     static slvi_backend proxy;
@@ -142,7 +169,9 @@ slv_status __wrap_slvi_backend_named(const char *name, const slvi_backend **back
     WATCH(current), WATCH(open), WATCH(close), WATCH(alloc), WATCH(free), WATCH(memory_of), WATCH(share);
     WATCH(withdraw), WATCH(unshare), WATCH(map), WATCH(unmap), WATCH(stream_create), WATCH(stream_destroy);
     WATCH(stream_sync), WATCH(stream_wait), WATCH(event_create), WATCH(event_destroy), WATCH(event_record);
-    WATCH(event_sync), WATCH(copy), WATCH(fill);
+    WATCH(event_sync), WATCH(copy), WATCH(fill), WATCH(capture_begin), WATCH(capture_end);
+    WATCH(graph_launch), WATCH(graph_destroy);
+    proxy.burst = real->burst ? spy_burst : NULL;
     proxy.run = spy_run_or_lose;
     *backend = &proxy;
     return SLV_OK;
@@ -153,7 +182,13 @@ slv_status __wrap_slvi_backend_named(const char *name, const slvi_backend **back
 int MPI_Start(MPI_Request *request)
 {
     spy_seen.messages++;
-    return PMPI_Start(request);
+    return spy.fail_starts ? MPI_ERR_OTHER : PMPI_Start(request);
+}
+
+int MPI_Test(MPI_Request *request, int *done, MPI_Status *status)
+{
+    tests++;
+    return PMPI_Test(request, done, status);
 }
 
 int MPI_Send_init(const void *data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,

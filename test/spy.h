@@ -3,17 +3,20 @@
 #ifndef SPY_H
 #define SPY_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
 typedef struct spy_counts {
     long launches, copies, synchronisations, device_allocations, host_allocations;
-    long messages, requests_made, collectives;
+    long requests_made, collectives;
+    atomic_long messages; /* The progress thread starts them too. */
 } spy_counts;
 
 typedef struct spy_orders {
     long fail_in;        /* The call that counts this down to zero fails. */
     long lose_launch_in; /* The launch that counts this down to zero copies nothing. */
     bool refuse_mapping;
+    atomic_bool fail_starts; /* MPI_Start fails. */
 } spy_orders;
 
 typedef struct spy_holdings {
@@ -24,5 +27,8 @@ extern spy_counts spy_seen;
 extern spy_orders spy;
 
 spy_holdings spy_held(void);
+
+/* How often it has asked MPI whether requests are complete. */
+long spy_tests_in_this_thread(void);
 
 #endif

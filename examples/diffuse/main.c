@@ -10,9 +10,9 @@ enum { DEFAULT_STEPS = 1000, DEFAULT_SIZE = 64, MAX_SPECIES = 10000, STEPS_BETWE
 
 typedef struct settings {
     const char *image, *output;
-    int64_t size[3], pore, axis, nspecies, steps;
+    int64_t size[3], pore, axis, nspecies, steps, wire;
     cli_list diffusivity;
-    bool steady;
+    bool steady, no_graphs;
 } settings;
 
 static void check_settings(settings *run, const cli_list *size)
@@ -35,7 +35,7 @@ static void check_settings(settings *run, const cli_list *size)
 
 static void read_settings(int argc, char **argv, settings *run)
 {
-    static const char *const axes[] = {"x", "y", "z", NULL};
+    static const char *const axes[] = {"x", "y", "z", NULL}, *const wires[] = {"f64", "f32", NULL};
     *run = (settings){.pore = -1, .steps = -1};
     cli_list size = {0};
     const cli_option options[] = {
@@ -54,6 +54,9 @@ static void read_settings(int argc, char **argv, settings *run)
         {"steps", "N", "run this many steps from empty pores (default: 1000)", .integer = &run->steps,
          .most = 1e12},
         {"output", "FILE.vti", "write the concentrations for ParaView", .text = &run->output},
+        {"wire", "f64|f32", "f32 halves the messages; results then depend on the ranks (default: f64)",
+         .integer = &run->wire, .choices = wires},
+        {"no-graphs", NULL, "launch each step's kernels one by one", .flag = &run->no_graphs},
     };
     cli_start(argc, argv, "selvage-diffuse", "Diffuses several species through the pores of a rock.", options,
               CLI_COUNT(options));
@@ -199,7 +202,9 @@ int main(int argc, char **argv)
     MPI_File output = run.output ? output_open(run.output) : MPI_FILE_NULL;
     double *diffusivity = choose_diffusivities(&run, &sample);
     solver state;
-    solver_init(context, &sample, (int)run.nspecies, diffusivity, run.steady, &state);
+    const solver_spec spec = {(int)run.nspecies, diffusivity, run.steady, run.no_graphs,
+                              run.wire ? SLV_F32 : SLV_F64};
+    solver_init(context, &sample, &spec, &state);
     simulate(&run, &state, diffusivity[0]);
     if (run.output)
         output_write(output, run.output, &state);

@@ -88,13 +88,10 @@ static slv_plan *plan_byte_halo(slv_grid *grid)
     return plan;
 }
 
-void rock_load(slv_context *context, const int64_t *size, int axis, const char *path, int pore_value,
-               rock *sample)
+static void lay_out(slv_context *context, const slv_grid_spec *box, int axis, rock *sample)
 {
-    int file = path ? open_image(path, size) : -1;
     *sample = (rock){.axis = axis};
-    slv_grid_spec box = slv_grid_spec_for(3, size);
-    cli_require_ok(slv_grid_create(context, &box, &sample->grid));
+    cli_require_ok(slv_grid_create(context, box, &sample->grid));
     sample->part = slv_grid_describe(sample->grid);
     sample->ncells = 1;
     for (int a = 0; a < 3; a++) {
@@ -102,17 +99,40 @@ void rock_load(slv_context *context, const int64_t *size, int axis, const char *
         sample->ncells *= sample->part->padded[a];
     }
     sample->pore = cli_calloc(sample->ncells, 1);
+}
+
+static void count_and_share(rock *sample)
+{
+    for (int64_t cell = 0; cell < sample->ncells; cell++)
+        sample->npores += sample->pore[cell];
+    cli_reduce(&sample->npores, 1, MPI_INT64_T, MPI_SUM);
+    sample->halo = plan_byte_halo(sample->grid);
+    SLV_CHECK(slv_exchange(sample->halo, slv_field(sample->pore), NULL));
+}
+
+void rock_load(slv_context *context, const int64_t *size, int axis, const char *path, int pore_value,
+               rock *sample)
+{
+    const int file = path ? open_image(path, size) : -1;
+    const slv_grid_spec box = slv_grid_spec_for(3, size);
+    lay_out(context, &box, axis, sample);
     if (path) {
         read_rows(sample, file, path, pore_value);
         close(file);
     } else {
         pack_spheres(sample);
     }
-    for (int64_t cell = 0; cell < sample->ncells; cell++)
-        sample->npores += sample->pore[cell];
-    cli_reduce(&sample->npores, 1, MPI_INT64_T, MPI_SUM);
-    sample->halo = plan_byte_halo(sample->grid);
-    SLV_CHECK(slv_exchange(sample->halo, slv_field(sample->pore), NULL));
+    count_and_share(sample);
+}
+
+void rock_all_pores(slv_context *context, const slv_grid_spec *box, rock *sample)
+{
+    lay_out(context, box, 0, sample);
+    const slv_box owned = rock_owned(sample);
+    FOR_EACH_CELL (at, owned) {
+        sample->pore[rock_cell(sample, at)] = 1;
+    }
+    count_and_share(sample);
 }
 
 void rock_free(rock *sample)

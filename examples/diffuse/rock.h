@@ -18,6 +18,10 @@ typedef struct rock {
 /* Without a path, the rock is a pack of spheres. A negative `pore_value` means every value but 0. */
 void rock_load(slv_context *context, const int64_t *size, int axis, const char *path, int pore_value,
                rock *sample);
+
+/* Nothing but pores, on the caller's own grid. */
+void rock_all_pores(slv_context *context, const slv_grid_spec *box, rock *sample);
+
 void rock_free(rock *sample);
 
 /* Whether pores lead from the inlet to the outlet. */

@@ -2,33 +2,54 @@
 
 #include <stdlib.h>
 
-void solver_advance(solver *state, int64_t steps)
+void solver_update(const solver *state, int64_t first, int64_t end)
 {
-    step interior = {
+    const step work = {
+        .from = state->f,
+        .to = state->next,
         .upstream = state->upstream,
         .rates = state->rates,
         .nsites = state->nsites,
-        .end = state->ninterior,
+        .first = first,
+        .end = end,
         .nspecies = state->nspecies,
         .threads = slv_device_describe(state->device)->processors,
     };
-    for (int64_t t = 0; t < steps; t++) {
-        interior.from = state->f;
-        interior.to = state->next;
-        step boundary = interior;
-        boundary.first = state->ninterior;
-        boundary.end = state->nowned;
+    if (end > first)
+        state->launch(&work, state->stream);
+}
 
-        SLV_CHECK(slv_exchange_start(state->halo, slv_strided(state->f, Q * state->nsites), state->stream));
-        if (interior.end > interior.first)
-            state->launch(&interior, state->stream);
-        SLV_CHECK(slv_exchange_wait(state->halo));
-        if (boundary.end > boundary.first)
-            state->launch(&boundary, state->stream);
+static void queue_step(solver *state)
+{
+    SLV_CHECK(slv_exchange_start(state->halo, slv_strided(state->f, Q * state->nsites), state->stream));
+    solver_update(state, 0, state->ninterior);
+    SLV_CHECK(slv_exchange_wait(state->halo));
+    solver_update(state, state->ninterior, state->nowned);
 
-        state->next = state->f;
-        state->f = interior.to;
-    }
+    double *old = state->f;
+    state->f = state->next;
+    state->next = old;
+    state->swapped = !state->swapped;
+}
+
+static void capture_two_steps(solver *state)
+{
+    SLV_CHECK(slv_capture_begin(state->stream));
+    queue_step(state);
+    queue_step(state);
+    SLV_CHECK(slv_capture_end(state->stream, &state->two_steps));
+}
+
+void solver_advance(solver *state, int64_t steps)
+{
+    while (steps > 0)
+        if (state->two_steps && !state->swapped && steps >= 2) {
+            SLV_CHECK(slv_graph_launch(state->two_steps, state->stream));
+            steps -= 2;
+        } else {
+            queue_step(state);
+            steps--;
+        }
 }
 
 static void number_box(solver *state, slv_box box)
@@ -58,14 +79,18 @@ static void number_sites(solver *state)
     state->nsites = (state->nsites + 63) / 64 * 64 + 32;
 }
 
-static void plan_halo(solver *state)
+static void plan_halo(solver *state, slv_type wire)
 {
     slv_lattice_spec lattice = slv_lattice_spec_for(SLV_D3Q7, SLV_PULL);
     lattice.layout.site_of_cell = state->site_of_cell;
     lattice.layout.nsites = state->nsites;
     slv_pattern *links = NULL;
     cli_require_ok(slv_pattern_lattice(state->sample->grid, &lattice, &links));
-    cli_require_ok(slv_plan_create(links, SLV_F64, state->nspecies, &state->halo));
+    slv_group populations = slv_group_of(links, SLV_F64, state->nspecies);
+    populations.wire = wire;
+    slv_plan_options options = slv_plan_defaults();
+    options.name = "populations";
+    cli_require_ok(slv_plan_create_groups(&populations, 1, &options, &state->halo));
     slv_pattern_destroy(links);
 }
 
@@ -88,7 +113,8 @@ static void link_sites(solver *state)
             const int axis = (q - 1) / 2, back = q % 2 ? -1 : 1;
             int32_t source = state->site_of_cell[cell + back * sample->stride[axis]];
             int64_t place = sample->part->first[axis] + at[axis] + back;
-            if (axis == sample->axis && (place < 0 || place == sample->part->cells[axis]))
+            if (axis == sample->axis && !sample->part->periodic[axis] &&
+                (place < 0 || place == sample->part->cells[axis]))
                 source = place < 0 ? INLET : OUTLET;
             upstream[(q - 1) * state->nsites + site] = source;
         }
@@ -134,9 +160,9 @@ static void fill_populations(solver *state, bool linear)
     SLV_CHECK(slv_stream_sync(state->stream));
 }
 
-void solver_init(slv_context *context, const rock *sample, int nspecies, const double *diffusivity,
-                 bool linear, solver *state)
+void solver_init(slv_context *context, const rock *sample, const solver_spec *spec, solver *state)
 {
+    const int nspecies = spec->nspecies;
     slv_device *device = slv_context_device(context);
     *state = (solver){.sample = sample, .context = context, .device = device, .nspecies = nspecies};
     state->launch = step_on_cpu;
@@ -149,10 +175,12 @@ void solver_init(slv_context *context, const rock *sample, int nspecies, const d
     state->f = cli_alloc(device, SLV_MEMORY_DEVICE, (size_t)nspecies * species_bytes(state));
     state->next = cli_alloc(device, SLV_MEMORY_DEVICE, (size_t)nspecies * species_bytes(state));
     state->staging = cli_alloc(device, SLV_MEMORY_PINNED, species_bytes(state));
-    plan_halo(state);
+    plan_halo(state, spec->wire);
     link_sites(state);
-    set_rates(state, diffusivity);
-    fill_populations(state, linear);
+    set_rates(state, spec->diffusivity);
+    fill_populations(state, spec->linear);
+    if (!spec->no_graphs && !slv_plan_describe(state->halo)->capture_obstacle)
+        capture_two_steps(state);
 }
 
 const double *solver_concentrations(solver *state, int species)
@@ -170,6 +198,7 @@ const double *solver_concentrations(solver *state, int species)
 void solver_free(solver *state)
 {
     SLV_CHECK(slv_stream_sync(state->stream));
+    slv_graph_destroy(state->two_steps);
     SLV_CHECK(slv_plan_destroy(state->halo));
     void *arrays[] = {state->f, state->next, state->upstream, state->rates, state->staging};
     for (int i = 0; i < CLI_COUNT(arrays); i++)

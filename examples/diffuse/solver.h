@@ -5,6 +5,14 @@
 #include "rock.h"
 #include "step.h"
 
+typedef struct solver_spec {
+    int nspecies;
+    const double *diffusivity; /* Of each species. */
+    bool linear;               /* Start with a straight profile from inlet to outlet, not with empty pores. */
+    bool no_graphs;
+    slv_type wire;
+} solver_spec;
+
 typedef struct solver {
     const rock *sample;
     slv_context *context;
@@ -19,19 +27,22 @@ typedef struct solver {
     int64_t nsites; /* With some padding. */
 
     slv_plan *halo;
+    slv_graph *two_steps; /* NULL where the exchange cannot be captured. */
+    bool swapped;     /* An odd number of steps has passed, so the arrays are not as the graph has them. */
     double *f, *next; /* On the device, as are the next two. */
     int32_t *upstream;
     rates *rates;
     double *staging; /* Pinned: one species. */
 } solver;
 
-/* The pores start empty, or for `linear` with a straight profile from the inlet to the outlet. */
-void solver_init(slv_context *context, const rock *sample, int nspecies, const double *diffusivity,
-                 bool linear, solver *state);
+void solver_init(slv_context *context, const rock *sample, const solver_spec *spec, solver *state);
 void solver_free(solver *state);
 
 /* Queues time steps. */
 void solver_advance(solver *state, int64_t steps);
+
+/* Local. Queues the kernel of the coming step on a range of sites. */
+void solver_update(const solver *state, int64_t first, int64_t end);
 
 /* One species at each owned site, valid until the next call. */
 const double *solver_concentrations(solver *state, int species);

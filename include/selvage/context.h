@@ -19,6 +19,10 @@ typedef struct slv_context_options {
     int device;            /**< An ordinal, or -1: the GPU you have chosen, else by node-local rank. */
     double timeout;        /**< Seconds that an exchange waits for a peer. */
     bool verify;           /**< Verify each plan when it is made, and checksum every message. */
+    /** A thread makes the MPI calls of exchanges, so that start and wait only queue work. It needs
+     * `MPI_THREAD_MULTIPLE`, and a core of its own while an exchange is in flight. */
+    bool progress_thread;
+    bool stats; /**< Print every plan's statistics when the context is destroyed. */
 } slv_context_options;
 
 static inline slv_context_options slv_context_defaults(void)
@@ -40,6 +44,7 @@ typedef struct slv_context_info {
     bool gpu_aware;               /**< MPI is trusted with device pointers. */
     const char *gpu_aware_reason; /**< On what evidence. */
     double timeout;
+    bool progress_thread;
 } slv_context_info;
 
 /** Collective over `comm`, which it duplicates. `options` may be NULL. */

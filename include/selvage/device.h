@@ -76,7 +76,7 @@ slv_status slv_stream_wrap(slv_device *device, void *native, slv_stream **stream
 /** The stream's `hipStream_t`, to launch kernels on. NULL on a CPU backend. */
 void *slv_stream_native(const slv_stream *stream);
 
-/** Queued work still completes. Refuses a stream that has an exchange between start and wait. */
+/** Queued work still completes. Refuses during a capture, or between a start and its wait. */
 slv_status slv_stream_destroy(slv_stream *stream);
 
 /** Blocks until all the work queued on the stream is done. */

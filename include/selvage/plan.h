@@ -51,6 +51,8 @@ typedef struct slv_plan_info {
     int nroutes;
     size_t bytes[2];     /**< Sent and received in one exchange, by slv_way. */
     size_t buffer_bytes; /**< Allocated to carry them. */
+    /** Why this rank cannot capture the plan's exchanges into a graph, or NULL. Ranks may differ. */
+    const char *capture_obstacle;
 } slv_plan_info;
 
 typedef struct slv_route {
@@ -66,12 +68,29 @@ const slv_plan_info *slv_plan_describe(const slv_plan *plan);
 /** The way to one peer, in rising order of rank, or NULL past the last. */
 const slv_route *slv_plan_route(const slv_plan *plan, int index);
 
+/** What one transport has sent. A message is what one exchange sends one peer. */
+typedef struct slv_traffic {
+    const char *transport;
+    int64_t messages, bytes;
+} slv_traffic;
+
+typedef struct slv_plan_stats {
+    int64_t exchanges; /**< Those replayed by slv_graph_launch() included; those of verification not. */
+    /** Seconds spent waiting for peers' data: by the caller's thread, and by work queued on the device. */
+    double host_wait, device_wait;
+    int ntransports;
+    const slv_traffic *sent; /**< For each transport, fastest first. */
+} slv_plan_stats;
+
+/** Local. Waits for the plan's queued work, and gives this rank's totals so far, which the plan owns. */
+slv_status slv_plan_statistics(slv_plan *plan, const slv_plan_stats **stats);
+
 /** Starts an exchange within the fields of a one-group plan. Until the wait, touch no destination and
  * write no source.
  *
  * It never waits for a peer, and you may make blocking MPI calls before the wait. If it sends through
- * MPI it blocks until the stream has reached it and packed; otherwise it only queues work. A refused
- * argument leaves the plan as it was. */
+ * MPI without the progress thread, it blocks until the stream has reached it and packed; otherwise it only
+ * queues work. A refused argument leaves the plan as it was. */
 slv_status slv_exchange_start(slv_plan *plan, slv_fields fields, slv_stream *stream);
 
 /** The general start. Both arrays have an entry for each group; NULL `destinations` are the sources. */

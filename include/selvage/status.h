@@ -44,7 +44,7 @@ const char *slv_error_message(void);
 /** Unless `status` is SLV_OK, prints the message and aborts the job. Use it through SLV_CHECK. */
 void slv_abort_on_error(slv_status status, const char *call, const char *file, int line);
 
-/** Makes a failed call fatal. Without it, Selvage never prints and never aborts. */
+/** Makes a failed call fatal. Unasked, Selvage never prints and never aborts. */
 #define SLV_CHECK(call) slv_abort_on_error((call), #call, __FILE__, __LINE__)
 
 /** The version of the library in use, such as "0.1.0". */

@@ -24,6 +24,8 @@ static const setting table[] = {
     {"SELVAGE_GPU_AWARE", SWITCH, AT(gpu_aware), 0, 0},
     {"SELVAGE_TIMEOUT", SECONDS, AT(timeout), 0, 0},
     {"SELVAGE_VERIFY", SWITCH, AT(verify), 0, 0},
+    {"SELVAGE_PROGRESS_THREAD", SWITCH, AT(progress_thread), 0, 0},
+    {"SELVAGE_STATS", SWITCH, AT(stats), 0, 0},
     {"SELVAGE_STRICT_SEED", INTEGER, AT(strict_seed), 0, INT64_MAX},
     {"SELVAGE_TEST_NODE_SIZE", INTEGER, AT(node_size), 1, INT_MAX},
     {"SELVAGE_TEST_MESSAGE_BYTES", INTEGER, AT(message_bytes), 1, 1 << 30},

@@ -12,7 +12,7 @@ typedef struct slvi_settings {
     int64_t device;
     int64_t gpu_aware; /* 0, 1, or -1 to ask MPI. */
     double timeout;
-    int64_t verify;
+    int64_t verify, progress_thread, stats;
     int64_t strict_seed;
     int64_t node_size;
     int64_t message_bytes;

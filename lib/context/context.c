@@ -19,7 +19,22 @@ static slv_status read_options(const slv_context_options *given, slvi_settings *
     if (options.timeout > 0)
         settings->timeout = options.timeout;
     settings->verify |= options.verify;
+    settings->progress_thread |= options.progress_thread;
+    settings->stats |= options.stats;
     return SLV_OK;
+}
+
+static slv_status check_threading(void)
+{
+    static const char *const names[] = {"SINGLE", "FUNNELED", "SERIALIZED"};
+    int level;
+    SLVI_TRY(SLVI_MPI(MPI_Query_thread(&level)));
+    if (level == MPI_THREAD_MULTIPLE)
+        return SLV_OK;
+    return SLVI_FAIL(SLV_ERR_UNSUPPORTED,
+                     "the progress thread (SELVAGE_PROGRESS_THREAD) needs MPI_Init_thread to provide "
+                     "MPI_THREAD_MULTIPLE, and this program has MPI_THREAD_%s",
+                     names[(level >= MPI_THREAD_FUNNELED) + (level >= MPI_THREAD_SERIALIZED)]);
 }
 
 static slv_status set_up(slv_context *context, const slvi_settings *settings)
@@ -30,7 +45,10 @@ static slv_status set_up(slv_context *context, const slvi_settings *settings)
     context->info.rank = context->comm.rank;
     context->info.nranks = context->comm.size;
     context->info.timeout = settings->timeout;
+    context->info.progress_thread = settings->progress_thread;
     SLVI_TRY(slvi_context_choose(context, settings));
+    if (settings->stats)
+        SLVI_TRY(slvi_agree(&context->comm, slvi_ledger_open(&context->ledger, &context->comm)));
     return slvi_agree(&context->comm,
                       slvi_choice_parse(context, context->device, settings->transport, &context->choice));
 }
@@ -46,10 +64,14 @@ slv_status slv_context_create(MPI_Comm users, const slv_context_options *options
     slvi_settings settings = {0};
     slv_context *made = NULL;
     status = context ? read_options(options, &settings) : SLVI_FAIL(SLV_ERR_ARGUMENT, "context is NULL");
+    if (status == SLV_OK && settings.progress_thread)
+        status = check_threading();
     if (status == SLV_OK)
         status = SLVI_NEW(made, 1);
     const slvi_claim claims[] = {
         {"SELVAGE_VERIFY", settings.verify, false},
+        {"SELVAGE_PROGRESS_THREAD", settings.progress_thread, false},
+        {"SELVAGE_STATS", settings.stats, false},
         {"SELVAGE_TEST_MESSAGE_BYTES", settings.message_bytes, true},
     };
     status = slvi_agree_on(&comm, status, claims, SLVI_COUNT(claims));
@@ -72,6 +94,7 @@ void slvi_context_release(slv_context *context)
 {
     if (!context || --context->references > 0)
         return;
+    slvi_ledger_free(&context->ledger);
     slvi_shared_abandon(context);
     slv_device_close(context->host);
     slv_device_close(context->device);
@@ -81,7 +104,10 @@ void slvi_context_release(slv_context *context)
 
 slv_status slv_context_destroy(slv_context *context)
 {
-    slv_status status = context && slvi_mpi_running() ? slvi_shared_collect(context) : SLV_OK;
+    if (!context)
+        return SLV_OK;
+    slvi_ledger_close(&context->ledger);
+    slv_status status = slvi_mpi_running() ? slvi_shared_collect(context) : SLV_OK;
     slvi_context_release(context);
     return status;
 }

@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "comm/awareness.h"
 #include "comm/comm.h"
+#include "context/ledger.h"
 #include "device/device.h"
 
 #include <selvage/context.h>
@@ -45,6 +46,8 @@ struct slv_context {
     int64_t message_bytes;
     int64_t patterns_made, plans_made;
     slvi_shared *shared;
+    slvi_ledger ledger;
+    struct slvi_courier *courier; /* The progress thread, while any plan needs it. */
     int max_plans, next_tag;
     bool tag_taken[SLVI_MAX_PLANS];
     int64_t references;

@@ -15,6 +15,8 @@ typedef struct slvi_handle {
     int64_t opaque[8];
 } slvi_handle;
 
+#define SLVI_MAX_BURST 3
+
 typedef struct slvi_backend {
     const char *name;
     bool immediate; /* Work runs in the call that queues it, and all memory is the host's. */
@@ -55,13 +57,29 @@ typedef struct slvi_backend {
     slv_status (*fill)(void *to, int byte, size_t bytes, slv_stream *stream);
     slv_status (*call)(slv_host_function *function, const void *arguments, size_t bytes, slv_stream *stream);
     slv_status (*run)(const slvi_launch *launch, slv_stream *stream);
+
+    /* Unless it is immediate. A graph's handle is the backend's own. */
+    slv_status (*capture_begin)(slv_stream *stream);
+    slv_status (*capture_end)(slv_stream *stream, void **graph);
+    slv_status (*graph_launch)(void *graph, slv_stream *stream);
+    void (*graph_destroy)(void *graph);
+
+    /* On a GPU only. */
+    bool (*is_capturing)(const slv_stream *stream); /* Whoever began it. */
+    slv_status (*enter)(const slv_device *device);  /* Makes it current in a new thread. */
+    /* Queues up to SLVI_MAX_BURST launches in the way that ends soonest, for a host about to wait for them.
+     */
+    slv_status (*burst)(const slvi_launch *launches, int count, slv_stream *stream);
+    void (*range_push)(const char *name); /* For the vendor's profiler. */
+    void (*range_pop)(void);
 } slvi_backend;
 
 struct slv_stream {
     slv_device *device;
     void *handle;
-    bool borrowed; /* The handle is not ours to destroy. */
-    int exchanges; /* Started on it and not yet waited for. */
+    bool borrowed;           /* The handle is not ours to destroy. */
+    int exchanges;           /* Started on it and not yet waited for. */
+    struct slv_graph *graph; /* That it is recording. */
 };
 
 struct slv_event {

@@ -14,8 +14,8 @@ void slvi_cpu_share_cores(slv_device *device, int node_size);
 /* Runs a launch to its end, its wait included. */
 void slvi_cpu_run(const slvi_launch *launch, int threads);
 
-/* Whether a peer has packed the step that this rank last packed. */
-bool slvi_cpu_arrived(const slvi_signals *signals, int peer);
+/* Whether a party has told of the step that this rank last packed. */
+bool slvi_cpu_arrived(const slvi_signals *signals, int party);
 
 /* Shared memory with no name in any file system, so that a killed job leaves none behind. */
 slv_status slvi_shm_create(slv_device *device, size_t bytes, void **pointer, slvi_handle *handle);

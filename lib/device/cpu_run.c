@@ -111,23 +111,31 @@ static void copy_tiles(const slvi_launch *launch, uint32_t first, uint32_t end, 
 static void raise_flags(const slvi_signals *signals)
 {
     uint64_t step = ++signals->progress->step;
-    for (int peer = 0; peer < signals->npeers; peer++)
-        __atomic_store_n(signals->raise[peer], step, __ATOMIC_RELEASE);
+    for (int party = 0; party < slvi_parties(signals); party++)
+        __atomic_store_n(slvi_flag_for(signals, party), step, __ATOMIC_RELEASE);
 }
 
-bool slvi_cpu_arrived(const slvi_signals *signals, int peer)
+static uint64_t read_flag(const slvi_signals *signals, int party)
 {
-    const uint64_t *flag = &signals->arrived[(size_t)peer * SLVI_FLAG_WORDS];
-    return __atomic_load_n(flag, __ATOMIC_ACQUIRE) >= signals->progress->step;
+    return __atomic_load_n(slvi_flag_from(signals, party), __ATOMIC_ACQUIRE);
+}
+
+bool slvi_cpu_arrived(const slvi_signals *signals, int party)
+{
+    return read_flag(signals, party) >= signals->progress->step;
 }
 
 static void await_flags(const slvi_signals *signals)
 {
     slvi_patience patience = {0};
-    for (int peer = 0; peer < signals->npeers; peer++)
-        while (!slvi_cpu_arrived(signals, peer) && !signals->missing[peer])
-            if (slvi_idle(&patience) > signals->timeout)
-                signals->missing[peer] = signals->progress->failed = 1;
+    double waited = 0;
+    for (int party = 0; party < slvi_parties(signals); party++) {
+        while (!slvi_cpu_arrived(signals, party) && waited <= signals->timeout)
+            waited = slvi_idle(&patience);
+        if (!slvi_cpu_arrived(signals, party) || read_flag(signals, party) == SLVI_ABANDONED)
+            signals->missing[party] = signals->progress->failed = 1;
+    }
+    signals->progress->seconds_waited += waited;
 }
 
 void slvi_cpu_run(const slvi_launch *launch, int threads)

@@ -10,10 +10,17 @@ static inline slv_device *slvi_device_retain(slv_device *device)
     return device;
 }
 
-/* Queues a launch, unless it has nothing to do. */
-static inline slv_status slvi_enqueue(const slvi_launch *launch, slv_stream *stream)
+static inline bool slvi_is_capturing(const slv_stream *stream)
 {
-    return launch->program.ntiles || launch->actions ? stream->device->backend->run(launch, stream) : SLV_OK;
+    const slvi_backend *backend = stream->device->backend;
+    return stream->graph || (backend->is_capturing && backend->is_capturing(stream));
+}
+
+/* For a call that a graph cannot hold. */
+static inline slv_status slvi_refuse_capture(const slv_stream *stream, const char *what)
+{
+    return stream->graph ? SLVI_FAIL(SLV_ERR_UNSUPPORTED, "%s cannot be captured into a graph", what)
+                         : SLV_OK;
 }
 
 /* A copy that is complete on return. */

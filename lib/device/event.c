@@ -33,7 +33,7 @@ static slv_status check_pair(const slv_event *event, const slv_stream *stream)
     SLVI_NEED(stream);
     if (event->device != stream->device)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "the event and the stream were made from different devices");
-    return SLV_OK;
+    return slvi_refuse_capture(stream, "an event");
 }
 
 slv_status slv_event_record(slv_event *event, slv_stream *stream)

@@ -88,35 +88,58 @@ typedef struct slvi_program {
     uint32_t tile_words;  /* The most that any tile has. */
 } slvi_program;
 
-/* The peer transport's counters. They live on the device, so a launch is the same at every step. */
+/* A plan's counters. They live on the device, so a launch is the same at every step. */
 typedef struct slvi_progress {
     uint64_t step; /* Packs finished. */
     uint32_t tiles_done;
     uint32_t failed; /* A wait timed out, so nothing more is copied or raised. */
+    double seconds_waited;
 } slvi_progress;
 
 /* Flags are a cache line apart. */
 #define SLVI_FLAG_WORDS 16
 
+/* As a flag's value: no step will ever come. */
+#define SLVI_ABANDONED (UINT64_MAX - 1)
+
 typedef struct slvi_signals {
     slvi_progress *progress;
     uint64_t *const *raise;  /* This rank's flag in each peer's memory. */
     const uint64_t *arrived; /* Each peer's flag here: the last step that it has packed. */
-    uint32_t *missing;       /* Pinned: set for each peer that a wait gave up on. */
+    uint64_t *relay;         /* Pinned, or NULL: the progress thread's flag to raise, and then its own. */
+    uint32_t *missing;       /* Pinned: set for each party that a wait gave up on. */
     double timeout;
     int32_t npeers;
 } slvi_signals;
 
+/* The parties are the peers, and then the progress thread, which stands for all that MPI reaches. */
+SLVI_INLINE int slvi_parties(const slvi_signals *signals)
+{
+    return signals->npeers + (signals->relay ? 1 : 0);
+}
+
+SLVI_INLINE uint64_t *slvi_flag_for(const slvi_signals *signals, int party)
+{
+    return party < signals->npeers ? signals->raise[party] : signals->relay;
+}
+
+SLVI_INLINE const uint64_t *slvi_flag_from(const slvi_signals *signals, int party)
+{
+    return party < signals->npeers ? signals->arrived + (int64_t)party * SLVI_FLAG_WORDS
+                                   : signals->relay + SLVI_FLAG_WORDS;
+}
+
 /* What a launch does once its peer tiles are done. */
 enum {
-    SLVI_RAISE = 1, /* Count a step and tell the peers. */
-    SLVI_AWAIT = 2  /* Wait until every peer has told of that step. */
+    SLVI_RAISE = 1, /* Count a step and tell the parties. */
+    SLVI_AWAIT = 2, /* Wait until every party has told of that step. */
+    SLVI_PACK = 4
 };
 
 /* All that a launch needs. It travels by value. */
 typedef struct slvi_launch {
     slvi_program program;
-    slvi_signals signals; /* All zero without the peer transport. */
+    slvi_signals signals; /* All zero if there is no party. */
     uint32_t actions;
     /* A host copy of the addresses in the slots' tables, so that `strict` knows what is in use. */
     const int64_t *listed;
@@ -127,7 +150,7 @@ typedef struct slvi_launch {
 /* Which of two buffers a launch uses: a pack runs before its step is counted, an unpack after. */
 SLVI_INLINE int64_t slvi_parity(uint64_t step, uint32_t actions)
 {
-    return (int64_t)((step + (actions & SLVI_RAISE ? 0 : 1)) & 1);
+    return (int64_t)((step + (actions & (SLVI_RAISE | SLVI_PACK) ? 0 : 1)) & 1);
 }
 
 SLVI_INLINE int64_t slvi_field_address(const slvi_end *end, slvi_slot slot, int64_t field, int64_t parity)

@@ -55,6 +55,8 @@ slv_status slv_stream_destroy(slv_stream *stream)
         return SLV_OK;
     if (stream->exchanges > 0)
         return SLVI_FAIL(SLV_ERR_STATE, "the stream has an exchange in flight; call slv_exchange_wait first");
+    if (stream->graph)
+        return SLVI_FAIL(SLV_ERR_STATE, "the stream is capturing; call slv_capture_end first");
     if (!stream->borrowed)
         stream->device->backend->stream_destroy(stream);
     slv_device_close(stream->device);
@@ -65,6 +67,7 @@ slv_status slv_stream_destroy(slv_stream *stream)
 slv_status slv_stream_sync(slv_stream *stream)
 {
     SLVI_NEED(stream);
+    SLVI_TRY(slvi_refuse_capture(stream, "a synchronisation"));
     return stream->device->backend->stream_sync(stream);
 }
 
@@ -94,5 +97,7 @@ slv_status slv_launch_host(slv_host_function *function, const void *arguments, s
     SLVI_NEED(stream);
     if (bytes > 0)
         SLVI_NEED(arguments);
+    if (stream->device->info.is_gpu)
+        SLVI_TRY(slvi_refuse_capture(stream, "a host function on a GPU's stream"));
     return stream->device->backend->call(function, arguments, bytes, stream);
 }

@@ -151,7 +151,40 @@ static slv_status strict_run(const slvi_launch *launch, slv_stream *stream)
     SLVI_TRY(slvi_strict_submit(stream, &work, launch));
     /* A GPU raises its flags while its host blocks in MPI. Nothing here runs by itself, so a flag left
      * in the queue would be a deadlock that no GPU has. */
-    return launch->actions & SLVI_RAISE ? strict_stream_sync(stream) : SLV_OK;
+    return launch->actions & SLVI_RAISE && !stream->graph ? strict_stream_sync(stream) : SLV_OK;
+}
+
+static slv_status strict_capture_begin(slv_stream *stream)
+{
+    slvi_strict_queue *queue = stream->handle;
+    return SLVI_NEW(queue->recording, 1);
+}
+
+static slv_status strict_capture_end(slv_stream *stream, void **graph)
+{
+    slvi_strict_queue *queue = stream->handle;
+    *graph = queue->recording;
+    queue->recording = NULL;
+    return SLV_OK;
+}
+
+static slv_status strict_graph_launch(void *graph, slv_stream *stream)
+{
+    for (const slvi_strict_work *work = ((slvi_strict_queue *)graph)->head; work; work = work->next)
+        SLVI_TRY(
+            work->kind == SLVI_STRICT_RUN
+                ? strict_run((const slvi_launch *)work->arguments, stream)
+                : slvi_strict_submit(stream, work, work->kind == SLVI_STRICT_CALL ? work->arguments : NULL));
+    return SLV_OK;
+}
+
+static void strict_graph_destroy(void *graph)
+{
+    for (slvi_strict_work *work = ((slvi_strict_queue *)graph)->head, *next; work; work = next) {
+        next = work->next;
+        free(work);
+    }
+    free(graph);
 }
 
 const slvi_backend slvi_strict_backend = {
@@ -182,4 +215,8 @@ const slvi_backend slvi_strict_backend = {
     .fill = strict_fill,
     .call = strict_call,
     .run = strict_run,
+    .capture_begin = strict_capture_begin,
+    .capture_end = strict_capture_end,
+    .graph_launch = strict_graph_launch,
+    .graph_destroy = strict_graph_destroy,
 };

@@ -47,6 +47,7 @@ typedef struct slvi_strict_queue {
     struct slvi_strict_queue *next;
     slvi_strict_work *head, *tail;
     int depth;
+    struct slvi_strict_queue *recording; /* During a capture, work goes here, and becomes the graph. */
 } slvi_strict_queue;
 
 typedef struct slvi_strict {

@@ -44,8 +44,8 @@ static bool held_by_peer(const slvi_strict_queue *queue)
     const slvi_launch *launch = (const slvi_launch *)queue->head->arguments;
     if (queue->head->kind != SLVI_STRICT_RUN || !(launch->actions & SLVI_AWAIT))
         return false;
-    for (int peer = 0; peer < launch->signals.npeers; peer++)
-        if (!slvi_cpu_arrived(&launch->signals, peer))
+    for (int party = 0; party < slvi_parties(&launch->signals); party++)
+        if (!slvi_cpu_arrived(&launch->signals, party))
             return !launch->signals.progress->failed;
     return false;
 }
@@ -90,11 +90,12 @@ void slvi_strict_advance(slvi_strict *strict, slvi_strict_queue *queue, const sl
 slv_status slvi_strict_submit(slv_stream *stream, const slvi_strict_work *work, const void *arguments)
 {
     slvi_strict *strict = stream->device->state;
-    slvi_strict_queue *queue = stream->handle;
+    slvi_strict_queue *own = stream->handle, *queue = own->recording ? own->recording : own;
     slvi_strict_work *queued = slvi_calloc(1, sizeof *work + (arguments ? work->bytes : 0));
     if (!queued)
         return SLV_ERR_MEMORY;
     *queued = *work;
+    queued->next = NULL;
     if (arguments)
         memcpy(queued->arguments, arguments, work->bytes);
     if (work->mark)
@@ -103,7 +104,7 @@ slv_status slvi_strict_submit(slv_stream *stream, const slvi_strict_work *work, 
     queue->tail = queued;
     queue->depth++;
 
-    if (queue->depth > MAX_DEPTH || (strict->random && coin(strict))) {
+    if (queue == own && (queue->depth > MAX_DEPTH || (strict->random && coin(strict)))) {
         slvi_strict_expose(strict, true);
         while (queue->depth > MAX_DEPTH)
             step_towards(strict, queue, true);

@@ -48,7 +48,7 @@ static char *buffer_for(const slv_plan *plan, slv_way way)
 static slv_status gather(slv_plan *plan, slv_way way)
 {
     plan->binding.launch.slots[SLVI_SLOT_BUFFER].base = (int64_t)buffer_for(plan, way);
-    SLVI_TRY(slvi_binding_run(&plan->binding, &plan->checksums.gather[way], 0, plan->work));
+    SLVI_TRY(slvi_binding_run(&plan->binding, &plan->checksums.gather[way], plan->work));
     return slv_stream_sync(plan->work);
 }
 

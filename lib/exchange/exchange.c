@@ -4,59 +4,75 @@
  * requires the tests to fail. */
 #include "exchange/plan.h"
 
-static bool is_blocking(const slv_plan *plan)
+static bool has_parties(const slv_plan *plan)
 {
-    return plan->work == plan->caller;
+    return slvi_parties(&plan->wiring.signals) > 0;
 }
 
-/* On the host backend, the host's own wait has seen the flags. */
-static bool waits_on_device(const slv_plan *plan)
+/* The host has no part between the pack and the unpack, so both are queued together. */
+static bool is_one_burst(const slv_plan *plan)
 {
-    return plan->wiring.signals.npeers > 0 && !plan->cargo.device->backend->immediate;
+    return plan->form == SLVI_BLOCKING && !plan->cargo.device->backend->immediate &&
+           !slvi_requests_any(&plan->wiring.requests);
 }
 
 static slv_status follow_earlier_work(slv_plan *plan)
 {
-    if (!is_blocking(plan)) {
+    if (plan->form == SLVI_SPLIT) {
         SLVI_TRY(slv_event_record(plan->ready, plan->caller));
         SLVI_TRY(slv_stream_wait(plan->work, plan->ready)); /* order: caller-before-pack */
-    } else if (plan->pending) {
+    }
+    if (plan->pending && (plan->form == SLVI_BLOCKING || plan->in_graph)) {
         SLVI_TRY(slv_stream_wait(plan->work, plan->done)); /* order: last-unpack-before-pack */
     }
+    plan->in_graph = false;
     return SLV_OK;
 }
+
+static const slvi_program nothing;
 
 static slv_status pack(slv_plan *plan)
 {
     bool fuse = plan->has_self;
     fuse = fuse && slvi_binding_is_disjoint(&plan->binding); /* order: read-before-written */
     plan->programs = fuse ? &plan->fused : &plan->buffered;
-    /* When nothing has to happen in between, the pack's last block can do the waiting. */
-    plan->awaited = waits_on_device(plan) && is_blocking(plan) && !slvi_requests_any(&plan->wiring.requests);
-    uint32_t actions = plan->wiring.signals.npeers > 0 ? SLVI_RAISE : 0;
-    actions |= plan->awaited ? SLVI_AWAIT : 0; /* order: flags-within-pack */
-    return slvi_binding_run(&plan->binding, &plan->programs->pack, actions, plan->work);
+    slvi_stage stages[] = {{&plan->programs->pack, has_parties(plan) ? SLVI_RAISE : 0},
+                           {&nothing, 0},
+                           {&plan->programs->unpack, 0}};
+    const bool whole = is_one_burst(plan), host_sends = plan->wiring.requests.count[SLV_SEND] > 0;
+    if (whole && has_parties(plan)) {
+        stages[0].actions |= SLVI_AWAIT; /* order: flags-within-pack */
+    }
+    static int split = -1;
+    if (split < 0)
+        split = getenv("K_SPLIT") != NULL;
+    if (split && has_parties(plan)) {
+        stages[1].actions = stages[0].actions;
+        stages[0].actions = SLVI_PACK;
+    }
+    if (plan->relay)
+        slvi_relay_expect(plan->relay);
+    return slvi_binding_run_stages(&plan->binding, stages, whole ? 3 : 2, whole || host_sends, plan->work);
 }
 
 /* The receives start while the pack runs. */
 static slv_status start_messages(slv_plan *plan)
 {
     slvi_requests *requests = &plan->wiring.requests;
-    const bool sends = requests->count[SLV_SEND] > 0;
-    if (sends)
-        SLVI_TRY(slv_event_record(plan->packed, plan->work));
     if (plan->pending && requests->count[SLV_RECV] > 0) {
         SLVI_TRY(slv_event_sync(plan->done)); /* order: last-unpack-before-receive */
     }
     SLVI_TRY(slvi_requests_start(requests, SLV_RECV)); /* order: receives-started */
-    if (sends) {
-        SLVI_TRY(slv_event_sync(plan->packed)); /* order: pack-before-send */
+    if (requests->count[SLV_SEND] > 0) {
+        SLVI_TRY(slv_stream_sync(plan->work)); /* order: pack-before-send */
     }
     return slvi_requests_start(requests, SLV_SEND);
 }
 
 static slv_status send_off(slv_plan *plan)
 {
+    if (plan->form == SLVI_CAPTURED)
+        return pack(plan);
     SLVI_TRY(slvi_plan_check_device(plan));
     SLVI_TRY(follow_earlier_work(plan));
     SLVI_TRY(slvi_binding_upload(&plan->binding, plan->work));
@@ -66,10 +82,21 @@ static slv_status send_off(slv_plan *plan)
     return start_messages(plan);
 }
 
+/* The wait for flags is a launch of its own, and of one block: a whole unpack that spins could keep a peer's
+ * pack off the GPU. On the host backend, the host's own wait has seen them. */
+static slv_status unpack(slv_plan *plan)
+{
+    slvi_stage stages[] = {{&nothing, 0}, {&plan->programs->unpack, 0}};
+    if (has_parties(plan) && !plan->cargo.device->backend->immediate) {
+        stages[0].actions = SLVI_AWAIT; /* order: flags-before-unpack */
+    }
+    return slvi_binding_run_stages(&plan->binding, stages, 2, plan->form == SLVI_BLOCKING, plan->work);
+}
+
 static slv_status hand_back(slv_plan *plan)
 {
-    plan->pending = !is_blocking(plan);
-    if (is_blocking(plan)) {
+    plan->pending = plan->form == SLVI_SPLIT;
+    if (plan->form == SLVI_BLOCKING) {
         SLVI_TRY(slv_stream_sync(plan->work)); /* order: unpack-before-return */
     } else {
         SLVI_TRY(slv_event_record(plan->done, plan->work));
@@ -78,24 +105,30 @@ static slv_status hand_back(slv_plan *plan)
     return SLV_OK;
 }
 
-/* A launch of its own, and of one block: a whole unpack that spins could keep a peer's pack off the GPU. */
-static slv_status queue_wait_for_flags(slv_plan *plan)
-{
-    static const slvi_program nothing;
-    return slvi_binding_run(&plan->binding, &nothing, SLVI_AWAIT, plan->work);
-}
-
 static slv_status take_in(slv_plan *plan)
 {
+    if (plan->form == SLVI_CAPTURED)
+        return unpack(plan);
     SLVI_TRY(slvi_plan_block(plan, &plan->wiring.requests));
-    if (waits_on_device(plan) && !plan->awaited) {
-        SLVI_TRY(queue_wait_for_flags(plan)); /* order: flags-before-unpack */
-    }
-    SLVI_TRY(slvi_binding_run(&plan->binding, &plan->programs->unpack, 0, plan->work));
+    if (!is_one_burst(plan))
+        SLVI_TRY(unpack(plan));
     SLVI_TRY(hand_back(plan));
     if (plan->checksums.on)
         SLVI_TRY(slvi_checksums_check(plan));
+    plan->stats.exchanges++;
     return slvi_plan_check_device(plan);
+}
+
+/* Does half an exchange, within a range that the vendor's profiler shows. */
+static slv_status traced(slv_status (*half)(slv_plan *), slv_plan *plan, const char *range)
+{
+    const slvi_backend *backend = plan->context->device->backend;
+    if (!backend->range_push)
+        return half(plan);
+    backend->range_push(range);
+    slv_status status = half(plan);
+    backend->range_pop();
+    return status;
 }
 
 static void land(slv_plan *plan, slvi_state state)
@@ -109,7 +142,10 @@ static slv_status break_unless_ok(slv_plan *plan, slv_status status)
 {
     if (status != SLV_OK) {
         memcpy(plan->fault, slv_error_message(), sizeof plan->fault);
-        slv_stream_sync(plan->work);
+        if (plan->relay)
+            slvi_relay_abandon(plan->relay);
+        if (plan->form != SLVI_CAPTURED)
+            slv_stream_sync(plan->work);
         land(plan, SLVI_BROKEN);
     }
     return status;
@@ -130,18 +166,45 @@ static slv_status require_state(const slv_plan *plan, slvi_state wanted)
     return SLV_OK;
 }
 
+slv_status slvi_plan_board(void *owner, int64_t exchanges)
+{
+    slv_plan *plan = owner;
+    SLVI_TRY(require_state(plan, SLVI_IDLE));
+    SLVI_TRY(slvi_plan_check_device(plan));
+    plan->stats.exchanges += exchanges;
+    plan->pending = true;
+    plan->in_graph = true; /* order: graph-before-pack */
+    return SLV_OK;
+}
+
+/* A graph is one chain of launches, which replays sooner than one that forks. */
+static slv_status join_capture(slv_plan *plan, slvi_form form, slv_stream *stream)
+{
+    const char *obstacle =
+        form == SLVI_BLOCKING ? "slv_exchange blocks; use start and wait" : plan->info.capture_obstacle;
+    if (obstacle)
+        return SLVI_FAIL(SLV_ERR_UNSUPPORTED, "plan %s cannot be captured into a graph: %s", plan->name,
+                         obstacle);
+    return slvi_binding_capture(&plan->binding, stream);
+}
+
 static slv_status start(slv_plan *plan, const slv_fields *sources, const slv_fields *destinations,
-                        slv_stream *stream, bool blocking)
+                        slv_stream *stream, slvi_form form)
 {
     SLVI_TRY(require_state(plan, SLVI_IDLE));
     SLVI_NEED(sources);
     SLVI_TRY(slvi_bind(&plan->binding, sources, destinations ? destinations : sources));
     SLVI_TRY(slvi_cargo_stream(&plan->cargo, &stream));
+    if (slvi_is_capturing(stream)) {
+        SLVI_TRY(join_capture(plan, form, stream));
+        form = SLVI_CAPTURED;
+    }
     plan->state = SLVI_STARTED;
+    plan->form = form;
     plan->caller = stream;
-    plan->work = blocking ? stream : plan->stream;
+    plan->work = form == SLVI_SPLIT ? plan->stream : stream;
     stream->exchanges++;
-    return break_unless_ok(plan, send_off(plan));
+    return break_unless_ok(plan, traced(send_off, plan, plan->ranges[0]));
 }
 
 static slv_status require_one_group(const slv_plan *plan)
@@ -156,13 +219,13 @@ static slv_status require_one_group(const slv_plan *plan)
 slv_status slv_exchange_start_groups(slv_plan *plan, const slv_fields *sources,
                                      const slv_fields *destinations, slv_stream *stream)
 {
-    return start(plan, sources, destinations, stream, false);
+    return start(plan, sources, destinations, stream, SLVI_SPLIT);
 }
 
 slv_status slv_exchange_start(slv_plan *plan, slv_fields fields, slv_stream *stream)
 {
     SLVI_TRY(require_one_group(plan));
-    return start(plan, &fields, NULL, stream, false);
+    return start(plan, &fields, NULL, stream, SLVI_SPLIT);
 }
 
 slv_status slv_exchange_test(slv_plan *plan, bool *ready)
@@ -175,7 +238,11 @@ slv_status slv_exchange_test(slv_plan *plan, bool *ready)
 slv_status slv_exchange_wait(slv_plan *plan)
 {
     SLVI_TRY(require_state(plan, SLVI_STARTED));
-    SLVI_TRY(break_unless_ok(plan, take_in(plan)));
+    if (plan->form != SLVI_BLOCKING && slvi_is_capturing(plan->caller) != (plan->form == SLVI_CAPTURED))
+        return SLVI_FAIL(SLV_ERR_STATE,
+                         "plan %s must have both its start and its wait in a capture, or neither",
+                         plan->name);
+    SLVI_TRY(break_unless_ok(plan, traced(take_in, plan, plan->ranges[1])));
     land(plan, SLVI_IDLE);
     return SLV_OK;
 }
@@ -183,7 +250,7 @@ slv_status slv_exchange_wait(slv_plan *plan)
 slv_status slv_exchange_groups(slv_plan *plan, const slv_fields *sources, const slv_fields *destinations,
                                slv_stream *stream)
 {
-    SLVI_TRY(start(plan, sources, destinations, stream, true));
+    SLVI_TRY(start(plan, sources, destinations, stream, SLVI_BLOCKING));
     return slv_exchange_wait(plan);
 }
 

@@ -3,6 +3,11 @@
 
 #include <stdio.h>
 
+static void destroy_orphan(void *plan)
+{
+    slv_plan_destroy(plan);
+}
+
 static slv_status prepare(slv_plan *plan, const slv_group *groups, int ngroups,
                           const slv_plan_options *options, slvi_choice *choice)
 {
@@ -11,6 +16,8 @@ static slv_status prepare(slv_plan *plan, const slv_group *groups, int ngroups,
         snprintf(plan->name, sizeof plan->name, "'%.60s'", options->name);
     else
         snprintf(plan->name, sizeof plan->name, "#%" PRId64, context->plans_made);
+    snprintf(plan->ranges[0], sizeof plan->ranges[0], "selvage start %s", plan->name);
+    snprintf(plan->ranges[1], sizeof plan->ranges[1], "selvage wait %s", plan->name);
     slv_device *device;
     SLVI_TRY(slvi_context_device_for(context, options->memory, &device));
     *choice = context->choice;
@@ -18,9 +25,10 @@ static slv_status prepare(slv_plan *plan, const slv_group *groups, int ngroups,
         SLVI_TRY(slvi_choice_parse(context, device, options->transport, choice));
     SLVI_TRY(slv_stream_create(device, SLV_PRIORITY_HIGH, &plan->stream));
     SLVI_TRY(slv_event_create(device, false, &plan->ready));
-    SLVI_TRY(slv_event_create(device, false, &plan->packed));
     SLVI_TRY(slv_event_create(device, false, &plan->done));
     SLVI_TRY(slvi_cargo_init(groups, ngroups, plan->stream, &plan->cargo));
+    plan->binding.passenger = (slvi_passenger){
+        .owner = plan, .done = plan->done, .board = slvi_plan_board, .destroy = destroy_orphan};
     return slvi_binding_init(&plan->cargo, &plan->binding);
 }
 
@@ -53,15 +61,21 @@ static slv_status add_link(slvi_compiler *compiler, const slvi_link *link, slv_w
                            : slvi_compile_scatter(compiler, link->route.peer, link->place[way]);
 }
 
-/* The peer transport's links come first, so that their flags rise while the rest is still being copied. */
+static bool is_flagged(const slvi_wiring *wiring, const slvi_link *link)
+{
+    return link->transport == SLVI_PEER ||
+           (link->transport != SLVI_SELF && wiring->cargo->context->info.progress_thread);
+}
+
+/* The links that flags stand for come first, so that those rise while the rest is still being copied. */
 static slv_status add_links(const slvi_wiring *wiring, slv_way way, bool fused, slvi_compiler *compiler)
 {
     for (int i = 0; i < wiring->nlinks; i++)
-        if (wiring->links[i].transport == SLVI_PEER)
+        if (is_flagged(wiring, &wiring->links[i]))
             SLVI_TRY(add_link(compiler, &wiring->links[i], way, fused));
     compiler->npeer_segments = compiler->nsegments; /* order: packed-before-flag */
     for (int i = 0; i < wiring->nlinks; i++)
-        if (wiring->links[i].transport != SLVI_PEER)
+        if (!is_flagged(wiring, &wiring->links[i]))
             SLVI_TRY(add_link(compiler, &wiring->links[i], way, fused));
     return SLV_OK;
 }
@@ -76,6 +90,15 @@ static slv_status compile(slv_plan *plan, bool fused, slvi_programs *programs)
     return SLV_OK;
 }
 
+static const char *capture_obstacle(const slv_plan *plan)
+{
+    if (plan->cargo.device->backend->immediate)
+        return "its fields are on the host, where work runs at once";
+    if (slvi_requests_any(&plan->wiring.requests))
+        return "it sends through MPI, and only the transports self and peer can be captured";
+    return plan->context->verify ? "SELVAGE_VERIFY sends checksums through MPI" : NULL;
+}
+
 static slv_status equip(slv_plan *plan, slvi_choice choice)
 {
     slvi_wiring *wiring = &plan->wiring;
@@ -83,6 +106,7 @@ static slv_status equip(slv_plan *plan, slvi_choice choice)
     plan->binding.launch.signals = wiring->signals;
     plan->info =
         (slv_plan_info){.name = plan->name, .nroutes = wiring->nlinks, .buffer_bytes = wiring->buffer_bytes};
+    plan->info.capture_obstacle = capture_obstacle(plan);
     for (int i = 0; i < wiring->nlinks; i++) {
         plan->has_self |= wiring->links[i].transport == SLVI_SELF;
         for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
@@ -94,6 +118,22 @@ static slv_status equip(slv_plan *plan, slvi_choice choice)
     if (plan->context->verify)
         SLVI_TRY(slvi_checksums_init(plan));
     return slv_stream_sync(plan->stream);
+}
+
+/* The messages first go once from here. MPI connects and maps memory on first use, and that may wait for the
+ * whole GPU: which would be for ever, if a kernel there were waiting for these very messages. */
+static slv_status hand_to_thread(slv_plan *plan)
+{
+    slvi_requests *requests = &plan->wiring.requests;
+    if (!slvi_requests_any(requests))
+        return SLV_OK;
+    SLVI_TRY(slvi_requests_start(requests, SLV_RECV));
+    SLVI_TRY(slvi_requests_start(requests, SLV_SEND));
+    SLVI_TRY(slvi_plan_block(plan, requests));
+    SLVI_TRY(slvi_relay_create(&plan->wiring, &plan->relay));
+    plan->binding.launch.signals = plan->wiring.signals;
+    plan->stats.host_wait = 0;
+    return SLV_OK;
 }
 
 slv_status slv_plan_create_groups(const slv_group *groups, int ngroups, const slv_plan_options *given,
@@ -121,8 +161,12 @@ slv_status slv_plan_create_groups(const slv_group *groups, int ngroups, const sl
         status = compare_groups(&made->cargo, options.memory);
     if (status == SLV_OK)
         status = slvi_agree(&context->comm, equip(made, choice));
+    if (status == SLV_OK && context->info.progress_thread)
+        status = slvi_agree(&context->comm, hand_to_thread(made));
     if (status == SLV_OK && context->verify)
         status = slv_plan_verify(made);
+    if (status == SLV_OK)
+        status = slvi_ledger_add(&context->ledger, made);
     if (status == SLV_OK)
         *plan = made;
     else
@@ -159,11 +203,18 @@ slv_status slv_plan_destroy(slv_plan *plan)
     if (plan->state == SLVI_STARTED && slvi_mpi_running())
         return SLVI_FAIL(SLV_ERR_STATE, "plan %s is in flight; call slv_exchange_wait before destroying it",
                          plan->name);
-    if (plan->state == SLVI_STARTED)
-        plan->caller->exchanges--;
     slv_status status = plan->stream ? slv_stream_sync(plan->stream) : SLV_OK;
+    if (status == SLV_OK && plan->in_graph)
+        status = slv_event_sync(plan->done);
     if (status == SLV_OK && plan->state == SLVI_IDLE)
         status = slvi_plan_check_device(plan);
+    plan->binding.passenger.orphaned = true;
+    if (plan->binding.passenger.graphs > 0)
+        return status;
+    if (plan->state == SLVI_STARTED)
+        plan->caller->exchanges--;
+    slvi_ledger_settle(&plan->context->ledger, plan);
+    slvi_relay_destroy(plan->relay);
     slv_stream_destroy(plan->stream);
     slvi_checksums_free(plan);
     free_programs(plan->cargo.device, &plan->fused);
@@ -172,7 +223,6 @@ slv_status slv_plan_destroy(slv_plan *plan)
     slvi_binding_free(&plan->binding);
     slvi_cargo_free(&plan->cargo);
     slv_event_destroy(plan->done);
-    slv_event_destroy(plan->packed);
     slv_event_destroy(plan->ready);
     slvi_context_release(plan->context);
     free(plan);

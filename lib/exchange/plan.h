@@ -2,9 +2,11 @@
 #define SLVI_PLAN_H
 
 #include "pack/binding.h"
-#include "transport/wiring.h"
+#include "transport/relay.h"
 
 typedef enum slvi_state { SLVI_IDLE, SLVI_STARTED, SLVI_BROKEN } slvi_state;
+
+typedef enum slvi_form { SLVI_SPLIT, SLVI_BLOCKING, SLVI_CAPTURED } slvi_form;
 
 typedef struct slvi_programs {
     slvi_program pack, unpack;
@@ -26,21 +28,30 @@ struct slv_plan {
     slvi_cargo cargo;
     slvi_binding binding;
     slvi_wiring wiring;
+    slvi_relay *relay; /* If the progress thread has the requests. The wiring then has none. */
     slvi_checksums checksums;
     slvi_programs buffered;
     slvi_programs fused; /* The pack copies this rank's message to itself. Only if it has one. */
     bool has_self;
 
     slv_stream *stream; /* Its own, of high priority, so that an exchange overlaps the caller's kernels. */
-    slv_event *ready, *packed, *done;
-    bool pending; /* The last exchange may not have reached `done`. */
+    slv_event *ready, *done;
+    bool pending;  /* The last exchange may not have reached `done`. */
+    bool in_graph; /* And that exchange was not on the plan's own stream, but in a graph. */
 
     slvi_state state;
-    slv_stream *caller, *work; /* Of the exchange in flight; the same stream if it is a blocking one. */
+    slvi_form form;            /* Of the exchange in flight, as are the next three. */
+    slv_stream *caller, *work; /* The same stream, unless the form is split. */
     const slvi_programs *programs;
-    bool awaited;                   /* Its wait for the peers' flags has been queued. */
     char fault[SLVI_MESSAGE_BYTES]; /* What broke it. */
+
+    slv_plan_stats stats;
+    slv_traffic traffic[SLVI_TRANSPORTS];
+    char ranges[2][80]; /* What a profiler calls its start and its wait. */
 };
+
+/* As a graph's passenger (exchange.c). */
+slv_status slvi_plan_board(void *owner, int64_t exchanges);
 
 /* Waiting on the host (progress.c). */
 slv_status slvi_plan_poll(slv_plan *plan, slvi_requests *requests, bool *done);

@@ -5,10 +5,24 @@
 /* A wait for flags calls no MPI, yet the awaited rank may be held up by some other message from this one. */
 #define SECONDS_BEFORE_PRODDING_MPI 50e-6
 
+/* Whose flag stands for the link, or -1. */
+static int party_of(const slv_plan *plan, const slvi_link *link)
+{
+    if (link->transport == SLVI_PEER)
+        return link->signal;
+    return link->transport != SLVI_SELF && plan->relay ? plan->wiring.signals.npeers : -1;
+}
+
 static bool flag_is_due(const slv_plan *plan, const slvi_link *link)
 {
-    return link->transport == SLVI_PEER && plan->cargo.device->backend->immediate &&
-           !slvi_cpu_arrived(&plan->wiring.signals, link->signal);
+    return plan->cargo.device->backend->immediate && party_of(plan, link) >= 0 &&
+           !slvi_cpu_arrived(&plan->wiring.signals, party_of(plan, link));
+}
+
+/* The thread's one flag does not say which of its links is late. */
+static bool is_to_blame(const slv_plan *plan, const slvi_link *link)
+{
+    return link->transport == SLVI_PEER || slvi_relay_awaits(plan->relay, link->route.peer);
 }
 
 slv_status slvi_plan_poll(slv_plan *plan, slvi_requests *requests, bool *done)
@@ -17,7 +31,7 @@ slv_status slvi_plan_poll(slv_plan *plan, slvi_requests *requests, bool *done)
     for (int i = 0; *done && i < plan->wiring.nlinks; i++) {
         *done = !flag_is_due(plan, &plan->wiring.links[i]); /* order: flags-before-host-unpack */
     }
-    return SLV_OK;
+    return plan->relay ? slvi_relay_status(plan->relay) : SLV_OK;
 }
 
 static void add_peer(char *list, size_t size, const slvi_link *link)
@@ -35,12 +49,14 @@ static slv_status time_out(const slv_plan *plan, const char *peers)
 slv_status slvi_plan_block(slv_plan *plan, slvi_requests *requests)
 {
     slvi_patience patience = {0};
-    for (;;) {
+    for (double waited = 0;;) {
         bool done;
         SLVI_TRY(slvi_plan_poll(plan, requests, &done));
-        if (done)
+        if (done) {
+            plan->stats.host_wait += waited;
             return SLV_OK;
-        double waited = slvi_idle(&patience);
+        }
+        waited = slvi_idle(&patience);
         int any;
         if (waited > SECONDS_BEFORE_PRODDING_MPI)
             SLVI_TRY(SLVI_MPI(
@@ -50,7 +66,8 @@ slv_status slvi_plan_block(slv_plan *plan, slvi_requests *requests)
         char peers[768] = "";
         for (const slvi_link *link = plan->wiring.links; link < plan->wiring.links + plan->wiring.nlinks;
              link++)
-            if (flag_is_due(plan, link) || slvi_requests_await(requests, link->route.peer))
+            if ((flag_is_due(plan, link) && is_to_blame(plan, link)) ||
+                slvi_requests_await(requests, link->route.peer))
                 add_peer(peers, sizeof peers, link);
         if (*peers)
             return time_out(plan, peers);
@@ -60,12 +77,16 @@ slv_status slvi_plan_block(slv_plan *plan, slvi_requests *requests)
 slv_status slvi_plan_check_device(const slv_plan *plan)
 {
     const volatile uint32_t *missing = plan->wiring.signals.missing;
-    char peers[768];
-    peers[0] = '\0';
-    for (int i = 0; missing && i < plan->wiring.nlinks; i++) {
-        const slvi_link *link = &plan->wiring.links[i];
-        if (link->transport == SLVI_PEER && missing[link->signal])
+    bool any = false;
+    for (int party = 0; party < slvi_parties(&plan->wiring.signals); party++)
+        any = any || missing[party];
+    if (!any)
+        return SLV_OK;
+    if (plan->relay)
+        SLVI_TRY(slvi_relay_status(plan->relay));
+    char peers[768] = "";
+    for (const slvi_link *link = plan->wiring.links; link < plan->wiring.links + plan->wiring.nlinks; link++)
+        if (party_of(plan, link) >= 0 && missing[party_of(plan, link)] && is_to_blame(plan, link))
             add_peer(peers, sizeof peers, link);
-    }
-    return *peers ? time_out(plan, peers) : SLV_OK;
+    return time_out(plan, *peers ? peers : "messages that have since come");
 }

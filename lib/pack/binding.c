@@ -4,14 +4,6 @@
 
 #include <stdio.h>
 
-/* Any two pointers are evenly spaced. */
-enum { FIELDS_THAT_NEED_NO_TABLE = 2 };
-
-static int64_t entries_for(const slv_group *group, slv_way way)
-{
-    return slvi_group_moves(group, way) && group->nfields > FIELDS_THAT_NEED_NO_TABLE ? group->nfields : 0;
-}
-
 slv_status slvi_binding_init(const slvi_cargo *cargo, slvi_binding *binding)
 {
     binding->cargo = cargo;
@@ -19,22 +11,23 @@ slv_status slvi_binding_init(const slvi_cargo *cargo, slvi_binding *binding)
     for (int g = 0; g < cargo->ngroups; g++)
         for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
             binding->first_entry[g][way] = binding->nentries;
-            binding->nentries += entries_for(&cargo->groups[g], way);
-            most_fields = slvi_max(most_fields, entries_for(&cargo->groups[g], way));
+            binding->nentries += slvi_entries_for(&cargo->groups[g], way);
+            most_fields = slvi_max(most_fields, slvi_entries_for(&cargo->groups[g], way));
         }
     if (binding->nentries == 0)
         return SLV_OK;
     SLVI_TRY(SLVI_NEW(binding->entries, binding->nentries));
     SLVI_TRY(slvi_set_init(&binding->seen, most_fields));
     slvi_table *tables = binding->tables;
-    size_t bytes = SLVI_TABLES * (size_t)binding->nentries * sizeof(int64_t);
+    size_t bytes = (size_t)SLVI_COUNT(binding->tables) * (size_t)binding->nentries * sizeof(int64_t);
     SLVI_TRY(slv_alloc(cargo->device, SLV_MEMORY_PINNED, bytes, (void **)&tables->pinned));
     SLVI_TRY(slv_alloc(cargo->device, SLV_MEMORY_DEVICE, bytes, (void **)&tables->device));
-    for (int t = 0; t < SLVI_TABLES; t++) {
+    for (int t = 0; t < SLVI_COUNT(binding->tables); t++) {
         tables[t].pinned = tables->pinned + t * binding->nentries;
         tables[t].device = tables->device + t * binding->nentries;
-        SLVI_TRY(slv_event_create(cargo->device, false, &tables[t].uploaded));
     }
+    for (int t = 0; t < SLVI_TABLES; t++)
+        SLVI_TRY(slv_event_create(cargo->device, false, &tables[t].uploaded));
     return SLV_OK;
 }
 
@@ -238,46 +231,6 @@ slv_status slvi_bind(slvi_binding *binding, const slv_fields *sources, const slv
                                sources[g].stride == destinations[g].stride &&
                                sources[g].list == destinations[g].list;
     }
-    return SLV_OK;
-}
-
-static slv_status find_table(slvi_binding *binding, slv_stream *stream, slvi_table **found)
-{
-    const size_t bytes = (size_t)binding->nentries * sizeof(int64_t);
-    for (*found = binding->tables; *found < binding->tables + SLVI_TABLES; ++*found)
-        if ((*found)->valid && memcmp((*found)->pinned, binding->entries, bytes) == 0)
-            return SLV_OK;
-    slvi_table *table = *found = &binding->tables[binding->next_table];
-    binding->next_table = (binding->next_table + 1) % SLVI_TABLES;
-    table->valid = false;
-    SLVI_TRY(slv_event_sync(table->uploaded)); /* order: table-read-before-rewritten */
-    memcpy(table->pinned, binding->entries, bytes);
-    SLVI_TRY(slv_memcpy(table->device, table->pinned, bytes, stream));
-    SLVI_TRY(slv_event_record(table->uploaded, stream));
-    table->valid = true;
-    return SLV_OK;
-}
-
-slv_status slvi_binding_upload(slvi_binding *binding, slv_stream *stream)
-{
-    slvi_launch *launch = &binding->launch;
-    launch->nlisted = 0;
-    if (!binding->uses_table)
-        return SLV_OK;
-    for (int g = 0; g < binding->cargo->ngroups; g++)
-        for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
-            if (launch->slots[slvi_slot_of(g, way)].stride != SLVI_LISTED) /* Keep only checked pointers. */
-                memset(binding->entries + binding->first_entry[g][way], 0,
-                       (size_t)entries_for(&binding->cargo->groups[g], way) * sizeof(int64_t));
-    slvi_table *table;
-    SLVI_TRY(find_table(binding, stream, &table));
-    launch->listed = table->pinned;
-    launch->nlisted = binding->nentries;
-    for (int g = 0; g < binding->cargo->ngroups; g++)
-        for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
-            if (launch->slots[slvi_slot_of(g, way)].stride == SLVI_LISTED)
-                launch->slots[slvi_slot_of(g, way)].base =
-                    (int64_t)(table->device + binding->first_entry[g][way]);
     return SLV_OK;
 }
 

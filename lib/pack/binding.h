@@ -2,11 +2,13 @@
  *
  * Evenly spaced fields travel by value. Others go into a table on the device, which is rewritten only in
  * stream order, so the host can be any number of steps ahead. The last few tables are kept, which makes
- * a loop that swaps two or three sets of arrays upload nothing. */
+ * a loop that swaps two or three sets of arrays upload nothing. As many again are set aside for graphs, and
+ * never change while one may be launched. */
 #ifndef SLVI_BINDING_H
 #define SLVI_BINDING_H
 
 #include "base/set.h"
+#include "device/graph.h"
 #include "pack/cargo.h"
 
 #define SLVI_TABLES 4
@@ -25,6 +27,7 @@ typedef struct slvi_span {
 typedef struct slvi_binding {
     const slvi_cargo *cargo;
     slvi_launch launch;
+    slvi_passenger passenger; /* For the owner to fill in. */
     slvi_span spans[SLV_MAX_GROUPS][2];
     bool in_place[SLV_MAX_GROUPS]; /* The group's destinations are its source fields. */
     bool uses_table;
@@ -32,13 +35,19 @@ typedef struct slvi_binding {
     int64_t first_entry[SLV_MAX_GROUPS][2]; /* Of each group's pointers in a table. */
     int64_t nentries;
     int64_t *entries; /* The table that the current fields need. */
-    slvi_table tables[SLVI_TABLES];
+    slvi_table tables[2 * SLVI_TABLES];
     int next_table;
     slvi_set seen;
 
     int64_t accepted[2 * SLV_MAX_GROUPS]; /* Addresses lately found to be device memory. */
     int next_accepted;
 } slvi_binding;
+
+/* Of one side of a group, in a table. Any two pointers are evenly spaced, and need none. */
+static inline int64_t slvi_entries_for(const slv_group *group, slv_way way)
+{
+    return slvi_group_moves(group, way) && group->nfields > 2 ? group->nfields : 0;
+}
 
 /* It starts as zero. */
 slv_status slvi_binding_init(const slvi_cargo *cargo, slvi_binding *binding);
@@ -50,19 +59,30 @@ slv_status slvi_bind(slvi_binding *binding, const slv_fields *sources, const slv
 /* Completes the launch. `stream` must already follow every earlier launch of this binding. */
 slv_status slvi_binding_upload(slvi_binding *binding, slv_stream *stream);
 
+/* The same on a capturing stream, whose graph takes on the passenger. A refusal records nothing. */
+slv_status slvi_binding_capture(slvi_binding *binding, slv_stream *stream);
+
 /* Whether no destination that is bound can be a source. */
 bool slvi_binding_is_disjoint(const slvi_binding *binding);
 
 /* Refuses memory that the device cannot reach. The message starts with `what`. */
 slv_status slvi_binding_check_memory(slvi_binding *binding, const void *pointer, const char *what);
 
-/* Runs a program on the bound fields. */
-static inline slv_status slvi_binding_run(slvi_binding *binding, const slvi_program *program,
-                                          uint32_t actions, slv_stream *stream)
+/* A program, and what its launch does besides. */
+typedef struct slvi_stage {
+    const slvi_program *program;
+    uint32_t actions;
+} slvi_stage;
+
+/* Runs up to SLVI_MAX_BURST stages on the bound fields. `urgent`: the host is about to wait for them. */
+slv_status slvi_binding_run_stages(const slvi_binding *binding, const slvi_stage *stages, int count,
+                                   bool urgent, slv_stream *stream);
+
+static inline slv_status slvi_binding_run(const slvi_binding *binding, const slvi_program *program,
+                                          slv_stream *stream)
 {
-    binding->launch.program = *program;
-    binding->launch.actions = actions;
-    return slvi_enqueue(&binding->launch, stream);
+    const slvi_stage only = {program, 0};
+    return slvi_binding_run_stages(binding, &only, 1, false, stream);
 }
 
 #endif

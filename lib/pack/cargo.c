@@ -126,8 +126,11 @@ slv_status slvi_cargo_stream(const slvi_cargo *cargo, slv_stream **stream)
         return SLV_OK;
     if (*stream && !cargo->device->backend->immediate)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "the stream is not from slv_context_device() of this context");
-    if (*stream)
+    if (*stream && slvi_is_capturing(*stream))
+        return SLVI_FAIL(SLV_ERR_UNSUPPORTED, "work on host arrays cannot be captured into a graph");
+    if (*stream) {
         SLVI_TRY(slv_stream_sync(*stream)); /* order: host-arrays-after-stream */
+    }
     *stream = slv_default_stream(cargo->device);
     return SLV_OK;
 }

@@ -11,6 +11,11 @@ struct slv_packer {
     slv_event *done; /* Its launches share tables, so they follow each other whatever their streams. */
 };
 
+static void destroy_orphan(void *packer)
+{
+    slv_packer_destroy(packer);
+}
+
 static slv_status set_up(slv_packer *packer, const slv_group *groups, int ngroups, slv_memory memory)
 {
     slv_device *device;
@@ -19,6 +24,8 @@ static slv_status set_up(slv_packer *packer, const slv_group *groups, int ngroup
     SLVI_TRY(slv_event_create(device, false, &packer->done));
     SLVI_TRY(slvi_cargo_init(groups, ngroups, packer->stream, &packer->cargo));
     SLVI_TRY(slvi_binding_init(&packer->cargo, &packer->binding));
+    packer->binding.passenger =
+        (slvi_passenger){.owner = packer, .done = packer->done, .destroy = destroy_orphan};
     for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
         SLVI_TRY(slvi_compile_buffer(&packer->cargo, way, way == SLV_SEND, packer->stream,
                                      &packer->programs[way]));
@@ -67,9 +74,13 @@ static slv_status launch(slv_packer *packer, slv_way way, const slv_fields *fiel
     SLVI_TRY(slvi_bind(binding, way == SLV_SEND ? fields : NULL, way == SLV_RECV ? fields : NULL));
     binding->launch.slots[SLVI_SLOT_BUFFER].base = (int64_t)buffer;
     SLVI_TRY(slvi_cargo_stream(&packer->cargo, &stream));
+    if (slvi_is_capturing(stream)) {
+        SLVI_TRY(slvi_binding_capture(binding, stream));
+        return slvi_binding_run(binding, &packer->programs[way], stream);
+    }
     SLVI_TRY(slv_stream_wait(stream, packer->done));
     SLVI_TRY(slvi_binding_upload(binding, stream));
-    SLVI_TRY(slvi_binding_run(binding, &packer->programs[way], 0, stream));
+    SLVI_TRY(slvi_binding_run(binding, &packer->programs[way], stream));
     return slv_event_record(packer->done, stream);
 }
 
@@ -87,6 +98,9 @@ slv_status slv_unpack(slv_packer *packer, const void *buffer, const slv_fields *
 void slv_packer_destroy(slv_packer *packer)
 {
     if (!packer)
+        return;
+    packer->binding.passenger.orphaned = true;
+    if (packer->binding.passenger.graphs > 0)
         return;
     if (packer->done)
         slv_event_sync(packer->done);

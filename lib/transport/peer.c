@@ -128,7 +128,7 @@ static slv_status send_trial(slvi_wiring *wiring, int i)
     slvi_launch launch = {0};
     SLVI_TRY(slvi_compile_finish(&compiler, slvi_compile_bytes(&compiler, to, from, sizeof *to),
                                  wiring->stream, &launch.program));
-    slv_status status = slvi_enqueue(&launch, wiring->stream);
+    slv_status status = device->backend->run(&launch, wiring->stream);
     if (status == SLV_OK)
         status = slv_stream_sync(wiring->stream);
     slvi_program_free(device, &launch.program);

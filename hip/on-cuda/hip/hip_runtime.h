@@ -9,7 +9,12 @@ typedef cudaDeviceProp hipDeviceProp_t;
 typedef cudaError_t hipError_t;
 typedef cudaEvent_t hipEvent_t;
 typedef cudaFuncAttributes hipFuncAttributes;
+typedef cudaGraph_t hipGraph_t;
+typedef cudaGraphExec_t hipGraphExec_t;
+typedef cudaGraphNode_t hipGraphNode_t;
 typedef cudaIpcMemHandle_t hipIpcMemHandle_t;
+typedef cudaKernelNodeParams hipKernelNodeParams;
+typedef cudaStreamCaptureStatus hipStreamCaptureStatus;
 typedef cudaStream_t hipStream_t;
 
 #define hipDeviceAttributeClockRate cudaDevAttrClockRate
@@ -38,6 +43,13 @@ typedef cudaStream_t hipStream_t;
 #define hipGetDeviceProperties cudaGetDeviceProperties
 #define hipGetErrorString cudaGetErrorString
 #define hipGetLastError cudaGetLastError
+#define hipGraphAddKernelNode cudaGraphAddKernelNode
+#define hipGraphCreate cudaGraphCreate
+#define hipGraphDestroy cudaGraphDestroy
+#define hipGraphExecDestroy cudaGraphExecDestroy
+#define hipGraphExecKernelNodeSetParams cudaGraphExecKernelNodeSetParams
+#define hipGraphInstantiateWithFlags cudaGraphInstantiateWithFlags
+#define hipGraphLaunch cudaGraphLaunch
 #define hipIpcCloseMemHandle cudaIpcCloseMemHandle
 #define hipIpcGetMemHandle cudaIpcGetMemHandle
 #define hipIpcMemLazyEnablePeerAccess cudaIpcMemLazyEnablePeerAccess
@@ -50,9 +62,15 @@ typedef cudaStream_t hipStream_t;
 #define hipMemsetAsync cudaMemsetAsync
 #define hipSetDevice cudaSetDevice
 #define hipStreamAddCallback cudaStreamAddCallback
+#define hipStreamBeginCapture cudaStreamBeginCapture
+#define hipStreamCaptureModeGlobal cudaStreamCaptureModeGlobal
+#define hipStreamCaptureModeRelaxed cudaStreamCaptureModeRelaxed
+#define hipStreamCaptureStatusNone cudaStreamCaptureStatusNone
 #define hipStreamCreateWithFlags cudaStreamCreateWithFlags
 #define hipStreamCreateWithPriority cudaStreamCreateWithPriority
 #define hipStreamDestroy cudaStreamDestroy
+#define hipStreamEndCapture cudaStreamEndCapture
+#define hipStreamIsCapturing cudaStreamIsCapturing
 #define hipStreamNonBlocking cudaStreamNonBlocking
 #define hipStreamSynchronize cudaStreamSynchronize
 #define hipStreamWaitEvent cudaStreamWaitEvent

@@ -1,0 +1,145 @@
+#include "stepping.h"
+
+#include "diffuse/solver.h"
+#include "timing.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* A sample is a batch of steps and one synchronisation, as in a real time loop. */
+enum { BATCH = 20, ROUNDS = 3, CHECKED_BATCHES = 5 };
+enum { KERNEL, EXCHANGE, STREAMS, GRAPH, WAYS };
+
+static void run_kernel(void *argument)
+{
+    const solver *state = argument;
+    for (int i = 0; i < BATCH; i++)
+        solver_update(state, 0, state->nowned);
+    SLV_CHECK(slv_stream_sync(state->stream));
+}
+
+static void run_exchange(void *argument)
+{
+    const solver *state = argument;
+    for (int i = 0; i < BATCH; i++) {
+        SLV_CHECK(slv_exchange_start(state->halo, slv_strided(state->f, Q * state->nsites), state->stream));
+        SLV_CHECK(slv_exchange_wait(state->halo));
+    }
+    SLV_CHECK(slv_stream_sync(state->stream));
+}
+
+static void run_graph(void *argument)
+{
+    solver *state = argument;
+    solver_advance(state, BATCH);
+    SLV_CHECK(slv_stream_sync(state->stream));
+}
+
+static void run_streams(void *argument)
+{
+    solver without_graph = *(const solver *)argument;
+    without_graph.two_steps = NULL;
+    run_graph(&without_graph);
+}
+
+static void (*const runs[WAYS])(void *) = {run_kernel, run_exchange, run_streams, run_graph};
+
+static void line_up(void *unused)
+{
+    (void)unused;
+}
+
+static double mass(solver *state)
+{
+    long double sum = 0;
+    for (int k = 0; k < state->nspecies; k++) {
+        const double *concentration = solver_concentrations(state, k);
+        for (int64_t site = 0; site < state->nowned; site++)
+            sum += concentration[site];
+    }
+    double total = (double)sum;
+    cli_reduce(&total, 1, MPI_DOUBLE, MPI_SUM);
+    return total;
+}
+
+/* Nothing leaves a periodic box, unless a ghost is stale or wrong. */
+static double mass_drift(solver *state, int way, slv_type wire)
+{
+    const double before = mass(state);
+    for (int i = 0; i < CHECKED_BATCHES; i++)
+        runs[way](state);
+    const double drift = fabs(mass(state) / before - 1);
+    cli_require(drift < (wire == SLV_F32 ? 1e-6 : 1e-12), "the steps changed the mass by %.1e of it", drift);
+    return drift;
+}
+
+/* The ways take turns, so that a drifting clock hits all alike. */
+static void time_ways(solver *state, int ways, double budget, double *us)
+{
+    samples *taken = cli_calloc(WAYS, sizeof *taken);
+    for (int round = 0; round < ROUNDS; round++)
+        for (int way = 0; way < ways; way++)
+            timing_add((action){runs[way], state, line_up, NULL}, budget / ROUNDS, &taken[way]);
+    for (int way = 0; way < ways; way++)
+        us[way] = timing_summarise(&taken[way]).median / BATCH;
+    free(taken);
+}
+
+void stepping_heading(bool csv)
+{
+    cli_print(
+        csv ? "size,species,wire,ranks,transport,replay,kernel_us,exchange_us,step_us,added_percent,"
+              "hidden_percent,launch_ratio,mass_drift\n"
+            : "size species wire transport    replay     kernel exchange     step  added hidden /launch "
+              "mass drift\n");
+}
+
+static void report(const stepping *how, const workload_spec *spec, solver *state)
+{
+    int ways = state->two_steps ? WAYS : GRAPH;
+    cli_reduce(&ways, 1, MPI_INT, MPI_MIN);
+    double us[WAYS], drift[WAYS];
+    for (int way = STREAMS; way < ways; way++)
+        drift[way] = mass_drift(state, way, spec->wire);
+    time_ways(state, ways, how->seconds, us);
+
+    const char *used = transports_of(state->halo), *wire = spec->wire == SLV_F32 ? "f32" : "f64";
+    const bool threaded = slv_context_describe(state->context)->progress_thread;
+    for (int way = STREAMS; way < ways; way++) {
+        const char *replay = way == GRAPH ? "graph" : threaded ? "thread" : "streams";
+        const double extra = us[way] - us[KERNEL], added = 100 * extra / us[KERNEL];
+        const double hidden = 100 * (1 - extra / us[EXCHANGE]), launches = us[way] / how->launch_us;
+        if (how->csv)
+            cli_print("%" PRId64 ",%d,%s,%d,%s,%s,%.2f,%.2f,%.2f,%.1f,%.1f,%.2f,%.1e\n", spec->size,
+                      state->nspecies, wire, cli_nranks(), used, replay, us[KERNEL], us[EXCHANGE], us[way],
+                      added, hidden, launches, drift[way]);
+        else
+            cli_print("%4" PRId64 " %7d %-4s %-12s %-8s %8.1f %8.1f %8.1f %5.1f%% %5.0f%% %7.2f %10.1e\n",
+                      spec->size, state->nspecies, wire, used, replay, us[KERNEL], us[EXCHANGE], us[way],
+                      added, hidden, launches, drift[way]);
+    }
+}
+
+void stepping_time(const stepping *how, const workload_spec *spec)
+{
+    slv_context_options options = slv_context_defaults();
+    options.backend = how->backend;
+    options.transport = how->transport;
+    slv_context *context = NULL;
+    cli_require_ok(slv_context_create(MPI_COMM_WORLD, &options, &context));
+    const slv_grid_spec box = workload_periodic_box(3, spec->size);
+    rock sample;
+    rock_all_pores(context, &box, &sample);
+    double *diffusivity = cli_calloc(spec->nfields, sizeof *diffusivity);
+    for (int k = 0; k < spec->nfields; k++)
+        diffusivity[k] = 0.25 / (k + 1);
+    solver state;
+    solver_init(context, &sample,
+                &(solver_spec){(int)spec->nfields, diffusivity, .linear = true, .wire = spec->wire}, &state);
+    report(how, spec, &state);
+    solver_free(&state);
+    free(diffusivity);
+    rock_free(&sample);
+    SLV_CHECK(slv_context_destroy(context));
+}

@@ -1,0 +1,90 @@
+/* Launches that the host is about to wait for. A ready graph of them ends a few microseconds sooner than the
+ * same launches made one by one, and a time loop repeats the same few. */
+#include "runtime.h"
+
+#include <stdlib.h>
+
+namespace {
+
+constexpr int KEPT = 8; /* Of each length. */
+
+struct chain {
+    hipGraph_t graph;
+    hipGraphExec_t executable;
+    hipGraphNode_t nodes[SLVI_MAX_BURST];
+    slvi_launch launches[SLVI_MAX_BURST]; /* What the nodes are set to. All zero, they do nothing. */
+};
+
+slv_status build(chain *made, int count, const slv_device *device)
+{
+    SLVI_TRY(SLVI_HIP(hipGraphCreate(&made->graph, 0)));
+    for (int i = 0; i < count; i++) {
+        void *arguments[2];
+        const hipKernelNodeParams call = slvi_hip_call_for(&made->launches[i], device, arguments);
+        SLVI_TRY(SLVI_HIP(hipGraphAddKernelNode(&made->nodes[i], made->graph,
+                                                i ? &made->nodes[i - 1] : nullptr, i ? 1 : 0, &call)));
+    }
+    return SLVI_HIP(hipGraphInstantiateWithFlags(&made->executable, made->graph, 0));
+}
+
+slv_status reset(chain *old, const slvi_launch *launches, int count, const slv_device *device)
+{
+    for (int i = 0; i < count; i++) {
+        void *arguments[2];
+        const hipKernelNodeParams call = slvi_hip_call_for(&launches[i], device, arguments);
+        SLVI_TRY(SLVI_HIP(hipGraphExecKernelNodeSetParams(old->executable, old->nodes[i], &call)));
+        memcpy(&old->launches[i], &launches[i], sizeof *launches);
+    }
+    return SLV_OK;
+}
+
+} // namespace
+
+struct slvi_hip_bursts {
+    chain chains[SLVI_MAX_BURST][KEPT];
+    int oldest[SLVI_MAX_BURST];
+};
+
+/* All are built now: building one may wait for the device, where a plan may later be spinning. */
+slv_status slvi_hip_bursts_create(const slv_device *device)
+{
+    auto *bursts = static_cast<slvi_hip_bursts *>(calloc(1, sizeof(slvi_hip_bursts)));
+    if (!bursts)
+        return SLVI_FAIL(SLV_ERR_MEMORY, "out of host memory");
+    static_cast<slvi_hip *>(device->state)->bursts = bursts;
+    for (int count = 1; count <= SLVI_MAX_BURST; count++)
+        for (chain &made : bursts->chains[count - 1])
+            SLVI_TRY(build(&made, count, device));
+    return SLV_OK;
+}
+
+void slvi_hip_bursts_destroy(const slv_device *device)
+{
+    slvi_hip_bursts *bursts = static_cast<slvi_hip *>(device->state)->bursts;
+    if (!bursts)
+        return;
+    for (auto &of_one_length : bursts->chains)
+        for (chain &old : of_one_length) {
+            if (old.executable)
+                slvi_hip_forget(hipGraphExecDestroy(old.executable));
+            if (old.graph)
+                slvi_hip_forget(hipGraphDestroy(old.graph));
+        }
+    free(bursts);
+}
+
+slv_status slvi_hip_burst(const slvi_launch *launches, int count, slv_stream *stream)
+{
+    slvi_hip_scope scope(stream->device);
+    slvi_hip_bursts *bursts = static_cast<slvi_hip *>(stream->device->state)->bursts;
+    chain *kept = bursts->chains[count - 1], *found = kept;
+    while (found < kept + KEPT && memcmp(found->launches, launches, size_t(count) * sizeof *launches) != 0)
+        found++;
+    if (found == kept + KEPT) {
+        int &oldest = bursts->oldest[count - 1];
+        found = kept + oldest;
+        oldest = (oldest + 1) % KEPT;
+        SLVI_TRY(reset(found, launches, count, stream->device));
+    }
+    return SLVI_HIP(hipGraphLaunch(found->executable, native(stream)));
+}

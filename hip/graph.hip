@@ -1,0 +1,54 @@
+/* Capture and replay. */
+#include "runtime.h"
+
+namespace {
+
+/* Relaxed, so that the progress thread, and the caller's work on other streams, may go on meanwhile. */
+slv_status begin_capture(slv_stream *stream)
+{
+    slvi_hip_scope scope(stream->device);
+    return SLVI_HIP(hipStreamBeginCapture(native(stream), hipStreamCaptureModeRelaxed));
+}
+
+slv_status end_capture(slv_stream *stream, void **handle)
+{
+    slvi_hip_scope scope(stream->device);
+    hipGraph_t graph;
+    hipGraphExec_t executable;
+    SLVI_TRY(SLVI_HIP(hipStreamEndCapture(native(stream), &graph)));
+    slv_status status = SLVI_HIP(hipGraphInstantiateWithFlags(&executable, graph, 0));
+    slvi_hip_forget(hipGraphDestroy(graph));
+    if (status == SLV_OK)
+        *handle = executable;
+    return status;
+}
+
+slv_status launch_graph(void *handle, slv_stream *stream)
+{
+    slvi_hip_scope scope(stream->device);
+    return SLVI_HIP(hipGraphLaunch(static_cast<hipGraphExec_t>(handle), native(stream)));
+}
+
+void destroy_graph(void *handle)
+{
+    slvi_hip_forget(hipGraphExecDestroy(static_cast<hipGraphExec_t>(handle)));
+}
+
+bool is_capturing(const slv_stream *stream)
+{
+    hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
+    if (stream->handle)
+        slvi_hip_forget(hipStreamIsCapturing(native(stream), &status));
+    return status != hipStreamCaptureStatusNone;
+}
+
+} // namespace
+
+void slvi_hip_add_graphs(slvi_backend *table)
+{
+    table->capture_begin = begin_capture;
+    table->capture_end = end_capture;
+    table->graph_launch = launch_graph;
+    table->graph_destroy = destroy_graph;
+    table->is_capturing = is_capturing;
+}

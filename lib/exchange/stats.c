@@ -1,0 +1,30 @@
+/* A replay counts only itself and its waits. All else is the same each time, and is multiplied out here. */
+#include "exchange/plan.h"
+
+static slv_status read_device_wait(slv_plan *plan)
+{
+    const slvi_progress *progress = plan->wiring.signals.progress;
+    if (!progress)
+        return SLV_OK;
+    SLVI_TRY(slv_event_sync(plan->done));
+    return slvi_copy_now(&plan->stats.device_wait, &progress->seconds_waited, sizeof(double), plan->stream);
+}
+
+slv_status slv_plan_statistics(slv_plan *plan, const slv_plan_stats **stats)
+{
+    SLVI_NEED(plan);
+    SLVI_NEED(stats);
+    SLVI_TRY(read_device_wait(plan));
+    for (int t = 0; t < SLVI_TRANSPORTS; t++)
+        plan->traffic[t] = (slv_traffic){slvi_transport_names[t], 0, 0};
+    for (const slvi_link *link = plan->wiring.links; link < plan->wiring.links + plan->wiring.nlinks;
+         link++) {
+        const int64_t bytes = (int64_t)link->route.bytes[SLV_SEND];
+        plan->traffic[link->transport].messages += bytes > 0 ? plan->stats.exchanges : 0;
+        plan->traffic[link->transport].bytes += bytes * plan->stats.exchanges;
+    }
+    plan->stats.ntransports = SLVI_TRANSPORTS;
+    plan->stats.sent = plan->traffic;
+    *stats = &plan->stats;
+    return SLV_OK;
+}
