@@ -19,77 +19,39 @@ template <typename Word> __device__ void copy_in_pieces(int64_t to, int64_t from
             *reinterpret_cast<uint8_t *>(to + i) = *reinterpret_cast<const uint8_t *>(from + i);
 }
 
-/* All the loads come before the stores, so that they are in flight together. */
-template <typename Word, int DEPTH>
-__device__ void copy_words(const int64_t (&to)[DEPTH], const int64_t (&from)[DEPTH], int count)
+template <typename Word> __device__ void copy_word(int64_t to, int64_t from)
 {
-    int64_t bits = 0;
-#pragma unroll
-    for (int i = 0; i < DEPTH; i++)
-        bits |= to[i] | from[i];
-    if (bits % int64_t(sizeof(Word)) != 0) {
-#pragma unroll
-        for (int i = 0; i < DEPTH; i++)
-            if (i < count)
-                copy_in_pieces<Word>(to[i], from[i]);
-        return;
-    }
-    Word words[DEPTH];
-#pragma unroll
-    for (int i = 0; i < DEPTH; i++)
-        words[i] = *reinterpret_cast<const Word *>(from[i]);
-#pragma unroll
-    for (int i = 0; i < DEPTH; i++)
-        if (i < count)
-            *reinterpret_cast<Word *>(to[i]) = words[i];
+    if ((to | from) % int64_t(sizeof(Word)) != 0)
+        copy_in_pieces<Word>(to, from);
+    else
+        *reinterpret_cast<Word *>(to) = *reinterpret_cast<const Word *>(from);
 }
 
-template <typename To, typename From, int DEPTH>
-__device__ void convert_words(const int64_t (&to)[DEPTH], const int64_t (&from)[DEPTH], int count)
+template <typename To, typename From> __device__ void convert_word(int64_t to, int64_t from)
 {
-    From words[DEPTH];
-#pragma unroll
-    for (int i = 0; i < DEPTH; i++)
-        words[i] = *reinterpret_cast<const From *>(from[i]);
-#pragma unroll
-    for (int i = 0; i < DEPTH; i++)
-        if (i < count)
-            *reinterpret_cast<To *>(to[i]) = float(words[i]);
+    *reinterpret_cast<To *>(to) = float(*reinterpret_cast<const From *>(from));
 }
 
-template <int DEPTH>
-__device__ void copy_tile(const slvi_launch &launch, const slvi_segment &segment, uint32_t first_word,
+__device__ void move_word(const slvi_launch &launch, const slvi_segment &segment, uint32_t word,
                           int64_t parity)
 {
-    const slvi_slot source = launch.slots[segment.from.slot], target = launch.slots[segment.to.slot];
-    uint32_t first = first_word + threadIdx.x;
-    if (first >= segment.words)
-        return;
-    int64_t from[DEPTH], to[DEPTH];
-    int count = 0;
-#pragma unroll
-    for (int i = 0; i < DEPTH; i++) {
-        /* Past the end a thread reads its first word again, which costs less than a branch. */
-        uint32_t word = first + i * SLVI_BLOCK;
-        count += word < segment.words;
-        word = word < segment.words ? word : first;
-        uint32_t field = slvi_divide(word, segment.field_words);
-        from[i] = slvi_field_address(&segment.from, source, segment.first_field + field, parity);
-        to[i] = slvi_field_address(&segment.to, target, segment.first_field + field, parity);
-        slvi_locate(&segment, word - field * segment.field_words.value, &from[i], &to[i]);
-    }
+    const uint32_t index = slvi_divide(word, segment.field_words);
+    const int64_t field = segment.first_field + index;
+    int64_t from = slvi_field_address(&segment.from, launch.slots[segment.from.slot], field, parity);
+    int64_t to = slvi_field_address(&segment.to, launch.slots[segment.to.slot], field, parity);
+    slvi_locate(&segment, word - index * segment.field_words.value, &from, &to);
     switch (segment.operation) {
-    case SLVI_NARROW: return convert_words<float, double>(to, from, count);
-    case SLVI_WIDEN: return convert_words<double, float>(to, from, count);
-    case SLVI_ROUND: return convert_words<double, double>(to, from, count);
+    case SLVI_NARROW: return convert_word<float, double>(to, from);
+    case SLVI_WIDEN: return convert_word<double, float>(to, from);
+    case SLVI_ROUND: return convert_word<double, double>(to, from);
     case SLVI_COPY: break;
     }
     switch (segment.word_bytes) {
-    case 16: return copy_words<uint4>(to, from, count);
-    case 8: return copy_words<uint64_t>(to, from, count);
-    case 4: return copy_words<uint32_t>(to, from, count);
-    case 2: return copy_words<uint16_t>(to, from, count);
-    default: return copy_words<uint8_t>(to, from, count);
+    case 16: return copy_word<uint4>(to, from);
+    case 8: return copy_word<uint64_t>(to, from);
+    case 4: return copy_word<uint32_t>(to, from);
+    case 2: return copy_word<uint16_t>(to, from);
+    default: return copy_word<uint8_t>(to, from);
     }
 }
 
@@ -150,7 +112,6 @@ __device__ void await_flags(const slvi_signals &signals, const slvi_progress &be
         signals.progress->seconds_waited = before.seconds_waited + double(longest) / ticks_per_second;
 }
 
-template <int DEPTH>
 __global__ void __launch_bounds__(SLVI_BLOCK) run_program(const slvi_launch launch, double ticks_per_second)
 {
     /* Fetched in one go by the whole block: member by member, each cache miss would wait for the last. */
@@ -171,11 +132,8 @@ __global__ void __launch_bounds__(SLVI_BLOCK) run_program(const slvi_launch laun
     if (progress.failed)
         return;
 
-    const int64_t parity = slvi_parity(progress.step, launch.actions);
-    if (has_tile && segment.tile_words == SLVI_BLOCK)
-        copy_tile<1>(launch, segment, tile.first_word, parity);
-    else if (has_tile)
-        copy_tile<DEPTH>(launch, segment, tile.first_word, parity);
+    if (has_tile && tile.first_word + threadIdx.x < segment.words)
+        move_word(launch, segment, tile.first_word + threadIdx.x, slvi_parity(progress.step, launch.actions));
 
     uint32_t signalling = program.npeer_tiles ? program.npeer_tiles : 1;
     if (!launch.actions || blockIdx.x >= signalling)
@@ -190,20 +148,13 @@ __global__ void __launch_bounds__(SLVI_BLOCK) run_program(const slvi_launch laun
         await_flags(launch.signals, progress, step, ticks_per_second);
 }
 
-const void *kernel_for(uint32_t tile_words)
-{
-    return reinterpret_cast<const void *>(tile_words > SLVI_BLOCK ? run_program<SLVI_DEEP_TILE>
-                                                                  : run_program<1>);
-}
-
 } // namespace
 
 /* Loading a kernel at its first launch waits for the device, where another plan may be spinning. */
 slv_status slvi_hip_load_kernels()
 {
     hipFuncAttributes facts;
-    SLVI_TRY(SLVI_HIP(hipFuncGetAttributes(&facts, kernel_for(SLVI_BLOCK))));
-    return SLVI_HIP(hipFuncGetAttributes(&facts, kernel_for(SLVI_BLOCK * SLVI_DEEP_TILE)));
+    return SLVI_HIP(hipFuncGetAttributes(&facts, reinterpret_cast<const void *>(run_program)));
 }
 
 hipKernelNodeParams slvi_hip_call_for(const slvi_launch *launch, const slv_device *device,
@@ -212,7 +163,7 @@ hipKernelNodeParams slvi_hip_call_for(const slvi_launch *launch, const slv_devic
     arguments[0] = const_cast<slvi_launch *>(launch);
     arguments[1] = &static_cast<slvi_hip *>(device->state)->ticks_per_second;
     hipKernelNodeParams call = {};
-    call.func = const_cast<void *>(kernel_for(launch->program.tile_words));
+    call.func = reinterpret_cast<void *>(run_program);
     call.gridDim = dim3(launch->program.ntiles ? launch->program.ntiles : 1);
     call.blockDim = dim3(SLVI_BLOCK);
     call.kernelParams = arguments;

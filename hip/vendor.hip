@@ -26,11 +26,10 @@ void slvi_hip_add_ranges(slvi_backend *)
 #ifdef __CUDACC__
 
 #include <dlfcn.h>
-#include <stdlib.h>
 
 bool slvi_hip_graphs_start_sooner()
 {
-    return !getenv("K_PLAIN");
+    return true;
 }
 
 void slvi_hip_describe_vendor(slv_device *device)

@@ -91,6 +91,20 @@ TEST(a_waiting_receiver_sees_only_whole_messages, PEERS)
     }
 }
 
+TEST(each_slice_of_a_pipelined_message_waits_its_turn, PEERS)
+{
+    renew_context("SELVAGE_TEST_SLICED_BYTES", "1000");
+    ring loop = ring_open("staged", BOTH_WAYS, ABOVE_EAGER, 8);
+    for (int step = 0; step < loop.steps; step += 2) {
+        delay_stream(stream, step / 2 % nranks == rank ? LAG : 0);
+        ring_step(&loop, step);
+        ring_stamp(&loop, step + 1, stream);
+        OK(slv_exchange(loop.plan, slv_field(loop.field), stream));
+        ring_log(&loop, step + 1, stream);
+    }
+    ring_close(&loop);
+}
+
 TEST(slots_that_are_read_and_written_are_read_first, ANYWHERE)
 {
     ring loop = ring_open(NULL, TO_SELF, ABOVE_EAGER, 3);

@@ -16,6 +16,8 @@ TEST(start_and_wait_only_queue_work, GRAPHS | PEERS)
 {
     use_thread();
     FOR_EACH_TRANSPORT (transport) {
+        if (strcmp(transport, "direct") == 0 && !number_from_environment("SELVAGE_QUEUE_DIRECT", 0))
+            continue;
         ring loop = ring_open(transport, BOTH_WAYS, ABOVE_EAGER, backend_is("hip") ? 4 : 1);
         if (rank != 0)
             cli_barrier();
@@ -27,6 +29,28 @@ TEST(start_and_wait_only_queue_work, GRAPHS | PEERS)
             cli_barrier();
         ring_close(&loop);
     }
+}
+
+/* MPI's own copies could be stuck behind a stream that waited for them. */
+TEST(on_direct_the_host_waits_for_the_thread, GRAPHS | PEERS)
+{
+    use_thread();
+    if (!slv_context_describe(context)->gpu_aware || number_from_environment("SELVAGE_QUEUE_DIRECT", 0))
+        return;
+    ring loop = ring_open("direct", BOTH_WAYS, ABOVE_EAGER, 1);
+    ring_stamp(&loop, 0, stream);
+    if (rank != 0)
+        cli_barrier();
+    OK(slv_exchange_start(loop.plan, slv_field(loop.field), stream));
+    if (rank == 0) {
+        bool ready;
+        OK(slv_exchange_test(loop.plan, &ready));
+        ck_assert(!ready);
+        cli_barrier();
+    }
+    OK(slv_exchange_wait(loop.plan));
+    ring_log(&loop, 0, stream);
+    ring_close(&loop);
 }
 
 /* Between start and wait this thread makes no MPI call, so only the other can have moved the messages. */

@@ -170,7 +170,7 @@ void cli_start(int argc, char **argv, const char *name, const char *purpose, con
     program = name;
     /* An MPI that must expect several threads is slower, so it is asked to only when there will be. */
     const char *thread = getenv("SELVAGE_PROGRESS_THREAD");
-    const bool threaded = thread && *thread && strcmp(thread, "0") != 0;
+    const bool threaded = thread && *thread && *thread != '0';
     int provided;
     MPI_Init_thread(&argc, &argv, threaded ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED, &provided);
     struct option table[MAX_OPTIONS] = {{"help", no_argument, NULL, 'h'},

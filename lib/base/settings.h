@@ -12,10 +12,10 @@ typedef struct slvi_settings {
     int64_t device;
     int64_t gpu_aware; /* 0, 1, or -1 to ask MPI. */
     double timeout;
-    int64_t verify, progress_thread, stats;
+    int64_t verify, progress_thread, queue_direct, stats;
     int64_t strict_seed;
     int64_t node_size;
-    int64_t message_bytes;
+    int64_t message_bytes, sliced_bytes;
     int64_t max_plans;
 } slvi_settings;
 

@@ -42,8 +42,8 @@ struct slv_context {
     slv_device *host; /* For host arrays, whatever the backend. */
     slvi_awareness awareness;
     slvi_choice choice;
-    bool verify;
-    int64_t message_bytes;
+    bool verify, queue_direct;
+    int64_t message_bytes, sliced_bytes;
     int64_t patterns_made, plans_made;
     slvi_shared *shared;
     slvi_ledger ledger;

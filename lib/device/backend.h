@@ -15,7 +15,7 @@ typedef struct slvi_handle {
     int64_t opaque[8];
 } slvi_handle;
 
-#define SLVI_MAX_BURST 3
+#define SLVI_MAX_BURST 2
 
 typedef struct slvi_backend {
     const char *name;

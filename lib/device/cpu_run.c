@@ -83,7 +83,7 @@ static void copy_tile(const slvi_launch *launch, uint32_t index_of_tile, int64_t
     const slvi_segment *segment = &launch->program.segments[tile.segment];
     const slvi_end *from = &segment->from, *to = &segment->to;
     uint32_t word = tile.first_word;
-    uint32_t end = (uint32_t)slvi_min(word + segment->tile_words, segment->words);
+    uint32_t end = (uint32_t)slvi_min(word + launch->program.tile_words, segment->words);
     while (word < end) {
         uint32_t index = slvi_divide(word, segment->field_words);
         uint32_t first = word - index * segment->field_words.value;

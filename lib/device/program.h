@@ -13,9 +13,8 @@
 /* The words of an element, four axes, and components. */
 #define SLVI_SEGMENT_DIMS 6
 
-/* Threads in a GPU block. A tile is one word, or SLVI_DEEP_TILE words, for each. */
+/* Threads in a GPU block. A tile has one word for each: more were slower wherever a face is strided. */
 #define SLVI_BLOCK 256
-#define SLVI_DEEP_TILE 4
 
 /* Divides numbers below 2^31 with a multiplication. */
 typedef struct slvi_divisor {
@@ -69,7 +68,6 @@ typedef struct slvi_segment {
     slvi_divisor field_words;
     slvi_divisor extent[SLVI_SEGMENT_DIMS];
     uint32_t words; /* Over all its fields; below 2^31. */
-    uint32_t tile_words;
     slvi_operation operation;
     int32_t ndims;
     int32_t word_bytes; /* 1, 2, 4, 8 or 16. The fields may turn out to be less aligned than that. */
@@ -85,7 +83,7 @@ typedef struct slvi_program {
     const slvi_tile *tiles;
     uint32_t ntiles;
     uint32_t npeer_tiles; /* The first tiles, which must be done before a flag is raised. */
-    uint32_t tile_words;  /* The most that any tile has. */
+    uint32_t tile_words;  /* In every tile but the last of a segment. */
 } slvi_program;
 
 /* A plan's counters. They live on the device, so a launch is the same at every step. */
@@ -132,8 +130,7 @@ SLVI_INLINE const uint64_t *slvi_flag_from(const slvi_signals *signals, int part
 /* What a launch does once its peer tiles are done. */
 enum {
     SLVI_RAISE = 1, /* Count a step and tell the parties. */
-    SLVI_AWAIT = 2, /* Wait until every party has told of that step. */
-    SLVI_PACK = 4
+    SLVI_AWAIT = 2  /* Wait until every party has told of that step. */
 };
 
 /* All that a launch needs. It travels by value. */
@@ -150,7 +147,7 @@ typedef struct slvi_launch {
 /* Which of two buffers a launch uses: a pack runs before its step is counted, an unpack after. */
 SLVI_INLINE int64_t slvi_parity(uint64_t step, uint32_t actions)
 {
-    return (int64_t)((step + (actions & (SLVI_RAISE | SLVI_PACK) ? 0 : 1)) & 1);
+    return (int64_t)((step + (actions & SLVI_RAISE ? 0 : 1)) & 1);
 }
 
 SLVI_INLINE int64_t slvi_field_address(const slvi_end *end, slvi_slot slot, int64_t field, int64_t parity)

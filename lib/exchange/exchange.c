@@ -13,7 +13,7 @@ static bool has_parties(const slv_plan *plan)
 static bool is_one_burst(const slv_plan *plan)
 {
     return plan->form == SLVI_BLOCKING && !plan->cargo.device->backend->immediate &&
-           !slvi_requests_any(&plan->wiring.requests);
+           !slvi_requests_any(&plan->wiring.requests) && !plan->awaits_relay;
 }
 
 static slv_status follow_earlier_work(slv_plan *plan)
@@ -29,30 +29,25 @@ static slv_status follow_earlier_work(slv_plan *plan)
     return SLV_OK;
 }
 
-static const slvi_program nothing;
+static slvi_stage last_unpack(const slv_plan *plan)
+{
+    return (slvi_stage){&plan->programs->unpack[SLVI_SLICES - 1], 0};
+}
 
 static slv_status pack(slv_plan *plan)
 {
     bool fuse = plan->has_self;
     fuse = fuse && slvi_binding_is_disjoint(&plan->binding); /* order: read-before-written */
     plan->programs = fuse ? &plan->fused : &plan->buffered;
-    slvi_stage stages[] = {{&plan->programs->pack, has_parties(plan) ? SLVI_RAISE : 0},
-                           {&nothing, 0},
-                           {&plan->programs->unpack, 0}};
+    plan->slices_unpacked = 0;
+    slvi_stage stages[] = {{&plan->programs->pack[0], has_parties(plan) ? SLVI_RAISE : 0}, last_unpack(plan)};
     const bool whole = is_one_burst(plan), host_sends = plan->wiring.requests.count[SLV_SEND] > 0;
     if (whole && has_parties(plan)) {
         stages[0].actions |= SLVI_AWAIT; /* order: flags-within-pack */
     }
-    static int split = -1;
-    if (split < 0)
-        split = getenv("K_SPLIT") != NULL;
-    if (split && has_parties(plan)) {
-        stages[1].actions = stages[0].actions;
-        stages[0].actions = SLVI_PACK;
-    }
     if (plan->relay)
         slvi_relay_expect(plan->relay);
-    return slvi_binding_run_stages(&plan->binding, stages, whole ? 3 : 2, whole || host_sends, plan->work);
+    return slvi_binding_run_stages(&plan->binding, stages, whole ? 2 : 1, whole || host_sends, plan->work);
 }
 
 /* The receives start while the pack runs. */
@@ -63,6 +58,8 @@ static slv_status start_messages(slv_plan *plan)
         SLVI_TRY(slv_event_sync(plan->done)); /* order: last-unpack-before-receive */
     }
     SLVI_TRY(slvi_requests_start(requests, SLV_RECV)); /* order: receives-started */
+    if (plan->wiring.sliced[SLV_SEND])
+        return slvi_pipeline_send(plan);
     if (requests->count[SLV_SEND] > 0) {
         SLVI_TRY(slv_stream_sync(plan->work)); /* order: pack-before-send */
     }
@@ -86,7 +83,8 @@ static slv_status send_off(slv_plan *plan)
  * pack off the GPU. On the host backend, the host's own wait has seen them. */
 static slv_status unpack(slv_plan *plan)
 {
-    slvi_stage stages[] = {{&nothing, 0}, {&plan->programs->unpack, 0}};
+    static const slvi_program nothing;
+    slvi_stage stages[] = {{&nothing, 0}, last_unpack(plan)};
     if (has_parties(plan) && !plan->cargo.device->backend->immediate) {
         stages[0].actions = SLVI_AWAIT; /* order: flags-before-unpack */
     }

@@ -9,7 +9,7 @@ typedef enum slvi_state { SLVI_IDLE, SLVI_STARTED, SLVI_BROKEN } slvi_state;
 typedef enum slvi_form { SLVI_SPLIT, SLVI_BLOCKING, SLVI_CAPTURED } slvi_form;
 
 typedef struct slvi_programs {
-    slvi_program pack, unpack;
+    slvi_program pack[SLVI_SLICES], unpack[SLVI_SLICES];
 } slvi_programs;
 
 /* For SELVAGE_VERIFY. */
@@ -29,6 +29,7 @@ struct slv_plan {
     slvi_binding binding;
     slvi_wiring wiring;
     slvi_relay *relay; /* If the progress thread has the requests. The wiring then has none. */
+    bool awaits_relay; /* On the host, since a stream that waited for it could hold up MPI's own copies. */
     slvi_checksums checksums;
     slvi_programs buffered;
     slvi_programs fused; /* The pack copies this rank's message to itself. Only if it has one. */
@@ -36,13 +37,15 @@ struct slv_plan {
 
     slv_stream *stream; /* Its own, of high priority, so that an exchange overlaps the caller's kernels. */
     slv_event *ready, *done;
-    bool pending;  /* The last exchange may not have reached `done`. */
-    bool in_graph; /* And that exchange was not on the plan's own stream, but in a graph. */
+    slv_event *packed[SLVI_SLICES]; /* If it sends slices. */
+    bool pending;                   /* The last exchange may not have reached `done`. */
+    bool in_graph;                  /* And that exchange was not on the plan's own stream, but in a graph. */
 
     slvi_state state;
-    slvi_form form;            /* Of the exchange in flight, as are the next three. */
+    slvi_form form;            /* Of the exchange in flight, as are the next four. */
     slv_stream *caller, *work; /* The same stream, unless the form is split. */
     const slvi_programs *programs;
+    int slices_unpacked;
     char fault[SLVI_MESSAGE_BYTES]; /* What broke it. */
 
     slv_plan_stats stats;
@@ -52,6 +55,10 @@ struct slv_plan {
 
 /* As a graph's passenger (exchange.c). */
 slv_status slvi_plan_board(void *owner, int64_t exchanges);
+
+/* The slices between the first pack and the last unpack (pipeline.c). */
+slv_status slvi_pipeline_send(slv_plan *plan);
+slv_status slvi_pipeline_unpack(slv_plan *plan);
 
 /* Waiting on the host (progress.c). */
 slv_status slvi_plan_poll(slv_plan *plan, slvi_requests *requests, bool *done);

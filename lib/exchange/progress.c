@@ -15,6 +15,8 @@ static int party_of(const slv_plan *plan, const slvi_link *link)
 
 static bool flag_is_due(const slv_plan *plan, const slvi_link *link)
 {
+    if (plan->awaits_relay)
+        return party_of(plan, link) == plan->wiring.signals.npeers && slvi_relay_is_busy(plan->relay);
     return plan->cargo.device->backend->immediate && party_of(plan, link) >= 0 &&
            !slvi_cpu_arrived(&plan->wiring.signals, party_of(plan, link));
 }
@@ -28,6 +30,8 @@ static bool is_to_blame(const slv_plan *plan, const slvi_link *link)
 slv_status slvi_plan_poll(slv_plan *plan, slvi_requests *requests, bool *done)
 {
     SLVI_TRY(slvi_requests_test(requests, done));
+    if (plan->wiring.sliced[SLV_RECV])
+        SLVI_TRY(slvi_pipeline_unpack(plan));
     for (int i = 0; *done && i < plan->wiring.nlinks; i++) {
         *done = !flag_is_due(plan, &plan->wiring.links[i]); /* order: flags-before-host-unpack */
     }

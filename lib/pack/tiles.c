@@ -1,41 +1,22 @@
 /* Cuts a program's segments into tiles, and puts it where its device can run it. */
 #include "pack/compile.h"
 
-enum { CPU_TILE_WORDS = 4096, RESIDENT_BLOCKS = 8 };
+enum { CPU_TILE_WORDS = 4096 };
 
-#define KNOB(name, value) (getenv(name) ? atoi(getenv(name)) : (value))
-
-static bool is_strided(const slvi_segment *segment)
-{
-    return slvi_max(llabs(segment->from.stride[0]), llabs(segment->to.stride[0])) > 16;
-}
-
-/* A small program is spread over as many threads as it has words; a large one keeps more loads in flight. */
-static void size_tiles(slvi_compiler *compiler, slvi_program *program)
-{
-    const slv_device_info *device = &compiler->cargo->device->info;
-    int64_t words = 0;
-    for (int64_t s = 0; s < compiler->nsegments; s++)
-        words += compiler->segments[s].words;
-    const bool fills_gpu = words > (int64_t)device->processors * KNOB("K_FILL", RESIDENT_BLOCKS) * SLVI_BLOCK;
-    for (slvi_segment *segment = compiler->segments; segment < compiler->segments + compiler->nsegments;
-         segment++) {
-        const bool deep = fills_gpu && KNOB("K_DEEP", 2) > is_strided(segment);
-        segment->tile_words = !device->is_gpu ? CPU_TILE_WORDS
-                              : deep          ? SLVI_BLOCK * SLVI_DEEP_TILE
-                                              : SLVI_BLOCK;
-        program->tile_words = (uint32_t)slvi_max(program->tile_words, segment->tile_words);
-    }
-}
+typedef struct ranked_tile {
+    slvi_tile tile;
+    int rank;    /* By slice; within one, those that flags stand for come first. */
+    float share; /* Of its segment that lies before it. */
+} ranked_tile;
 
 static slv_status count_tiles(const slvi_compiler *compiler, slvi_program *program)
 {
+    program->tile_words = compiler->cargo->device->info.is_gpu ? SLVI_BLOCK : CPU_TILE_WORDS;
     int64_t ntiles = 0;
     for (int64_t s = 0; s < compiler->nsegments; s++) {
-        const slvi_segment *segment = &compiler->segments[s];
-        ntiles += ((int64_t)segment->words + segment->tile_words - 1) / segment->tile_words;
+        ntiles += ((int64_t)compiler->segments[s].words + program->tile_words - 1) / program->tile_words;
         if (ntiles > UINT32_MAX / SLVI_BLOCK) /* HIP counts a grid's threads in 32 bits. */
-            return SLVI_FAIL(SLV_ERR_LIMIT, "one exchange moves at most 2^34 words on a rank");
+            return SLVI_FAIL(SLV_ERR_LIMIT, "one exchange moves at most 2^32 words on a rank");
         if (s < compiler->npeer_segments)
             program->npeer_tiles = (uint32_t)ntiles;
     }
@@ -43,46 +24,88 @@ static slv_status count_tiles(const slvi_compiler *compiler, slvi_program *progr
     return SLV_OK;
 }
 
-static int by_share_done(const void *a, const void *b, void *segments)
+/* A tile packs in time for its first word to be sent, and unpacks once its last has come. */
+static int slice_of(const slvi_compiler *compiler, slvi_tile tile, uint32_t tile_words)
 {
-    const slvi_tile *first = a, *second = b;
-    const slvi_segment *all = segments;
-    const int64_t lead = (int64_t)first->first_word * all[second->segment].words -
-                         (int64_t)second->first_word * all[first->segment].words;
-    return lead ? (lead > 0) - (lead < 0) : (int)(first->segment - second->segment);
+    if (!compiler->slice_at)
+        return 0;
+    const slvi_segment *segment = &compiler->segments[tile.segment];
+    const bool packs = segment->from.slot >= SLVI_SLOT_FIELDS;
+    const slvi_end *buffer = packs ? &segment->to : &segment->from;
+    if (buffer->slot != SLVI_SLOT_ABSOLUTE)
+        return 0;
+    const int64_t word = packs ? tile.first_word : slvi_min(tile.first_word + tile_words, segment->words) - 1;
+    const int64_t each = segment->field_words.value;
+    const int64_t field = slvi_field_address(buffer, (slvi_slot){0}, segment->first_field + word / each, 0);
+    return compiler->slice_at(compiler->slicer, packs ? SLV_SEND : SLV_RECV,
+                              field + word % each * buffer->stride[0]);
 }
 
-static void list_tiles(const slvi_compiler *compiler, const slvi_program *program, slvi_tile *tiles)
+static int by_rank(const void *first, const void *second)
 {
-    slvi_tile *next = tiles;
+    const ranked_tile *a = first, *b = second;
+    if (a->rank != b->rank)
+        return a->rank - b->rank;
+    if (a->share != b->share)
+        return a->share < b->share ? -1 : 1;
+    if (a->tile.segment != b->tile.segment)
+        return a->tile.segment < b->tile.segment ? -1 : 1;
+    return a->tile.first_word < b->tile.first_word ? -1 : 1;
+}
+
+/* On a GPU all segments advance together, so that contiguous faces stream while strided ones wait for memory.
+ */
+static slv_status list_tiles(slvi_compiler *compiler, const slvi_program *program, slvi_tile *tiles)
+{
+    const bool interleave = compiler->cargo->device->info.is_gpu;
+    ranked_tile *ranked;
+    SLVI_TRY(SLVI_NEW(ranked, program->ntiles));
+    ranked_tile *next = ranked;
     for (uint32_t s = 0; s < compiler->nsegments; s++)
-        for (uint32_t word = 0; word < compiler->segments[s].words; word += compiler->segments[s].tile_words)
-            *next++ = (slvi_tile){s, word};
-    if (!KNOB("K_MIX", 0))
-        return;
-    qsort_r(tiles, program->npeer_tiles, sizeof *tiles, by_share_done, compiler->segments);
-    qsort_r(tiles + program->npeer_tiles, program->ntiles - program->npeer_tiles, sizeof *tiles,
-            by_share_done, compiler->segments);
+        for (slvi_tile tile = {s, 0}; tile.first_word < compiler->segments[s].words;
+             tile.first_word += program->tile_words) {
+            const int slice = slice_of(compiler, tile, program->tile_words);
+            const float share = interleave ? (float)tile.first_word / (float)compiler->segments[s].words : 0;
+            *next++ = (ranked_tile){tile, 2 * slice + (s >= compiler->npeer_segments), share};
+            compiler->slice_tiles[slice]++;
+        }
+    qsort(ranked, program->ntiles, sizeof *ranked, by_rank);
+    for (uint32_t t = 0; t < program->ntiles; t++)
+        tiles[t] = ranked[t].tile;
+    free(ranked);
+    return SLV_OK;
 }
 
 /* The segments and the tiles share one allocation. */
 static slv_status upload(slvi_compiler *compiler, slv_stream *stream, slvi_program *program)
 {
-    size_tiles(compiler, program);
     SLVI_TRY(count_tiles(compiler, program));
     const size_t segment_bytes = (size_t)compiler->nsegments * sizeof(slvi_segment);
     const size_t bytes = segment_bytes + program->ntiles * sizeof(slvi_tile);
     char *image;
     SLVI_TRY(SLVI_NEW(image, (int64_t)bytes));
     memcpy(image, compiler->segments, segment_bytes);
-    list_tiles(compiler, program, (slvi_tile *)(image + segment_bytes));
-    void *copy;
-    slv_status status = slvi_upload(image, bytes, stream, &copy);
+    void *copy = NULL;
+    slv_status status = list_tiles(compiler, program, (slvi_tile *)(image + segment_bytes));
+    if (status == SLV_OK)
+        status = slvi_upload(image, bytes, stream, &copy);
     free(image);
     SLVI_TRY(status);
     program->segments = copy;
     program->tiles = (const slvi_tile *)((char *)copy + segment_bytes);
     return SLV_OK;
+}
+
+void slvi_program_slice(const slvi_compiler *compiler, slvi_program rest, slvi_program *slices)
+{
+    for (int slice = 0; slice < SLVI_SLICES; slice++) {
+        slices[slice] = rest;
+        slices[slice].ntiles = compiler->slice_tiles[slice];
+        slices[slice].npeer_tiles = (uint32_t)slvi_min(rest.npeer_tiles, slices[slice].ntiles);
+        rest.npeer_tiles = 0;
+        if (slices[slice].ntiles > 0)
+            rest.tiles += slices[slice].ntiles;
+    }
 }
 
 slv_status slvi_compile_finish(slvi_compiler *compiler, slv_status status, slv_stream *stream,

@@ -24,10 +24,10 @@ struct slvi_relay {
     slvi_courier *courier;
     slvi_wiring *wiring;
     slvi_requests requests;
-    uint64_t *flags;        /* Pinned, with the signals' `missing` after them. */
-    void *progress;         /* If the peer transport has not made one. */
-    atomic_ullong expected; /* Steps, as are the next two. */
-    uint64_t sent, delivered;
+    uint64_t *flags;                   /* Pinned, with the signals' `missing` after them. */
+    void *progress;                    /* If the peer transport has not made one. */
+    atomic_ullong expected, delivered; /* Steps, as is the next. */
+    uint64_t sent;
     _Atomic slv_status status;
     char fault[SLVI_MESSAGE_BYTES];
 };
@@ -56,13 +56,18 @@ static slv_status advance(slvi_relay *relay)
     return SLV_OK;
 }
 
+bool slvi_relay_is_busy(const slvi_relay *relay)
+{
+    return relay->delivered < relay->expected;
+}
+
 /* Says whether any relay had work in hand. */
 static bool go_round(slvi_courier *courier, slv_status entered)
 {
     bool busy = false;
     pthread_mutex_lock(&courier->lock);
     for (slvi_relay *relay = courier->relays; relay; relay = relay->next) {
-        if (relay->delivered >= relay->expected)
+        if (!slvi_relay_is_busy(relay))
             continue;
         busy = true;
         slv_status status = entered == SLV_OK ? advance(relay) : entered;

@@ -22,6 +22,9 @@ void slvi_relay_expect(slvi_relay *relay);
 /* The thread leaves the requests alone from now on, and a wait for its flag fails at once. */
 void slvi_relay_abandon(slvi_relay *relay);
 
+/* Whether any step that it has been told of is still to be delivered. */
+bool slvi_relay_is_busy(const slvi_relay *relay);
+
 /* What MPI has told the thread, if it has failed. */
 slv_status slvi_relay_status(const slvi_relay *relay);
 
