@@ -72,15 +72,18 @@ __device__ bool is_last_of(uint32_t blocks, slvi_progress *progress)
     return last;
 }
 
+__device__ void raise_flag(volatile uint64_t *flag, uint64_t step)
+{
+    __threadfence_system();
+    *flag = step;
+}
+
 __device__ void raise_flags(const slvi_signals &signals, uint64_t step)
 {
     if (threadIdx.x == 0)
         signals.progress->step = step;
-    for (int party = int(threadIdx.x); party < slvi_parties(&signals); party += SLVI_BLOCK) {
-        volatile uint64_t *flag = slvi_flag_for(&signals, party);
-        __threadfence_system();
-        *flag = step;
-    }
+    for (int peer = int(threadIdx.x); peer < signals.npeers; peer += SLVI_BLOCK)
+        raise_flag(signals.raise[peer], step);
 }
 
 __device__ void await_flags(const slvi_signals &signals, const slvi_progress &before, uint64_t step,
@@ -144,6 +147,8 @@ __global__ void __launch_bounds__(SLVI_BLOCK) run_program(const slvi_launch laun
             return;
         raise_flags(launch.signals, ++step);
     }
+    if (launch.actions & SLVI_TELL && threadIdx.x == SLVI_BLOCK - 1)
+        raise_flag(launch.signals.relay, step);
     if (launch.actions & SLVI_AWAIT)
         await_flags(launch.signals, progress, step, ticks_per_second);
 }

@@ -87,7 +87,6 @@ lib_libcore_la_SOURCES = \
     lib/transport/wiring.h \
     lib/exchange/checksum.c \
     lib/exchange/exchange.c \
-    lib/exchange/pipeline.c \
     lib/exchange/plan.c \
     lib/exchange/plan.h \
     lib/exchange/progress.c \

@@ -91,20 +91,6 @@ TEST(a_waiting_receiver_sees_only_whole_messages, PEERS)
     }
 }
 
-TEST(each_slice_of_a_pipelined_message_waits_its_turn, PEERS)
-{
-    renew_context("SELVAGE_TEST_SLICED_BYTES", "1000");
-    ring loop = ring_open("staged", BOTH_WAYS, ABOVE_EAGER, 8);
-    for (int step = 0; step < loop.steps; step += 2) {
-        delay_stream(stream, step / 2 % nranks == rank ? LAG : 0);
-        ring_step(&loop, step);
-        ring_stamp(&loop, step + 1, stream);
-        OK(slv_exchange(loop.plan, slv_field(loop.field), stream));
-        ring_log(&loop, step + 1, stream);
-    }
-    ring_close(&loop);
-}
-
 TEST(slots_that_are_read_and_written_are_read_first, ANYWHERE)
 {
     ring loop = ring_open(NULL, TO_SELF, ABOVE_EAGER, 3);
@@ -167,15 +153,16 @@ TEST(a_graph_and_its_plan_take_turns_on_two_streams, GRAPHS)
 TEST(the_progress_thread_waits_for_the_pack_and_for_the_messages, PEERS)
 {
     renew_context("SELVAGE_PROGRESS_THREAD", "1");
-    FOR_EACH_TRANSPORT (transport) {
-        ring loop = ring_open(transport, BOTH_WAYS, SMALL, 6);
-        for (int step = 0; step < loop.steps; step++) {
-            delay_stream(stream, step % nranks == rank ? LAG : 0);
-            ring_step(&loop, step);
-            OK(slv_stream_sync(stream));
+    FOR_EACH_TRANSPORT (transport)
+        for (int ferried = 0; ferried < 2; ferried++) {
+            ring loop = ring_open(transport, BOTH_WAYS, ferried ? ABOVE_EAGER : SMALL, 6);
+            for (int step = 0; step < loop.steps; step++) {
+                delay_stream(stream, step % nranks == rank ? LAG : 0);
+                ring_step(&loop, step);
+                OK(slv_stream_sync(stream));
+            }
+            ring_close(&loop);
         }
-        ring_close(&loop);
-    }
 }
 
 TEST(plans_start_and_finish_in_different_orders, ANYWHERE)

@@ -41,7 +41,7 @@ static slv_status set_up(slv_context *context, const slvi_settings *settings)
 {
     context->verify = settings->verify;
     context->message_bytes = settings->message_bytes;
-    context->sliced_bytes = settings->sliced_bytes;
+    context->ferried_bytes = settings->ferried_bytes;
     context->queue_direct = settings->queue_direct;
     context->max_plans = (int)settings->max_plans;
     context->info.rank = context->comm.rank;
@@ -75,7 +75,6 @@ slv_status slv_context_create(MPI_Comm users, const slv_context_options *options
         {"SELVAGE_PROGRESS_THREAD", settings.progress_thread, false},
         {"SELVAGE_STATS", settings.stats, false},
         {"SELVAGE_TEST_MESSAGE_BYTES", settings.message_bytes, true},
-        {"SELVAGE_TEST_SLICED_BYTES", settings.sliced_bytes, true},
     };
     status = slvi_agree_on(&comm, status, claims, SLVI_COUNT(claims));
     if (status != SLV_OK) {

@@ -43,7 +43,7 @@ struct slv_context {
     slvi_awareness awareness;
     slvi_choice choice;
     bool verify, queue_direct;
-    int64_t message_bytes, sliced_bytes;
+    int64_t message_bytes, ferried_bytes;
     int64_t patterns_made, plans_made;
     slvi_shared *shared;
     slvi_ledger ledger;

@@ -111,8 +111,8 @@ static void copy_tiles(const slvi_launch *launch, uint32_t first, uint32_t end, 
 static void raise_flags(const slvi_signals *signals)
 {
     uint64_t step = ++signals->progress->step;
-    for (int party = 0; party < slvi_parties(signals); party++)
-        __atomic_store_n(slvi_flag_for(signals, party), step, __ATOMIC_RELEASE);
+    for (int party = 0; party < signals->npeers; party++)
+        __atomic_store_n(signals->raise[party], step, __ATOMIC_RELEASE);
 }
 
 static uint64_t read_flag(const slvi_signals *signals, int party)
@@ -147,6 +147,8 @@ void slvi_cpu_run(const slvi_launch *launch, int threads)
     copy_tiles(launch, 0, launch->program.npeer_tiles, parity, threads);
     if (progress && launch->actions & SLVI_RAISE)
         raise_flags(&launch->signals);
+    if (progress && launch->actions & SLVI_TELL)
+        __atomic_store_n(launch->signals.relay, progress->step, __ATOMIC_RELEASE);
     copy_tiles(launch, launch->program.npeer_tiles, launch->program.ntiles, parity, threads);
     if (progress && launch->actions & SLVI_AWAIT)
         await_flags(&launch->signals);

@@ -116,11 +116,6 @@ SLVI_INLINE int slvi_parties(const slvi_signals *signals)
     return signals->npeers + (signals->relay ? 1 : 0);
 }
 
-SLVI_INLINE uint64_t *slvi_flag_for(const slvi_signals *signals, int party)
-{
-    return party < signals->npeers ? signals->raise[party] : signals->relay;
-}
-
 SLVI_INLINE const uint64_t *slvi_flag_from(const slvi_signals *signals, int party)
 {
     return party < signals->npeers ? signals->arrived + (int64_t)party * SLVI_FLAG_WORDS
@@ -129,8 +124,9 @@ SLVI_INLINE const uint64_t *slvi_flag_from(const slvi_signals *signals, int part
 
 /* What a launch does once its peer tiles are done. */
 enum {
-    SLVI_RAISE = 1, /* Count a step and tell the parties. */
-    SLVI_AWAIT = 2  /* Wait until every party has told of that step. */
+    SLVI_RAISE = 1, /* Count a step and tell the peers. */
+    SLVI_TELL = 2,  /* Tell the progress thread of the step. */
+    SLVI_AWAIT = 4  /* Wait until every party has told of that step. */
 };
 
 /* All that a launch needs. It travels by value. */

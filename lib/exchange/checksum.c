@@ -21,7 +21,7 @@ slv_status slvi_checksums_init(slv_plan *plan)
             const slvi_link *link = &wiring->links[i];
             int tag = (way == SLV_SEND ? link->theirs.tag : wiring->ours.tag) + 1;
             SLVI_TRY(slvi_requests_add(&checksums->requests, plan->context, way, &checksums->sums[way][i],
-                                       sizeof(uint64_t), link->route.peer, tag, 0));
+                                       sizeof(uint64_t), link->route.peer, tag));
         }
     }
     checksums->on = true;

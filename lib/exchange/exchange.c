@@ -9,11 +9,16 @@ static bool has_parties(const slv_plan *plan)
     return slvi_parties(&plan->wiring.signals) > 0;
 }
 
+static bool has_ferry(const slv_plan *plan)
+{
+    return plan->wiring.ferry.device != NULL;
+}
+
 /* The host has no part between the pack and the unpack, so both are queued together. */
 static bool is_one_burst(const slv_plan *plan)
 {
     return plan->form == SLVI_BLOCKING && !plan->cargo.device->backend->immediate &&
-           !slvi_requests_any(&plan->wiring.requests) && !plan->awaits_relay;
+           !slvi_requests_any(&plan->wiring.requests) && !plan->awaits_relay && !has_ferry(plan);
 }
 
 static slv_status follow_earlier_work(slv_plan *plan)
@@ -29,9 +34,13 @@ static slv_status follow_earlier_work(slv_plan *plan)
     return SLV_OK;
 }
 
-static slvi_stage last_unpack(const slv_plan *plan)
+static const slvi_program nothing;
+
+/* The thread may send only once the copy engine is done. */
+static slv_status ferry_out(slv_plan *plan)
 {
-    return (slvi_stage){&plan->programs->unpack[SLVI_SLICES - 1], 0};
+    SLVI_TRY(slvi_staged_ferry(&plan->wiring, SLV_SEND, plan->work));
+    return slvi_binding_run_stages(&plan->binding, &(slvi_stage){&nothing, SLVI_TELL}, 1, false, plan->work);
 }
 
 static slv_status pack(slv_plan *plan)
@@ -39,8 +48,10 @@ static slv_status pack(slv_plan *plan)
     bool fuse = plan->has_self;
     fuse = fuse && slvi_binding_is_disjoint(&plan->binding); /* order: read-before-written */
     plan->programs = fuse ? &plan->fused : &plan->buffered;
-    plan->slices_unpacked = 0;
-    slvi_stage stages[] = {{&plan->programs->pack[0], has_parties(plan) ? SLVI_RAISE : 0}, last_unpack(plan)};
+    slvi_stage stages[] = {{&plan->programs->pack, has_parties(plan) ? SLVI_RAISE : 0},
+                           {&plan->programs->unpack, 0}};
+    if (plan->relay && !has_ferry(plan))
+        stages[0].actions |= SLVI_TELL;
     const bool whole = is_one_burst(plan), host_sends = plan->wiring.requests.count[SLV_SEND] > 0;
     if (whole && has_parties(plan)) {
         stages[0].actions |= SLVI_AWAIT; /* order: flags-within-pack */
@@ -58,8 +69,6 @@ static slv_status start_messages(slv_plan *plan)
         SLVI_TRY(slv_event_sync(plan->done)); /* order: last-unpack-before-receive */
     }
     SLVI_TRY(slvi_requests_start(requests, SLV_RECV)); /* order: receives-started */
-    if (plan->wiring.sliced[SLV_SEND])
-        return slvi_pipeline_send(plan);
     if (requests->count[SLV_SEND] > 0) {
         SLVI_TRY(slv_stream_sync(plan->work)); /* order: pack-before-send */
     }
@@ -76,6 +85,8 @@ static slv_status send_off(slv_plan *plan)
     if (plan->checksums.on)
         SLVI_TRY(slvi_checksums_send(plan));
     SLVI_TRY(pack(plan));
+    if (has_ferry(plan))
+        return ferry_out(plan);
     return start_messages(plan);
 }
 
@@ -83,10 +94,14 @@ static slv_status send_off(slv_plan *plan)
  * pack off the GPU. On the host backend, the host's own wait has seen them. */
 static slv_status unpack(slv_plan *plan)
 {
-    static const slvi_program nothing;
-    slvi_stage stages[] = {{&nothing, 0}, last_unpack(plan)};
+    slvi_stage stages[] = {{&nothing, 0}, {&plan->programs->unpack, 0}};
     if (has_parties(plan) && !plan->cargo.device->backend->immediate) {
         stages[0].actions = SLVI_AWAIT; /* order: flags-before-unpack */
+    }
+    if (has_ferry(plan)) {
+        SLVI_TRY(slvi_binding_run_stages(&plan->binding, stages, 1, false, plan->work));
+        SLVI_TRY(slvi_staged_ferry(&plan->wiring, SLV_RECV, plan->work));
+        stages[0].actions = 0;
     }
     return slvi_binding_run_stages(&plan->binding, stages, 2, plan->form == SLVI_BLOCKING, plan->work);
 }

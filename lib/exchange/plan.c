@@ -83,12 +83,9 @@ static slv_status add_links(const slvi_wiring *wiring, slv_way way, bool fused, 
 static slv_status compile(slv_plan *plan, bool fused, slvi_programs *programs)
 {
     for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
-        slvi_compiler compiler = {
-            .cargo = &plan->cargo, .slice_at = slvi_wiring_slice_at, .slicer = &plan->wiring};
-        slvi_program whole;
+        slvi_compiler compiler = {.cargo = &plan->cargo};
         SLVI_TRY(slvi_compile_finish(&compiler, add_links(&plan->wiring, way, fused, &compiler), plan->stream,
-                                     &whole));
-        slvi_program_slice(&compiler, whole, way == SLV_SEND ? programs->pack : programs->unpack);
+                                     way == SLV_SEND ? &programs->pack : &programs->unpack));
     }
     return SLV_OK;
 }
@@ -115,8 +112,6 @@ static slv_status equip(slv_plan *plan, slvi_choice choice)
         for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
             plan->info.bytes[way] += wiring->links[i].route.bytes[way];
     }
-    for (int slice = 0; wiring->sliced[SLV_SEND] && slice < SLVI_SLICES; slice++)
-        SLVI_TRY(slv_event_create(plan->cargo.device, false, &plan->packed[slice]));
     SLVI_TRY(compile(plan, false, &plan->buffered));
     if (plan->has_self)
         SLVI_TRY(compile(plan, true, &plan->fused));
@@ -200,8 +195,8 @@ const slv_route *slv_plan_route(const slv_plan *plan, int index)
 
 static void free_programs(slv_device *device, slvi_programs *programs)
 {
-    slvi_program_free(device, programs->pack);
-    slvi_program_free(device, programs->unpack);
+    slvi_program_free(device, &programs->pack);
+    slvi_program_free(device, &programs->unpack);
 }
 
 slv_status slv_plan_destroy(slv_plan *plan)
@@ -230,8 +225,6 @@ slv_status slv_plan_destroy(slv_plan *plan)
     slvi_wiring_free(&plan->wiring, plan->state != SLVI_IDLE || status != SLV_OK);
     slvi_binding_free(&plan->binding);
     slvi_cargo_free(&plan->cargo);
-    for (int slice = 0; slice < SLVI_SLICES; slice++)
-        slv_event_destroy(plan->packed[slice]);
     slv_event_destroy(plan->done);
     slv_event_destroy(plan->ready);
     slvi_context_release(plan->context);

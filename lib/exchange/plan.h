@@ -9,7 +9,7 @@ typedef enum slvi_state { SLVI_IDLE, SLVI_STARTED, SLVI_BROKEN } slvi_state;
 typedef enum slvi_form { SLVI_SPLIT, SLVI_BLOCKING, SLVI_CAPTURED } slvi_form;
 
 typedef struct slvi_programs {
-    slvi_program pack[SLVI_SLICES], unpack[SLVI_SLICES];
+    slvi_program pack, unpack;
 } slvi_programs;
 
 /* For SELVAGE_VERIFY. */
@@ -37,15 +37,13 @@ struct slv_plan {
 
     slv_stream *stream; /* Its own, of high priority, so that an exchange overlaps the caller's kernels. */
     slv_event *ready, *done;
-    slv_event *packed[SLVI_SLICES]; /* If it sends slices. */
-    bool pending;                   /* The last exchange may not have reached `done`. */
-    bool in_graph;                  /* And that exchange was not on the plan's own stream, but in a graph. */
+    bool pending;  /* The last exchange may not have reached `done`. */
+    bool in_graph; /* And that exchange was not on the plan's own stream, but in a graph. */
 
     slvi_state state;
-    slvi_form form;            /* Of the exchange in flight, as are the next four. */
+    slvi_form form;            /* Of the exchange in flight, as are the next three. */
     slv_stream *caller, *work; /* The same stream, unless the form is split. */
     const slvi_programs *programs;
-    int slices_unpacked;
     char fault[SLVI_MESSAGE_BYTES]; /* What broke it. */
 
     slv_plan_stats stats;
@@ -55,10 +53,6 @@ struct slv_plan {
 
 /* As a graph's passenger (exchange.c). */
 slv_status slvi_plan_board(void *owner, int64_t exchanges);
-
-/* The slices between the first pack and the last unpack (pipeline.c). */
-slv_status slvi_pipeline_send(slv_plan *plan);
-slv_status slvi_pipeline_unpack(slv_plan *plan);
 
 /* Waiting on the host (progress.c). */
 slv_status slvi_plan_poll(slv_plan *plan, slvi_requests *requests, bool *done);

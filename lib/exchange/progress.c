@@ -30,8 +30,6 @@ static bool is_to_blame(const slv_plan *plan, const slvi_link *link)
 slv_status slvi_plan_poll(slv_plan *plan, slvi_requests *requests, bool *done)
 {
     SLVI_TRY(slvi_requests_test(requests, done));
-    if (plan->wiring.sliced[SLV_RECV])
-        SLVI_TRY(slvi_pipeline_unpack(plan));
     for (int i = 0; *done && i < plan->wiring.nlinks; i++) {
         *done = !flag_is_due(plan, &plan->wiring.links[i]); /* order: flags-before-host-unpack */
     }

@@ -11,19 +11,12 @@ typedef struct slvi_place {
     int64_t flip;   /* From there to its second buffer, if it has two. */
 } slvi_place;
 
-/* A large staged message is packed, sent and unpacked in so many slices, which overlap in time. */
-#define SLVI_SLICES 4
-
 /* A program being written. It starts with only its cargo set. */
 typedef struct slvi_compiler {
     const slvi_cargo *cargo;
     slvi_segment *segments;
     int64_t nsegments;
     int64_t npeer_segments; /* For the caller to set, once it has added the peer transport's. */
-    /* Optional: the slice that a byte of a buffer is in. */
-    int (*slice_at)(const void *slicer, slv_way way, int64_t address);
-    const void *slicer;
-    uint32_t slice_tiles[SLVI_SLICES]; /* Known once it is finished. */
 } slvi_compiler;
 
 static inline int slvi_slot_of(int group, slv_way way)
@@ -46,9 +39,6 @@ slv_status slvi_compile_bytes(slvi_compiler *compiler, void *to, const void *fro
 /* Uploads the program if `status` is good, and frees the compiler in any case. */
 slv_status slvi_compile_finish(slvi_compiler *compiler, slv_status status, slv_stream *stream,
                                slvi_program *program);
-
-/* Cuts a finished program into SLVI_SLICES. Freeing the first frees all. */
-void slvi_program_slice(const slvi_compiler *compiler, slvi_program rest, slvi_program *slices);
 
 /* A whole program between the fields and a buffer that is laid out as the cargo's messages are. */
 slv_status slvi_compile_buffer(const slvi_cargo *cargo, slv_way way, bool gather, slv_stream *stream,

@@ -3,12 +3,6 @@
 
 enum { CPU_TILE_WORDS = 4096 };
 
-typedef struct ranked_tile {
-    slvi_tile tile;
-    int rank;    /* By slice; within one, those that flags stand for come first. */
-    float share; /* Of its segment that lies before it. */
-} ranked_tile;
-
 static slv_status count_tiles(const slvi_compiler *compiler, slvi_program *program)
 {
     program->tile_words = compiler->cargo->device->info.is_gpu ? SLVI_BLOCK : CPU_TILE_WORDS;
@@ -24,56 +18,27 @@ static slv_status count_tiles(const slvi_compiler *compiler, slvi_program *progr
     return SLV_OK;
 }
 
-/* A tile packs in time for its first word to be sent, and unpacks once its last has come. */
-static int slice_of(const slvi_compiler *compiler, slvi_tile tile, uint32_t tile_words)
+static int by_share_done(const void *first, const void *second, void *segments)
 {
-    if (!compiler->slice_at)
-        return 0;
-    const slvi_segment *segment = &compiler->segments[tile.segment];
-    const bool packs = segment->from.slot >= SLVI_SLOT_FIELDS;
-    const slvi_end *buffer = packs ? &segment->to : &segment->from;
-    if (buffer->slot != SLVI_SLOT_ABSOLUTE)
-        return 0;
-    const int64_t word = packs ? tile.first_word : slvi_min(tile.first_word + tile_words, segment->words) - 1;
-    const int64_t each = segment->field_words.value;
-    const int64_t field = slvi_field_address(buffer, (slvi_slot){0}, segment->first_field + word / each, 0);
-    return compiler->slice_at(compiler->slicer, packs ? SLV_SEND : SLV_RECV,
-                              field + word % each * buffer->stride[0]);
+    const slvi_tile *a = first, *b = second;
+    const slvi_segment *all = segments;
+    const int64_t lead =
+        (int64_t)a->first_word * all[b->segment].words - (int64_t)b->first_word * all[a->segment].words;
+    return lead ? (lead > 0) - (lead < 0) : (int)a->segment - (int)b->segment;
 }
 
-static int by_rank(const void *first, const void *second)
+/* On a GPU the segments advance together, so that contiguous faces stream while strided ones await memory. */
+static void list_tiles(const slvi_compiler *compiler, const slvi_program *program, slvi_tile *tiles)
 {
-    const ranked_tile *a = first, *b = second;
-    if (a->rank != b->rank)
-        return a->rank - b->rank;
-    if (a->share != b->share)
-        return a->share < b->share ? -1 : 1;
-    if (a->tile.segment != b->tile.segment)
-        return a->tile.segment < b->tile.segment ? -1 : 1;
-    return a->tile.first_word < b->tile.first_word ? -1 : 1;
-}
-
-/* On a GPU all segments advance together, so that contiguous faces stream while strided ones wait for memory.
- */
-static slv_status list_tiles(slvi_compiler *compiler, const slvi_program *program, slvi_tile *tiles)
-{
-    const bool interleave = compiler->cargo->device->info.is_gpu;
-    ranked_tile *ranked;
-    SLVI_TRY(SLVI_NEW(ranked, program->ntiles));
-    ranked_tile *next = ranked;
+    slvi_tile *next = tiles;
     for (uint32_t s = 0; s < compiler->nsegments; s++)
-        for (slvi_tile tile = {s, 0}; tile.first_word < compiler->segments[s].words;
-             tile.first_word += program->tile_words) {
-            const int slice = slice_of(compiler, tile, program->tile_words);
-            const float share = interleave ? (float)tile.first_word / (float)compiler->segments[s].words : 0;
-            *next++ = (ranked_tile){tile, 2 * slice + (s >= compiler->npeer_segments), share};
-            compiler->slice_tiles[slice]++;
-        }
-    qsort(ranked, program->ntiles, sizeof *ranked, by_rank);
-    for (uint32_t t = 0; t < program->ntiles; t++)
-        tiles[t] = ranked[t].tile;
-    free(ranked);
-    return SLV_OK;
+        for (uint32_t word = 0; word < compiler->segments[s].words; word += program->tile_words)
+            *next++ = (slvi_tile){s, word};
+    if (!compiler->cargo->device->info.is_gpu)
+        return;
+    const uint32_t first = program->npeer_tiles;
+    qsort_r(tiles, first, sizeof *tiles, by_share_done, compiler->segments);
+    qsort_r(tiles + first, program->ntiles - first, sizeof *tiles, by_share_done, compiler->segments);
 }
 
 /* The segments and the tiles share one allocation. */
@@ -85,27 +50,14 @@ static slv_status upload(slvi_compiler *compiler, slv_stream *stream, slvi_progr
     char *image;
     SLVI_TRY(SLVI_NEW(image, (int64_t)bytes));
     memcpy(image, compiler->segments, segment_bytes);
-    void *copy = NULL;
-    slv_status status = list_tiles(compiler, program, (slvi_tile *)(image + segment_bytes));
-    if (status == SLV_OK)
-        status = slvi_upload(image, bytes, stream, &copy);
+    list_tiles(compiler, program, (slvi_tile *)(image + segment_bytes));
+    void *copy;
+    slv_status status = slvi_upload(image, bytes, stream, &copy);
     free(image);
     SLVI_TRY(status);
     program->segments = copy;
     program->tiles = (const slvi_tile *)((char *)copy + segment_bytes);
     return SLV_OK;
-}
-
-void slvi_program_slice(const slvi_compiler *compiler, slvi_program rest, slvi_program *slices)
-{
-    for (int slice = 0; slice < SLVI_SLICES; slice++) {
-        slices[slice] = rest;
-        slices[slice].ntiles = compiler->slice_tiles[slice];
-        slices[slice].npeer_tiles = (uint32_t)slvi_min(rest.npeer_tiles, slices[slice].ntiles);
-        rest.npeer_tiles = 0;
-        if (slices[slice].ntiles > 0)
-            rest.tiles += slices[slice].ntiles;
-    }
 }
 
 slv_status slvi_compile_finish(slvi_compiler *compiler, slv_status status, slv_stream *stream,

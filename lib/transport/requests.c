@@ -1,63 +1,39 @@
 #include "transport/requests.h"
 
-#include <limits.h>
-
 /* How long a broken plan's messages get to finish or to be cancelled. */
 #define GRACE_SECONDS 0.5
 
 slv_status slvi_requests_add(slvi_requests *requests, const slv_context *context, slv_way way, void *buffer,
-                             size_t bytes, int peer, int tag, int slice)
+                             size_t bytes, int peer, int tag)
 {
     /* MPI counts in `int`, so a long message goes in parts. */
     for (int64_t at = 0; at < (int64_t)bytes; at += context->message_bytes) {
         SLVI_TRY(slvi_grow(&requests->items[way], requests->count[way], sizeof(slvi_request)));
-        slvi_request made = {.peer = peer, .slice = slice};
+        slvi_request *request = &requests->items[way][requests->count[way]];
         char *part = (char *)buffer + at;
         int count = (int)slvi_min((int64_t)bytes - at, context->message_bytes);
         MPI_Comm comm = context->comm.data;
         SLVI_TRY(way == SLV_SEND
-                     ? SLVI_MPI(MPI_Send_init(part, count, MPI_BYTE, peer, tag, comm, &made.handle))
-                     : SLVI_MPI(MPI_Recv_init(part, count, MPI_BYTE, peer, tag, comm, &made.handle)));
-        slvi_request *place = &requests->items[way][requests->count[way]++];
-        for (; place > requests->items[way] && place[-1].slice > slice; place--)
-            *place = place[-1];
-        *place = made;
+                     ? SLVI_MPI(MPI_Send_init(part, count, MPI_BYTE, peer, tag, comm, &request->handle))
+                     : SLVI_MPI(MPI_Recv_init(part, count, MPI_BYTE, peer, tag, comm, &request->handle)));
+        request->peer = peer;
+        requests->count[way]++;
     }
     return SLV_OK;
 }
 
 /* One by one: parts share a tag and match in order, and MPI_Startall promises no order. */
-static slv_status start_slices(slvi_requests *requests, slv_way way, int first, int last)
-{
-    const int count = requests->count[way];
-    if (first == 0)
-        requests->unfinished[way] = requests->unstarted[way] = count;
-    for (int i = count - requests->unstarted[way]; i < count && requests->items[way][i].slice <= last; i++) {
-        SLVI_TRY(SLVI_MPI(MPI_Start(&requests->items[way][i].handle)));
-        requests->unstarted[way]--;
-    }
-    return SLV_OK;
-}
-
 slv_status slvi_requests_start(slvi_requests *requests, slv_way way)
 {
-    return start_slices(requests, way, 0, INT_MAX);
-}
-
-slv_status slvi_requests_send_slice(slvi_requests *requests, int slice)
-{
-    return start_slices(requests, SLV_SEND, slice, slice);
-}
-
-bool slvi_requests_have_slice(const slvi_requests *requests, int slice)
-{
-    const int next = requests->count[SLV_RECV] - requests->unfinished[SLV_RECV];
-    return next == requests->count[SLV_RECV] || requests->items[SLV_RECV][next].slice > slice;
+    requests->unfinished[way] = requests->count[way];
+    for (int i = 0; i < requests->count[way]; i++)
+        SLVI_TRY(SLVI_MPI(MPI_Start(&requests->items[way][i].handle)));
+    return SLV_OK;
 }
 
 static slv_status test_way(slvi_requests *requests, slv_way way)
 {
-    for (int finished = 1; finished && requests->unfinished[way] > requests->unstarted[way];
+    for (int finished = 1; finished && requests->unfinished[way] > 0;
          requests->unfinished[way] -= !!finished) {
         slvi_request *next = &requests->items[way][requests->count[way] - requests->unfinished[way]];
         SLVI_TRY(SLVI_MPI(MPI_Test(&next->handle, &finished, MPI_STATUS_IGNORE)));

@@ -8,26 +8,20 @@
 
 typedef struct slvi_request {
     MPI_Request handle;
-    int peer, slice;
+    int peer;
 } slvi_request;
 
 /* It starts as zero. */
 typedef struct slvi_requests {
-    slvi_request *items[2]; /* In rising order of slice. */
+    slvi_request *items[2];
     int count[2];
-    int unfinished[2]; /* The last so many have not yet been seen to complete, */
-    int unstarted[2];  /* and of those, the last so many wait for their slice to be packed. */
+    int unfinished[2]; /* The last so many have been started and not yet seen to complete. */
 } slvi_requests;
 
 slv_status slvi_requests_add(slvi_requests *requests, const slv_context *context, slv_way way, void *buffer,
-                             size_t bytes, int peer, int tag, int slice);
+                             size_t bytes, int peer, int tag);
 slv_status slvi_requests_start(slvi_requests *requests, slv_way way);
-/* For each slice in turn, from 0. */
-slv_status slvi_requests_send_slice(slvi_requests *requests, int slice);
 slv_status slvi_requests_test(slvi_requests *requests, bool *done);
-
-/* Whether this slice and all before it were in at the last test. */
-bool slvi_requests_have_slice(const slvi_requests *requests, int slice);
 
 /* Whether a message to or from this peer is still on its way. */
 bool slvi_requests_await(slvi_requests *requests, int peer);

@@ -125,37 +125,13 @@ slv_status slvi_wiring_alloc(slvi_wiring *wiring, slvi_transport_id transport, s
     return slv_alloc(wiring->cargo->device, kind, bytes, &wiring->buffers[transport]);
 }
 
-int slvi_wiring_slice_at(const void *slicer, slv_way way, int64_t address)
-{
-    const slvi_wiring *wiring = slicer;
-    for (int i = 0; wiring->sliced[way] && i < wiring->nlinks; i++) {
-        const slvi_link *link = &wiring->links[i];
-        const int64_t at = address - link->place[way].offset;
-        if (link->slice_bytes[way] > 0 && at >= 0 && at < (int64_t)link->route.bytes[way])
-            return (int)(at / link->slice_bytes[way]);
-    }
-    return way == SLV_SEND ? 0 : SLVI_SLICES - 1;
-}
-
-static slv_status add_requests(slvi_wiring *wiring, const slvi_link *link, slv_way way)
-{
-    const int64_t bytes = (int64_t)link->route.bytes[way];
-    const int64_t each = link->slice_bytes[way] ? link->slice_bytes[way] : bytes;
-    const int tag = way == SLV_SEND ? link->theirs.tag : wiring->ours.tag;
-    for (int64_t at = 0; at < bytes; at += each) {
-        const int64_t address = link->place[way].offset + at;
-        SLVI_TRY(slvi_requests_add(&wiring->requests, wiring->cargo->context, way, (void *)address,
-                                   (size_t)slvi_min(each, bytes - at), link->route.peer, tag,
-                                   slvi_wiring_slice_at(wiring, way, address)));
-    }
-    return SLV_OK;
-}
-
 slv_status slvi_wiring_open_mpi(slvi_wiring *wiring, slvi_transport_id transport, slv_memory kind)
 {
     size_t bytes = 0;
-    for (slvi_link *link = wiring->links; link < wiring->links + wiring->nlinks; link++)
-        for (slv_way way = SLV_SEND; link->transport == transport && way <= SLV_RECV; way++) {
+    for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
+        for (slvi_link *link = wiring->links; link < wiring->links + wiring->nlinks; link++) {
+            if (link->transport != transport)
+                continue;
             link->place[way] = (slvi_place){SLVI_SLOT_ABSOLUTE, (int64_t)bytes, 0};
             bytes += slvi_round_up(link->route.bytes[way], SLVI_MESSAGE_ALIGNMENT);
         }
@@ -165,7 +141,10 @@ slv_status slvi_wiring_open_mpi(slvi_wiring *wiring, slvi_transport_id transport
     for (slvi_link *link = wiring->links; link < wiring->links + wiring->nlinks; link++)
         for (slv_way way = SLV_SEND; link->transport == transport && way <= SLV_RECV; way++) {
             link->place[way].offset += (int64_t)wiring->buffers[transport];
-            SLVI_TRY(add_requests(wiring, link, way));
+            SLVI_TRY(slvi_requests_add(&wiring->requests, wiring->cargo->context, way,
+                                       (void *)link->place[way].offset, link->route.bytes[way],
+                                       link->route.peer,
+                                       way == SLV_SEND ? link->theirs.tag : wiring->ours.tag));
         }
     return SLV_OK;
 }

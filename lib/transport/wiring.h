@@ -23,11 +23,16 @@ typedef struct slvi_link {
     slv_route route;
     slvi_transport_id transport; /* SLVI_TRANSPORTS while it has none. */
     slvi_offer theirs;
-    slvi_place place[2];    /* Where the pack writes, and where the unpack reads. */
-    int64_t slice_bytes[2]; /* 0 for a message that goes whole. */
-    int signal;             /* Its index among the peer transport's signals. */
+    slvi_place place[2]; /* Where the pack writes, and where the unpack reads. */
+    int signal;          /* Its index among the peer transport's signals. */
     char reason[SLVI_REASON_BYTES];
 } slvi_link;
+
+/* A copy of the staged buffer on the device. Each holds all that is sent, and then all that is received. */
+typedef struct slvi_ferry {
+    char *device;
+    size_t bytes[2];
+} slvi_ferry;
 
 typedef struct slvi_wiring {
     const slvi_cargo *cargo;
@@ -38,7 +43,7 @@ typedef struct slvi_wiring {
     int nlinks;
     void *buffers[SLVI_TRANSPORTS];
     size_t buffer_bytes;
-    bool sliced[2];         /* Some link is. */
+    slvi_ferry ferry;
     slvi_requests requests; /* Of every link that goes through MPI. */
     slvi_signals signals;   /* Of every link that goes by `peer`. */
     struct slvi_peer *peer;
@@ -64,8 +69,8 @@ slv_status slvi_wiring_init(const slvi_cargo *cargo, slvi_choice choice, slv_str
 /* `tag_in_use` is for a plan whose messages may still come. */
 void slvi_wiring_free(slvi_wiring *wiring, bool tag_in_use);
 
-/* For slvi_compiler. What goes whole is packed with the first slice, and unpacked with the last. */
-int slvi_wiring_slice_at(const void *wiring, slv_way way, int64_t address);
+/* Queues the ferry's copy to the host (SLV_SEND), or back. */
+slv_status slvi_staged_ferry(const slvi_wiring *wiring, slv_way way, slv_stream *stream);
 
 /* For transports. */
 void slvi_link_reject(slvi_link *link, slvi_transport_id transport, const char *reason);
