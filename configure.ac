@@ -12,6 +12,7 @@ AM_PROG_AR
 LT_INIT
 SLV_MPI_FLAGS
 AC_OPENMP
+AC_SEARCH_LIBS([nextafter], [m])
 AC_SEARCH_LIBS([dlsym], [dl])
 AC_SEARCH_LIBS([pthread_create], [pthread])
 SLV_HIP

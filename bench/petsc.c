@@ -30,7 +30,7 @@ static bool find_memory(const slv_device_info *device, PetscMemType *memory)
               : strcmp(device->vendor, "amd") == 0 ? PETSC_MEMTYPE_HIP
                                                    : PETSC_MEMTYPE_CUDA;
     if (device->is_gpu)
-        return *memory == PETSC_MEMTYPE_HIP ? PetscDefined(HAVE_HIP) : PetscDefined(HAVE_CUDA);
+        return (const bool[]){PetscDefined(HAVE_CUDA), PetscDefined(HAVE_HIP)}[*memory == PETSC_MEMTYPE_HIP];
     return strcmp(device->backend, "host") == 0;
 }
 

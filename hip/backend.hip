@@ -274,6 +274,7 @@ slvi_backend make_table()
     table.fill = fill_memory;
     table.call = queue_host_call;
     table.run = slvi_hip_run;
+    table.fold = slvi_hip_fold;
     table.enter = enter_device;
     table.burst = slvi_hip_graphs_start_sooner() ? slvi_hip_burst : nullptr;
     slvi_hip_add_graphs(&table);

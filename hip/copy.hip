@@ -9,13 +9,13 @@ template <typename Word> __device__ void copy_in_pieces(int64_t to, int64_t from
 {
     int64_t misfit = to | from | int64_t(sizeof(Word));
     if (misfit % 8 == 0)
-        for (size_t i = 0; i < sizeof(Word); i += 8)
+        for (int64_t i = 0; i < int64_t(sizeof(Word)); i += 8)
             *reinterpret_cast<uint64_t *>(to + i) = *reinterpret_cast<const uint64_t *>(from + i);
     else if (misfit % 4 == 0)
-        for (size_t i = 0; i < sizeof(Word); i += 4)
+        for (int64_t i = 0; i < int64_t(sizeof(Word)); i += 4)
             *reinterpret_cast<uint32_t *>(to + i) = *reinterpret_cast<const uint32_t *>(from + i);
     else
-        for (size_t i = 0; i < sizeof(Word); i++)
+        for (int64_t i = 0; i < int64_t(sizeof(Word)); i++)
             *reinterpret_cast<uint8_t *>(to + i) = *reinterpret_cast<const uint8_t *>(from + i);
 }
 
@@ -158,6 +158,7 @@ __global__ void __launch_bounds__(SLVI_BLOCK) run_program(const slvi_launch laun
 /* Loading a kernel at its first launch waits for the device, where another plan may be spinning. */
 slv_status slvi_hip_load_kernels()
 {
+    SLVI_TRY(slvi_hip_load_folds());
     hipFuncAttributes facts;
     return SLVI_HIP(hipFuncGetAttributes(&facts, reinterpret_cast<const void *>(run_program)));
 }

@@ -53,6 +53,10 @@ slv_status slvi_hip_run(const slvi_launch *launch, slv_stream *stream);
 hipKernelNodeParams slvi_hip_call_for(const slvi_launch *launch, const slv_device *device,
                                       void *(&arguments)[2]);
 
+/* fold.hip. */
+slv_status slvi_hip_load_folds();
+slv_status slvi_hip_fold(const slvi_fold *fold, slv_stream *stream);
+
 /* burst.hip. */
 slv_status slvi_hip_bursts_create(const slv_device *device);
 void slvi_hip_bursts_destroy(const slv_device *device);

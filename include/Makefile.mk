@@ -1,5 +1,6 @@
 include_HEADERS = include/selvage.h
 pkginclude_HEADERS = \
+    include/selvage/collective.h \
     include/selvage/context.h \
     include/selvage/device.h \
     include/selvage/fields.h \
@@ -10,6 +11,9 @@ pkginclude_HEADERS = \
     include/selvage/layout.h \
     include/selvage/lists.h \
     include/selvage/pack.h \
+    include/selvage/parcels.h \
+    include/selvage/particles.h \
     include/selvage/pattern.h \
     include/selvage/plan.h \
+    include/selvage/runtime.h \
     include/selvage/status.h

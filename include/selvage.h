@@ -14,6 +14,7 @@
 #ifndef SELVAGE_H
 #define SELVAGE_H
 
+#include <selvage/collective.h>
 #include <selvage/context.h>
 #include <selvage/device.h>
 #include <selvage/fields.h>
@@ -24,8 +25,11 @@
 #include <selvage/layout.h>
 #include <selvage/lists.h>
 #include <selvage/pack.h>
+#include <selvage/parcels.h>
+#include <selvage/particles.h>
 #include <selvage/pattern.h>
 #include <selvage/plan.h>
+#include <selvage/runtime.h>
 #include <selvage/status.h>
 
 #endif

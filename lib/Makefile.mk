@@ -9,18 +9,25 @@ lib_libcore_la_SOURCES = \
     lib/base/set.h \
     lib/base/settings.c \
     lib/base/settings.h \
+    lib/base/sort.c \
+    lib/base/sort.h \
     lib/base/util.c \
     lib/base/util.h \
     lib/base/version.c \
     lib/device/backend.h \
     lib/device/backends.c \
+    lib/device/buffer.c \
+    lib/device/buffer.h \
+    lib/device/combine.h \
     lib/device/cpu.c \
     lib/device/cpu.h \
+    lib/device/cpu_fold.c \
     lib/device/cpu_run.c \
     lib/device/cpu_shm.c \
     lib/device/device.c \
     lib/device/device.h \
     lib/device/event.c \
+    lib/device/fold.h \
     lib/device/graph.c \
     lib/device/graph.h \
     lib/device/host.c \
@@ -42,13 +49,21 @@ lib_libcore_la_SOURCES = \
     lib/comm/mail.h \
     lib/comm/node.c \
     lib/comm/node.h \
+    lib/comm/ranks.c \
     lib/context/choice.c \
     lib/context/choose.c \
     lib/context/context.c \
     lib/context/context.h \
     lib/context/ledger.c \
     lib/context/ledger.h \
+    lib/context/runtime.c \
     lib/context/shared.c \
+    lib/collective/broadcast.c \
+    lib/collective/fold.c \
+    lib/collective/parcels.c \
+    lib/collective/reduce.c \
+    lib/collective/staging.c \
+    lib/collective/staging.h \
     lib/pattern/draft.c \
     lib/pattern/draft.h \
     lib/pattern/factor.c \
@@ -91,7 +106,13 @@ lib_libcore_la_SOURCES = \
     lib/exchange/plan.h \
     lib/exchange/progress.c \
     lib/exchange/stats.c \
-    lib/exchange/verify.c
+    lib/exchange/verify.c \
+    lib/particles/convert.c \
+    lib/particles/coupling.c \
+    lib/particles/coupling.h \
+    lib/particles/crowd.c \
+    lib/particles/positions.c \
+    lib/particles/trip.c
 
 lib_LTLIBRARIES = libselvage.la
 libselvage_la_SOURCES =

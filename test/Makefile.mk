@@ -1,7 +1,7 @@
 EXTRA_DIST += test/launcher.sh test/programs.sh test/run test/tally.sh
 
 if HAVE_CHECK
-check_PROGRAMS = test/selvage-test test/selvage-lifetime test/selvage-slab test/selvage-check-crashing
+check_PROGRAMS = test/selvage-test test/selvage-lifetime test/selvage-serial test/selvage-slab test/selvage-check-crashing
 TEST_CFLAGS = -std=c17 -Wall $(OPENMP_CFLAGS)
 
 test_selvage_test_SOURCES = \
@@ -9,6 +9,7 @@ test_selvage_test_SOURCES = \
     test/ring.c test/ring.h \
     test/scene.c test/scene.h \
     test/spy.c test/spy.h \
+    test/collectives.c \
     test/device.c \
     test/draws.c \
     test/faults.c \
@@ -16,6 +17,8 @@ test_selvage_test_SOURCES = \
     test/grids.c \
     test/lists.c \
     test/order.c \
+    test/parcels.c \
+    test/particles.c \
     test/plans.c \
     test/stats.c \
     test/thread.c \
@@ -33,8 +36,10 @@ test_libnative_la_SOURCES = test/native.h test/native.hip
 test_selvage_test_LDADD += test/libnative.la
 endif
 
-test_selvage_lifetime_SOURCES = test/lifetime.c
+test_selvage_lifetime_SOURCES = test/lifetime.c test/expect.h
 test_selvage_lifetime_LDADD = libselvage.la
+test_selvage_serial_SOURCES = test/serial.c test/expect.h
+test_selvage_serial_LDADD = libselvage.la
 test_selvage_slab_SOURCES = test/slab.c
 test_selvage_slab_LDADD = -lm
 test_selvage_check_crashing_SOURCES = $(bench_selvage_check_SOURCES) test/crashing_mpi.c

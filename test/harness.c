@@ -68,6 +68,27 @@ void *zeros(int64_t count, size_t size)
     return memory;
 }
 
+void *placed(slv_memory kind, const void *data, size_t bytes)
+{
+    void *memory = kind == SLV_MEMORY_HOST ? zeros((int64_t)bytes, 1) : allocate(kind, bytes);
+    if (data && kind == SLV_MEMORY_HOST) {
+        memcpy(memory, data, bytes);
+    } else if (data) {
+        delay_stream(stream, 50);
+        OK(slv_memcpy(memory, data, bytes, stream));
+    }
+    return memory;
+}
+
+void release(slv_memory kind, void *memory)
+{
+    OK(slv_stream_sync(stream));
+    if (kind == SLV_MEMORY_HOST)
+        free(memory);
+    else
+        OK(slv_free(device, memory));
+}
+
 void copy_now(void *to, const void *from, size_t bytes)
 {
     OK(slv_memcpy(to, from, bytes, stream));

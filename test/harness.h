@@ -66,6 +66,9 @@ void destroy_context(void);
 bool backend_is(const char *name);
 void *allocate(slv_memory kind, size_t bytes);
 void *zeros(int64_t count, size_t size);
+/* Memory of any kind, into which a slow stream is copying `data`, unless that is NULL. */
+void *placed(slv_memory kind, const void *data, size_t bytes);
+void release(slv_memory kind, void *memory);
 void copy_now(void *to, const void *from, size_t bytes);
 slv_plan *plan_on(const char *transport, slv_pattern *pattern, slv_type type, int64_t nfields);
 

@@ -1,17 +1,9 @@
 /* What cannot be tested inside a running MPI: a device that is chosen before MPI_Init or after it, an MPI
  * without threads, and objects that outlive MPI_Finalize. It is plain C that is also C++, and links as a
  * user's program does. */
-#include <selvage.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include "expect.h"
 
-#define EXPECT(condition) \
-    do { \
-        if (!(condition)) { \
-            fprintf(stderr, "%s:%d: not true: %s\n", __FILE__, __LINE__, #condition); \
-            exit(EXIT_FAILURE); \
-        } \
-    } while (0)
+#include <selvage.h>
 
 static slv_device *choose_last_device(void)
 {

@@ -89,7 +89,7 @@ TEST(a_copy_to_itself_is_one_launch_unless_groups_overlap, ANYWHERE)
         OK(slv_exchange_groups(plan, fields, NULL, stream));
         ck_assert_int_eq(spy_seen.launches, 1 + shared);
         copy_now(values, array, sizeof values);
-        ck_assert_mem_eq(values, expected[shared], sizeof values);
+        ck_assert(memcmp(values, expected[shared], sizeof values) == 0);
         OK(slv_free(device, array));
     }
     OK(slv_plan_destroy(plan));

@@ -15,7 +15,7 @@ scene_spec halo_scene(int ndims, const int64_t *cells, slv_stencil stencil)
 scene_spec lattice_scene(slv_lattice lattice, slv_streaming streaming)
 {
     slv_velocities velocities = slv_lattice_velocities(lattice);
-    scene_spec spec = halo_scene(velocities.ndims, (int64_t[]){7, 6, 5}, SLV_BOX);
+    scene_spec spec = halo_scene(velocities.ndims, (int64_t[SLV_MAX_DIMS]){7, 6, 5}, SLV_BOX);
     spec.velocities = velocities;
     spec.components = velocities.count;
     spec.streaming = streaming;

@@ -48,8 +48,8 @@ static inline slv_box rock_owned(const rock *sample)
 
 /* Steps `int64_t at[3]` through a box, x fastest. */
 #define FOR_EACH_CELL(at, box) \
-    for (int64_t at[3] = {0, 0, (box).lo[2]}; at[2] < (box).hi[2]; at[2]++) \
-        for (at[1] = (box).lo[1]; at[1] < (box).hi[1]; at[1]++) \
-            for (at[0] = (box).lo[0]; at[0] < (box).hi[0]; at[0]++)
+    for (int64_t(at)[3] = {0, 0, (box).lo[2]}; (at)[2] < (box).hi[2]; (at)[2]++) \
+        for ((at)[1] = (box).lo[1]; (at)[1] < (box).hi[1]; (at)[1]++) \
+            for ((at)[0] = (box).lo[0]; (at)[0] < (box).hi[0]; (at)[0]++)
 
 #endif

@@ -50,6 +50,17 @@ typedef struct slv_context_info {
 /** Collective over `comm`, which it duplicates. `options` may be NULL. */
 slv_status slv_context_create(MPI_Comm comm, const slv_context_options *options, slv_context **context);
 
+/** A context of one rank that makes no use of MPI, which need never be started. Everything works in it. */
+slv_status slv_context_create_serial(const slv_context_options *options, slv_context **context);
+
+/** Collective. The same ranks and settings, with messages of its own, as a library within your program needs.
+ * It shares the device, so memory and streams serve both, and one thread at a time uses the two. */
+slv_status slv_context_duplicate(slv_context *context, slv_context **copy);
+
+/** The same for `count` of the ranks, numbered in the order given. Only they call it, each with the same
+ * list; they have no way to notice that their lists differ. */
+slv_status slv_context_subgroup(slv_context *context, const int *ranks, int count, slv_context **subgroup);
+
 /** Collective, unless MPI has been finalised. */
 slv_status slv_context_destroy(slv_context *context);
 

@@ -25,6 +25,16 @@ static inline int64_t slv_type_size(slv_type type)
     return type / 16;
 }
 
+/** How values combine. */
+typedef enum slv_op {
+    SLV_SUM,
+    SLV_MIN,
+    SLV_MAX,
+    /** For slv_fold() and slv_dot(): a sum whose bits depend only on its terms, and not on their order, the
+     * number of ranks or the backend. Each term is first rounded to 2^-123 of the largest. */
+    SLV_REPRODUCIBLE_SUM
+} slv_op;
+
 /** The most groups in a plan or a packer. A group holds any number of fields. */
 #define SLV_MAX_GROUPS 16
 

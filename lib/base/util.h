@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define SLVI_COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
+#define SLVI_COUNT(array) ((int)(sizeof(array) / sizeof(__typeof__(*(array)))))
 
 /* No field, message or buffer is larger, so sums of a few such sizes cannot overflow. */
 #define SLVI_MAX_BYTES (INT64_C(1) << 56)
@@ -45,6 +45,17 @@ static inline int64_t slvi_times(int64_t a, int64_t b)
 {
     int64_t product;
     return __builtin_mul_overflow(a, b, &product) ? SLVI_MAX_BYTES : slvi_min(product, SLVI_MAX_BYTES);
+}
+
+/* The place of the last of some rising values that is at most `value`, or 0. */
+static inline int64_t slvi_last_at_or_below(const int64_t *values, int64_t count, int64_t value)
+{
+    int64_t lo = 0;
+    for (int64_t hi = count; hi - lo > 1;) {
+        const int64_t middle = lo + (hi - lo) / 2;
+        *(values[middle] <= value ? &lo : &hi) = middle;
+    }
+    return lo;
 }
 
 /* Folds a value into a hash. */

@@ -3,6 +3,8 @@
 slv_status slvi_cartesian_init(const slvi_comm *comm, MPI_Comm users, int ndims, int *procs, int *periodic,
                                int *coords, slvi_cartesian *cartesian)
 {
+    if (comm->serial)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "a serial context takes no `cartesian`");
     int topology, likeness, their_ndims;
     SLVI_TRY(SLVI_MPI(MPI_Topo_test(users, &topology)));
     if (topology != MPI_CART)
@@ -22,7 +24,7 @@ slv_status slvi_cartesian_init(const slvi_comm *comm, MPI_Comm users, int ndims,
 
 void slvi_cartesian_free(slvi_cartesian *cartesian)
 {
-    if (!cartesian->given || !slvi_mpi_running())
+    if (!cartesian->given || !slv_mpi_is_running())
         return;
     if (cartesian->theirs != MPI_GROUP_NULL)
         MPI_Group_free(&cartesian->theirs);

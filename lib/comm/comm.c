@@ -12,12 +12,25 @@ slv_status slvi_mpi_status(int code, const char *call, const char *file, int lin
     return SLVI_FAIL(SLV_ERR_MPI, "%s failed at %s:%d: %s", call, file, line, text);
 }
 
-bool slvi_mpi_running(void)
+bool slv_mpi_is_running(void)
 {
     int started, finished;
     MPI_Initialized(&started);
     MPI_Finalized(&finished);
     return started && !finished;
+}
+
+const char *slvi_threading_name(int level)
+{
+    static const char *const names[] = {"MPI_THREAD_SINGLE", "MPI_THREAD_FUNNELED", "MPI_THREAD_SERIALIZED",
+                                        "MPI_THREAD_MULTIPLE"};
+    return names[(level >= MPI_THREAD_FUNNELED) + (level >= MPI_THREAD_SERIALIZED) +
+                 (level >= MPI_THREAD_MULTIPLE)];
+}
+
+slv_status slvi_comm_check(const slvi_comm *comm)
+{
+    return comm->serial || slv_mpi_is_running() ? SLV_OK : SLVI_FAIL(SLV_ERR_STATE, "MPI has been finalised");
 }
 
 void slv_abort_on_error(slv_status status, const char *call, const char *file, int line)
@@ -27,7 +40,7 @@ void slv_abort_on_error(slv_status status, const char *call, const char *file, i
     fprintf(stderr, "%s:%d: %s: %s\n    in %s\n", file, line, slv_status_name(status), slv_error_message(),
             call);
     fflush(NULL);
-    if (slvi_mpi_running())
+    if (slv_mpi_is_running())
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
     exit(EXIT_FAILURE);
 }
@@ -54,15 +67,23 @@ static slv_status duplicate(MPI_Comm original, MPI_Comm *copy)
     return SLVI_MPI(MPI_Comm_set_errhandler(*copy, MPI_ERRORS_RETURN));
 }
 
+slvi_comm slvi_comm_serial(void)
+{
+    int world_rank = 0;
+    if (slv_mpi_is_running())
+        MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
+    slvi_error_set_rank(world_rank);
+    return (slvi_comm){MPI_COMM_NULL, MPI_COMM_NULL, .size = 1, .serial = true, .message_bytes = 1 << 30};
+}
+
 slv_status slvi_comm_init(MPI_Comm users, slvi_comm *comm)
 {
-    comm->setup = comm->data = MPI_COMM_NULL;
-    if (!slvi_mpi_running())
-        return SLVI_FAIL(SLV_ERR_STATE,
-                         "MPI is not running: make contexts between MPI_Init and MPI_Finalize");
-    int world_rank, inter;
-    SLVI_TRY(SLVI_MPI(MPI_Comm_rank(MPI_COMM_WORLD, &world_rank)));
-    slvi_error_set_rank(world_rank);
+    *comm = slvi_comm_serial();
+    comm->serial = false;
+    if (!slv_mpi_is_running())
+        return SLVI_FAIL(SLV_ERR_STATE, "MPI is not running: make contexts between MPI_Init and "
+                                        "MPI_Finalize, or use slv_context_create_serial");
+    int inter;
     if (users == MPI_COMM_NULL)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "the communicator is MPI_COMM_NULL");
     SLVI_TRY(SLVI_MPI(MPI_Comm_test_inter(users, &inter)));
@@ -76,7 +97,7 @@ slv_status slvi_comm_init(MPI_Comm users, slvi_comm *comm)
 
 void slvi_comm_free(slvi_comm *comm)
 {
-    if (!slvi_mpi_running())
+    if (!slv_mpi_is_running())
         return;
     if (comm->data != MPI_COMM_NULL)
         MPI_Comm_free(&comm->data);
@@ -86,8 +107,9 @@ void slvi_comm_free(slvi_comm *comm)
 
 slv_status slvi_comm_allreduce(const slvi_comm *comm, int64_t *values, int count, MPI_Op op)
 {
-    if (!slvi_mpi_running())
-        return SLVI_FAIL(SLV_ERR_STATE, "MPI has been finalised");
+    SLVI_TRY(slvi_comm_check(comm));
+    if (comm->serial)
+        return SLV_OK;
     MPI_Request request;
     SLVI_TRY(SLVI_MPI(MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, op, comm->setup, &request)));
     return slvi_mpi_wait(1, &request);
@@ -96,6 +118,8 @@ slv_status slvi_comm_allreduce(const slvi_comm *comm, int64_t *values, int count
 slv_status slvi_comm_first_failure(const slvi_comm *comm, slv_status status)
 {
     enum { STATUSES = 256 };
+    if (comm->serial)
+        return status;
     int64_t first = status == SLV_OK ? INT64_MAX : (int64_t)comm->rank * STATUSES + status;
     SLVI_TRY(slvi_comm_allreduce(comm, &first, 1, MPI_MIN));
     if (first == INT64_MAX)
@@ -107,15 +131,18 @@ slv_status slvi_comm_first_failure(const slvi_comm *comm, slv_status status)
     return (slv_status)(first % STATUSES);
 }
 
-slv_status slvi_comm_compare(const slvi_comm *comm, const slvi_claim *claims, int count)
+slv_status slvi_comm_compare(const slvi_comm *comm, slv_status status, const slvi_claim *claims, int count)
 {
     /* The largest complement is the complement of the least, so one reduction gives both ends. */
-    int64_t ends[SLVI_MAX_CLAIMS][2];
+    int64_t ends[SLVI_MAX_CLAIMS + 1][2];
     for (int i = 0; i < count; i++) {
         ends[i][0] = ~claims[i].value;
         ends[i][1] = claims[i].value;
     }
-    SLVI_TRY(slvi_comm_allreduce(comm, ends[0], 2 * count, MPI_MAX));
+    ends[count][0] = status != SLV_OK;
+    SLVI_TRY(slvi_comm_allreduce(comm, (int64_t *)ends, 2 * count + 1, MPI_MAX));
+    if (ends[count][0])
+        return slvi_agree(comm, status);
     for (int i = 0; i < count; i++) {
         if (~ends[i][0] == ends[i][1])
             continue;

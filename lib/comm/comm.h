@@ -7,23 +7,39 @@
 
 #include "base/util.h"
 
-#include <mpi.h>
+#include <selvage/runtime.h>
 
 typedef struct slvi_comm {
     MPI_Comm setup, data; /* Apart, so that set-up never matches an exchange in flight. */
     int rank, size;
+    bool serial;           /* One rank, and no MPI. */
+    int64_t message_bytes; /* MPI counts in `int`, so anything longer goes in parts. */
 } slvi_comm;
 
 slv_status slvi_mpi_status(int code, const char *call, const char *file, int line);
 #define SLVI_MPI(call) slvi_mpi_status((call), #call, __FILE__, __LINE__)
 
-bool slvi_mpi_running(void);
+const char *slvi_threading_name(int level);
+
+/* Refuses to go on after MPI_Finalize. */
+slv_status slvi_comm_check(const slvi_comm *comm);
 
 /* Waits without keeping the core from other ranks. */
 slv_status slvi_mpi_wait(int count, MPI_Request *requests);
 
 slv_status slvi_comm_init(MPI_Comm users, slvi_comm *comm);
+slvi_comm slvi_comm_serial(void);
 void slvi_comm_free(slvi_comm *comm);
+
+/* Refuses a user's rank that is not one. The message starts with `what`. */
+slv_status slvi_comm_check_rank(const slvi_comm *comm, int rank, const char *what);
+
+/* Local. Refuses a user's list that has an unknown rank, or one twice. Its entries are `stride` bytes apart.
+ */
+slv_status slvi_comm_check_ranks(const slvi_comm *comm, const int *ranks, int count, size_t stride);
+
+/* Collective over the members alone. A serial communicator gives MPI_COMM_NULL. */
+slv_status slvi_comm_subgroup(const slvi_comm *comm, const int *ranks, int count, MPI_Comm *members);
 
 slv_status slvi_comm_allreduce(const slvi_comm *comm, int64_t *values, int count, MPI_Op op);
 
@@ -45,14 +61,14 @@ typedef struct slvi_claim {
 
 #define SLVI_MAX_CLAIMS 72
 
-slv_status slvi_comm_compare(const slvi_comm *comm, const slvi_claim *claims, int count);
+slv_status slvi_comm_compare(const slvi_comm *comm, slv_status status, const slvi_claim *claims, int count);
 
-/* Agrees on the status, and then on the claims. */
+/* Agrees on the status, and then on the claims. If all is well, that takes one reduction. */
 static inline slv_status slvi_agree_on(const slvi_comm *comm, slv_status status, const slvi_claim *claims,
                                        int count)
 {
-    SLVI_TRY(slvi_agree(comm, status));
-    return slvi_comm_compare(comm, claims, count);
+    slv_status agreed = slvi_comm_compare(comm, status, claims, count);
+    return agreed != SLV_OK ? agreed : status;
 }
 
 #endif

@@ -2,15 +2,48 @@
  * that running out of memory is an agreed error and never a message that nobody receives. */
 #include "comm/mail.h"
 
-enum { SIZE_TAG, DATA_TAG, PIECE_BYTES = 1 << 30 };
+#include "base/sort.h"
+
+enum { SIZE_TAG, DATA_TAG };
+
+slv_status slvi_mail_note(slvi_mail *mail, int rank, int64_t bytes, void *data)
+{
+    SLVI_TRY(slvi_grow(&mail->letters, mail->count, sizeof *mail->letters));
+    mail->letters[mail->count++] = (slvi_letter){rank, bytes, data};
+    return SLV_OK;
+}
+
+static slv_status make_room(slvi_letter *letter)
+{
+    letter->data = slvi_calloc(letter->bytes, 1);
+    return letter->data ? SLV_OK : SLV_ERR_MEMORY;
+}
 
 slv_status slvi_mail_add(slvi_mail *mail, int rank, int64_t bytes, void *pointer_address)
 {
-    SLVI_TRY(slvi_grow(&mail->letters, mail->count, sizeof *mail->letters));
-    char *data;
-    SLVI_TRY(SLVI_NEW(data, bytes));
-    mail->letters[mail->count++] = (slvi_letter){rank, bytes, data};
-    memcpy(pointer_address, &data, sizeof data);
+    SLVI_TRY(slvi_mail_note(mail, rank, bytes, NULL));
+    slvi_letter *letter = &mail->letters[mail->count - 1];
+    SLVI_TRY(make_room(letter));
+    memcpy(pointer_address, &letter->data, sizeof letter->data);
+    return SLV_OK;
+}
+
+slv_status slvi_mail_make_room(slvi_mail *in)
+{
+    for (int i = 0; i < in->count; i++)
+        SLVI_TRY(make_room(&in->letters[i]));
+    return SLV_OK;
+}
+
+slv_status slvi_mail_sort(const int64_t *ranks, int64_t count, int64_t **order, slvi_mail *notes)
+{
+    SLVI_TRY(slvi_sort_order(ranks, count, order));
+    for (int64_t i = 0; i < count; i++) {
+        const int rank = (int)ranks[(*order)[i]];
+        if (notes->count == 0 || notes->letters[notes->count - 1].rank != rank)
+            SLVI_TRY(slvi_mail_note(notes, rank, 0, NULL));
+        notes->letters[notes->count - 1].bytes++;
+    }
     return SLV_OK;
 }
 
@@ -31,11 +64,10 @@ static slv_status take_size(const slvi_comm *comm, slvi_mail *in, slv_status *lo
     if (!waiting)
         return SLV_OK;
     int64_t bytes;
-    void *data;
     SLVI_TRY(SLVI_MPI(
         MPI_Recv(&bytes, 1, MPI_INT64_T, envelope.MPI_SOURCE, SIZE_TAG, comm->setup, MPI_STATUS_IGNORE)));
     if (*local == SLV_OK)
-        *local = slvi_mail_add(in, envelope.MPI_SOURCE, bytes, &data);
+        *local = slvi_mail_note(in, envelope.MPI_SOURCE, bytes, NULL);
     return SLV_OK;
 }
 
@@ -63,25 +95,50 @@ static slv_status announce(const slvi_comm *comm, slv_status local, const slvi_m
     return local;
 }
 
-static int count_pieces(const slvi_mail *mail)
+static int by_rank(const void *a, const void *b)
+{
+    return ((const slvi_letter *)a)->rank - ((const slvi_letter *)b)->rank;
+}
+
+slv_status slvi_mail_announce(const slvi_comm *comm, slv_status status, const slvi_mail *out, slvi_mail *in)
+{
+    SLVI_TRY(slvi_comm_check(comm));
+    if (comm->serial)
+        return status == SLV_OK && out->count ? slvi_mail_note(in, 0, out->letters->bytes, NULL) : status;
+    MPI_Request *requests = NULL;
+    if (status == SLV_OK)
+        status = SLVI_NEW(requests, out->count);
+    status = announce(comm, status, out, in, requests);
+    free(requests);
+    if (in->count > 1)
+        qsort(in->letters, (size_t)in->count, sizeof *in->letters, by_rank);
+    return status;
+}
+
+static int64_t count_pieces(const slvi_comm *comm, const slvi_mail *mail)
 {
     int64_t pieces = 0;
     for (int i = 0; i < mail->count; i++)
-        pieces += (mail->letters[i].bytes + PIECE_BYTES - 1) / PIECE_BYTES;
-    return (int)pieces;
+        pieces += (mail->letters[i].bytes + comm->message_bytes - 1) / comm->message_bytes;
+    return pieces;
 }
 
-static slv_status post(const slvi_comm *comm, const slvi_mail *mail, bool send, MPI_Request *next)
+/* A letter to this rank itself is left in `own`. */
+static slv_status post(const slvi_comm *comm, const slvi_mail *mail, bool send, MPI_Request **next,
+                       slvi_letter *own)
 {
     for (int i = 0; i < mail->count; i++) {
         const slvi_letter *letter = &mail->letters[i];
-        for (int64_t at = 0; at < letter->bytes; at += PIECE_BYTES) {
+        if (letter->rank == comm->rank)
+            *own = *letter;
+        for (int64_t at = 0; letter->rank != comm->rank && at < letter->bytes; at += comm->message_bytes) {
             char *data = (char *)letter->data + at;
-            int bytes = (int)slvi_min(letter->bytes - at, PIECE_BYTES);
-            SLVI_TRY(
-                send ? SLVI_MPI(MPI_Isend(data, bytes, MPI_BYTE, letter->rank, DATA_TAG, comm->setup, next++))
-                     : SLVI_MPI(
-                           MPI_Irecv(data, bytes, MPI_BYTE, letter->rank, DATA_TAG, comm->setup, next++)));
+            int bytes = (int)slvi_min(letter->bytes - at, comm->message_bytes);
+            MPI_Request *request = (*next)++;
+            SLVI_TRY(send ? SLVI_MPI(MPI_Isend(data, bytes, MPI_BYTE, letter->rank, DATA_TAG, comm->setup,
+                                               request))
+                          : SLVI_MPI(MPI_Irecv(data, bytes, MPI_BYTE, letter->rank, DATA_TAG, comm->setup,
+                                               request)));
         }
     }
     return SLV_OK;
@@ -90,60 +147,40 @@ static slv_status post(const slvi_comm *comm, const slvi_mail *mail, bool send, 
 static slv_status carry(const slvi_comm *comm, const slvi_mail *out, const slvi_mail *in,
                         MPI_Request *requests)
 {
-    SLVI_TRY(post(comm, in, false, requests));
-    SLVI_TRY(post(comm, out, true, requests + count_pieces(in)));
-    return slvi_mpi_wait(count_pieces(in) + count_pieces(out), requests);
+    MPI_Request *next = requests;
+    slvi_letter to = {0}, from = {0};
+    SLVI_TRY(post(comm, in, false, &next, &to));
+    SLVI_TRY(post(comm, out, true, &next, &from));
+    if (to.data && from.data)
+        memcpy(to.data, from.data, (size_t)to.bytes);
+    return slvi_mpi_wait((int)(next - requests), requests);
 }
 
-static int by_rank(const void *a, const void *b)
+slv_status slvi_mail_move(const slvi_comm *comm, slv_status status, const slvi_mail *out, const slvi_mail *in)
 {
-    return ((const slvi_letter *)a)->rank - ((const slvi_letter *)b)->rank;
-}
-
-slv_status slvi_mail_deliver(const slvi_comm *comm, slv_status status, const slvi_mail *out, slvi_mail *in)
-{
-    if (!slvi_mpi_running())
-        return slvi_agree(comm, SLV_ERR_STATE);
     MPI_Request *requests = NULL;
     if (status == SLV_OK)
-        status = SLVI_NEW(requests, out->count);
-    status = announce(comm, status, out, in, requests);
-    free(requests);
-    requests = NULL;
-
-    if (status == SLV_OK)
-        status = SLVI_NEW(requests, count_pieces(out) + count_pieces(in));
+        status = SLVI_NEW(requests, count_pieces(comm, out) + count_pieces(comm, in));
     /* This also keeps the next round's announcements away from a rank that is still in this one. */
     status = slvi_agree(comm, status);
     if (status == SLV_OK)
         status = carry(comm, out, in, requests);
     free(requests);
-    if (in->count > 1)
-        qsort(in->letters, (size_t)in->count, sizeof *in->letters, by_rank);
     return status;
 }
 
 slv_status slvi_mail_swap(const slvi_comm *comm, slv_status status, const int *peers, int npeers,
                           const void *out, void *in, size_t item_bytes)
 {
-    MPI_Request *requests = NULL;
-    slvi_letter *letters = NULL;
-    if (status == SLV_OK)
-        status = SLVI_NEW(requests, 2 * (int64_t)npeers);
-    if (status == SLV_OK)
-        status = SLVI_NEW(letters, 2 * (int64_t)npeers);
-    status = slvi_agree(comm, status);
-    if (status == SLV_OK) {
-        slvi_mail sent = {letters, npeers}, received = {letters + npeers, npeers};
-        for (int i = 0; i < npeers; i++) {
-            sent.letters[i] =
-                (slvi_letter){peers[i], (int64_t)item_bytes, (char *)out + (size_t)i * item_bytes};
-            received.letters[i] =
-                (slvi_letter){peers[i], (int64_t)item_bytes, (char *)in + (size_t)i * item_bytes};
-        }
-        status = carry(comm, &sent, &received, requests);
+    slvi_mail sent = {0}, received = {0};
+    for (int i = 0; status == SLV_OK && i < npeers; i++) {
+        status = slvi_mail_note(&sent, peers[i], (int64_t)item_bytes, (char *)out + (size_t)i * item_bytes);
+        if (status == SLV_OK)
+            status =
+                slvi_mail_note(&received, peers[i], (int64_t)item_bytes, (char *)in + (size_t)i * item_bytes);
     }
-    free(letters);
-    free(requests);
+    status = slvi_mail_carry(comm, status, &sent, &received);
+    free(received.letters);
+    free(sent.letters);
     return status;
 }

@@ -20,8 +20,38 @@ typedef struct slvi_mail {
 slv_status slvi_mail_add(slvi_mail *mail, int rank, int64_t bytes, void *pointer_address);
 void slvi_mail_free(slvi_mail *mail);
 
-/* A collective step. At most one letter goes to each rank. `in` comes sorted by rank. */
-slv_status slvi_mail_deliver(const slvi_comm *comm, slv_status status, const slvi_mail *out, slvi_mail *in);
+/* Adds a letter with no data of its own. Such mail is freed with free(mail->letters). */
+slv_status slvi_mail_note(slvi_mail *mail, int rank, int64_t bytes, void *data);
+
+/* Collective. Notes the size of each letter that will come, in rising order of rank. At most one goes to each
+ * rank. The status is this rank's alone, and must be agreed on before the next announcement. */
+slv_status slvi_mail_announce(const slvi_comm *comm, slv_status status, const slvi_mail *out, slvi_mail *in);
+
+slv_status slvi_mail_move(const slvi_comm *comm, slv_status status, const slvi_mail *out,
+                          const slvi_mail *in);
+
+/* A collective step. Moves letters whose sizes both ends know. */
+static inline slv_status slvi_mail_carry(const slvi_comm *comm, slv_status status, const slvi_mail *out,
+                                         const slvi_mail *in)
+{
+    const slv_status agreed = slvi_mail_move(comm, status, out, in);
+    return agreed != SLV_OK ? agreed : status;
+}
+
+/* Gives each noted letter its own data. */
+slv_status slvi_mail_make_room(slvi_mail *in);
+
+/* A collective step, which does all three. */
+static inline slv_status slvi_mail_deliver(const slvi_comm *comm, slv_status status, const slvi_mail *out,
+                                           slvi_mail *in)
+{
+    status = slvi_mail_announce(comm, status, out, in);
+    return slvi_mail_carry(comm, status == SLV_OK ? slvi_mail_make_room(in) : status, out, in);
+}
+
+/* Groups items by the rank that each goes to, and otherwise keeps their order. `*order` lists them so, and
+ * each note's `bytes` counts a rank's items. */
+slv_status slvi_mail_sort(const int64_t *ranks, int64_t count, int64_t **order, slvi_mail *notes);
 
 /* A collective step for ranks that name each other: each of `peers`, which rise, gets its item of `out`
  * and gives one for `in`. */

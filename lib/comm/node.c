@@ -8,6 +8,8 @@ static slv_status gather_window(const slvi_node *node, int first, uint64_t value
     memset(window, 0, WINDOW * sizeof *window);
     if (node->rank >= first && node->rank - first < WINDOW)
         window[node->rank - first] = value;
+    if (node->size == 1)
+        return SLV_OK;
     MPI_Request request;
     SLVI_TRY(
         SLVI_MPI(MPI_Iallreduce(MPI_IN_PLACE, window, WINDOW, MPI_UINT64_T, MPI_BOR, node->comm, &request)));
@@ -16,6 +18,9 @@ static slv_status gather_window(const slvi_node *node, int first, uint64_t value
 
 slv_status slvi_node_init(const slvi_comm *comm, int64_t most, slvi_node *node)
 {
+    *node = (slvi_node){.comm = MPI_COMM_NULL, .size = 1};
+    if (comm->serial)
+        return SLV_OK;
     SLVI_TRY(SLVI_MPI(MPI_Comm_split_type(comm->setup, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node->comm)));
     SLVI_TRY(SLVI_MPI(MPI_Comm_rank(node->comm, &node->rank)));
     SLVI_TRY(SLVI_MPI(MPI_Comm_size(node->comm, &node->size)));

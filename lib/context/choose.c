@@ -116,8 +116,28 @@ slv_status slvi_context_choose(slv_context *context, const slvi_settings *settin
         status = place_on_node(context, backend, &node, settings->device);
     slvi_node_free(&node);
     SLVI_TRY(status);
-    context->awareness =
-        find_awareness(context->device, settings->gpu_aware, &context->info.gpu_aware_reason);
+    context->info.gpu_aware_reason = "the context is serial";
+    context->awareness = context->comm.serial ? SLVI_UNAWARE
+                                              : find_awareness(context->device, settings->gpu_aware,
+                                                               &context->info.gpu_aware_reason);
     context->info.gpu_aware = context->awareness == SLVI_AWARE;
     return SLV_OK;
+}
+
+slv_status slvi_context_inherit(slv_context *context, const slv_context *parent)
+{
+    context->device = slvi_device_retain(parent->device);
+    context->host = slvi_device_retain(parent->host);
+    context->awareness = parent->awareness;
+    context->choice = parent->choice;
+    context->info = parent->info;
+    context->info.rank = context->comm.rank;
+    context->info.nranks = context->comm.size;
+    slvi_node node;
+    const slv_status status = slvi_node_init(&context->comm, context->settings.node_size, &node);
+    context->info.node = node.leader;
+    context->info.node_rank = node.rank;
+    context->info.node_size = node.size;
+    slvi_node_free(&node);
+    return status;
 }

@@ -26,55 +26,50 @@ static slv_status read_options(const slv_context_options *given, slvi_settings *
 
 static slv_status check_threading(void)
 {
-    static const char *const names[] = {"SINGLE", "FUNNELED", "SERIALIZED"};
     int level;
     SLVI_TRY(SLVI_MPI(MPI_Query_thread(&level)));
     if (level == MPI_THREAD_MULTIPLE)
         return SLV_OK;
     return SLVI_FAIL(SLV_ERR_UNSUPPORTED,
                      "the progress thread (SELVAGE_PROGRESS_THREAD) needs MPI_Init_thread to provide "
-                     "MPI_THREAD_MULTIPLE, and this program has MPI_THREAD_%s",
-                     names[(level >= MPI_THREAD_FUNNELED) + (level >= MPI_THREAD_SERIALIZED)]);
+                     "MPI_THREAD_MULTIPLE, and this program has %s",
+                     slvi_threading_name(level));
 }
 
-static slv_status set_up(slv_context *context, const slvi_settings *settings)
+static slv_status set_up(slv_context *context, const slvi_settings *settings, const slv_context *parent)
 {
-    context->verify = settings->verify;
-    context->message_bytes = settings->message_bytes;
-    context->ferried_bytes = settings->ferried_bytes;
-    context->queue_direct = settings->queue_direct;
-    context->max_plans = (int)settings->max_plans;
+    context->settings = *settings;
+    context->settings.backend = context->settings.transport = NULL;
+    context->comm.message_bytes = settings->message_bytes;
     context->info.rank = context->comm.rank;
     context->info.nranks = context->comm.size;
     context->info.timeout = settings->timeout;
-    context->info.progress_thread = settings->progress_thread;
-    SLVI_TRY(slvi_context_choose(context, settings));
+    context->info.progress_thread = settings->progress_thread && !context->comm.serial;
+    SLVI_TRY(parent ? slvi_context_inherit(context, parent) : slvi_context_choose(context, settings));
     if (settings->stats)
         SLVI_TRY(slvi_agree(&context->comm, slvi_ledger_open(&context->ledger, &context->comm)));
+    if (parent)
+        return SLV_OK;
     return slvi_agree(&context->comm,
                       slvi_choice_parse(context, context->device, settings->transport, &context->choice));
 }
 
-slv_status slv_context_create(MPI_Comm users, const slv_context_options *options, slv_context **context)
+/* A collective step, which takes over the communicator. */
+static slv_status create(slvi_comm comm, slv_status status, const slvi_settings *settings,
+                         const slv_context *parent, slv_context **context)
 {
-    slvi_comm comm;
-    slv_status status = slvi_comm_init(users, &comm);
-    if (status != SLV_OK) {
-        slvi_comm_free(&comm);
-        return status;
-    }
-    slvi_settings settings = {0};
     slv_context *made = NULL;
-    status = context ? read_options(options, &settings) : SLVI_FAIL(SLV_ERR_ARGUMENT, "context is NULL");
-    if (status == SLV_OK && settings.progress_thread)
+    if (status == SLV_OK && !context)
+        status = SLVI_FAIL(SLV_ERR_ARGUMENT, "context is NULL");
+    if (status == SLV_OK && settings->progress_thread && !comm.serial)
         status = check_threading();
     if (status == SLV_OK)
         status = SLVI_NEW(made, 1);
     const slvi_claim claims[] = {
-        {"SELVAGE_VERIFY", settings.verify, false},
-        {"SELVAGE_PROGRESS_THREAD", settings.progress_thread, false},
-        {"SELVAGE_STATS", settings.stats, false},
-        {"SELVAGE_TEST_MESSAGE_BYTES", settings.message_bytes, true},
+        {"SELVAGE_VERIFY", settings->verify, false},
+        {"SELVAGE_PROGRESS_THREAD", settings->progress_thread, false},
+        {"SELVAGE_STATS", settings->stats, false},
+        {"SELVAGE_TEST_MESSAGE_BYTES", settings->message_bytes, true},
     };
     status = slvi_agree_on(&comm, status, claims, SLVI_COUNT(claims));
     if (status != SLV_OK) {
@@ -84,11 +79,59 @@ slv_status slv_context_create(MPI_Comm users, const slv_context_options *options
     }
     made->comm = comm;
     made->references = 1;
-    status = set_up(made, &settings);
+    status = set_up(made, settings, parent);
     if (status == SLV_OK)
         *context = made;
     else
         slvi_context_release(made);
+    return status;
+}
+
+static slv_status open_comm(MPI_Comm users, slvi_comm *comm)
+{
+    const slv_status status = slvi_comm_init(users, comm);
+    if (status != SLV_OK)
+        slvi_comm_free(comm);
+    return status;
+}
+
+slv_status slv_context_create(MPI_Comm comm, const slv_context_options *options, slv_context **context)
+{
+    slvi_comm own;
+    SLVI_TRY(open_comm(comm, &own));
+    slvi_settings settings = {0};
+    return create(own, read_options(options, &settings), &settings, NULL, context);
+}
+
+slv_status slv_context_create_serial(const slv_context_options *options, slv_context **context)
+{
+    slvi_settings settings = {0};
+    return create(slvi_comm_serial(), read_options(options, &settings), &settings, NULL, context);
+}
+
+/* The parent's choices hold, whatever the environment says by now. */
+static slv_status derive(const slv_context *parent, MPI_Comm members, slv_context **context)
+{
+    slvi_comm comm = slvi_comm_serial();
+    if (!parent->comm.serial)
+        SLVI_TRY(open_comm(members, &comm));
+    return create(comm, SLV_OK, &parent->settings, parent, context);
+}
+
+slv_status slv_context_duplicate(slv_context *context, slv_context **copy)
+{
+    SLVI_NEED(context);
+    return derive(context, context->comm.setup, copy);
+}
+
+slv_status slv_context_subgroup(slv_context *context, const int *ranks, int count, slv_context **subgroup)
+{
+    SLVI_NEED(context);
+    MPI_Comm members = MPI_COMM_NULL;
+    SLVI_TRY(slvi_comm_subgroup(&context->comm, ranks, count, &members));
+    const slv_status status = derive(context, members, subgroup);
+    if (members != MPI_COMM_NULL)
+        MPI_Comm_free(&members);
     return status;
 }
 
@@ -98,6 +141,8 @@ void slvi_context_release(slv_context *context)
         return;
     slvi_ledger_free(&context->ledger);
     slvi_shared_abandon(context);
+    for (int i = 0; i < SLVI_COUNT(context->staging); i++)
+        slvi_buffer_free(&context->staging[i]);
     slv_device_close(context->host);
     slv_device_close(context->device);
     slvi_comm_free(&context->comm);
@@ -109,7 +154,7 @@ slv_status slv_context_destroy(slv_context *context)
     if (!context)
         return SLV_OK;
     slvi_ledger_close(&context->ledger);
-    slv_status status = slvi_mpi_running() ? slvi_shared_collect(context) : SLV_OK;
+    slv_status status = context->comm.serial || slv_mpi_is_running() ? slvi_shared_collect(context) : SLV_OK;
     slvi_context_release(context);
     return status;
 }

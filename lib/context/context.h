@@ -5,7 +5,7 @@
 #include "comm/awareness.h"
 #include "comm/comm.h"
 #include "context/ledger.h"
-#include "device/device.h"
+#include "device/buffer.h"
 
 #include <selvage/context.h>
 
@@ -42,13 +42,13 @@ struct slv_context {
     slv_device *host; /* For host arrays, whatever the backend. */
     slvi_awareness awareness;
     slvi_choice choice;
-    bool verify, queue_direct;
-    int64_t message_bytes, ferried_bytes;
+    slvi_settings settings; /* Without their texts, which the device and the choice stand for. */
+    slvi_buffer staging[2]; /* For collectives: what goes out, and what comes in. */
     int64_t patterns_made, plans_made;
     slvi_shared *shared;
     slvi_ledger ledger;
     struct slvi_courier *courier; /* The progress thread, while any plan needs it. */
-    int max_plans, next_tag;
+    int next_tag;
     bool tag_taken[SLVI_MAX_PLANS];
     int64_t references;
 };
@@ -66,6 +66,9 @@ slv_status slvi_context_device_for(const slv_context *context, slv_memory memory
 
 /* Collective (choose.c). Opens the devices and fills in the context's info. */
 slv_status slvi_context_choose(slv_context *context, const slvi_settings *settings);
+
+/* Collective. The same, with the parent's devices and transports. */
+slv_status slvi_context_inherit(slv_context *context, const slv_context *parent);
 
 /* Reads "auto" or a list of names, and refuses what cannot work on `device` (choice.c). */
 slv_status slvi_choice_parse(const slv_context *context, const slv_device *device, const char *text,

@@ -72,12 +72,12 @@ static void report_all(void *argument)
 slv_status slvi_ledger_open(slvi_ledger *ledger, const slvi_comm *comm)
 {
     ledger->comm = comm;
-    return slvi_hook_add(&ledger->at_finalize, report_all, ledger);
+    return comm->serial ? SLV_OK : slvi_hook_add(&ledger->at_finalize, report_all, ledger);
 }
 
 slv_status slvi_ledger_add(slvi_ledger *ledger, slv_plan *plan)
 {
-    if (!ledger->at_finalize.call)
+    if (!ledger->comm)
         return SLV_OK;
     SLVI_TRY(slvi_agree(ledger->comm, slvi_grow(&ledger->accounts, ledger->count, sizeof(slvi_account))));
     slvi_account *account = &ledger->accounts[ledger->count++];
@@ -98,7 +98,7 @@ void slvi_ledger_settle(slvi_ledger *ledger, const slv_plan *plan)
 
 void slvi_ledger_close(slvi_ledger *ledger)
 {
-    if (ledger->at_finalize.call)
+    if (ledger->comm && (ledger->comm->serial || ledger->at_finalize.call))
         report_all(ledger);
     slvi_ledger_free(ledger);
 }

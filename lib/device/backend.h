@@ -3,7 +3,7 @@
 #define SLVI_BACKEND_H
 
 #include "base/error.h"
-#include "device/program.h"
+#include "device/fold.h"
 
 #include <selvage/device.h>
 
@@ -57,6 +57,7 @@ typedef struct slvi_backend {
     slv_status (*fill)(void *to, int byte, size_t bytes, slv_stream *stream);
     slv_status (*call)(slv_host_function *function, const void *arguments, size_t bytes, slv_stream *stream);
     slv_status (*run)(const slvi_launch *launch, slv_stream *stream);
+    slv_status (*fold)(const slvi_fold *fold, slv_stream *stream);
 
     /* Unless it is immediate. A graph's handle is the backend's own. */
     slv_status (*capture_begin)(slv_stream *stream);

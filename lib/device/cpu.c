@@ -7,6 +7,7 @@
 #include <omp.h>
 #else
 #define omp_get_max_threads() 1
+#define omp_set_num_threads(count) (void)(count)
 #endif
 
 slv_status slvi_cpu_count(int *count)
@@ -34,10 +35,19 @@ void slvi_cpu_describe(slv_device *device)
     device->peer_proven = true;
 }
 
+static int share_of_cores(int node_size)
+{
+    const int64_t share = slvi_max(sysconf(_SC_NPROCESSORS_ONLN) / node_size, 1);
+    return getenv("OMP_NUM_THREADS") ? omp_get_max_threads() : (int)slvi_min(omp_get_max_threads(), share);
+}
+
 void slvi_cpu_share_cores(slv_device *device, int node_size)
 {
-    if (device->info.is_gpu || getenv("OMP_NUM_THREADS"))
-        return;
-    int64_t share = slvi_max(sysconf(_SC_NPROCESSORS_ONLN) / node_size, 1);
-    device->info.processors = (int)slvi_min(device->info.processors, share);
+    if (!device->info.is_gpu)
+        device->info.processors = share_of_cores(node_size);
+}
+
+void slvi_cpu_limit_threads(int node_size)
+{
+    omp_set_num_threads(share_of_cores(node_size));
 }

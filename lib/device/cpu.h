@@ -11,8 +11,14 @@ void slvi_cpu_describe(slv_device *device);
 /* Lowers the device's threads to its share of the node's cores, unless the user has set a number. */
 void slvi_cpu_share_cores(slv_device *device, int node_size);
 
+/* The same for the program's own OpenMP loops. */
+void slvi_cpu_limit_threads(int node_size);
+
 /* Runs a launch to its end, its wait included. */
 void slvi_cpu_run(const slvi_launch *launch, int threads);
+
+/* Queues a fold (cpu_fold.c). */
+slv_status slvi_cpu_fold(const slvi_fold *fold, slv_stream *stream);
 
 /* Whether a party has told of the step that this rank last packed. */
 bool slvi_cpu_arrived(const slvi_signals *signals, int party);

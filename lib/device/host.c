@@ -135,4 +135,5 @@ const slvi_backend slvi_host_backend = {
     .fill = host_fill,
     .call = host_call,
     .run = host_run,
+    .fold = slvi_cpu_fold,
 };

@@ -215,6 +215,7 @@ const slvi_backend slvi_strict_backend = {
     .fill = strict_fill,
     .call = strict_call,
     .run = strict_run,
+    .fold = slvi_cpu_fold,
     .capture_begin = strict_capture_begin,
     .capture_end = strict_capture_end,
     .graph_launch = strict_graph_launch,

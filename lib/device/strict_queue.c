@@ -36,7 +36,7 @@ static void run_head(slvi_strict *strict, slvi_strict_queue *queue)
 /* The queue that the head of this one is waiting for, if any. */
 static slvi_strict_queue *held_by(const slvi_strict_queue *queue)
 {
-    return queue->head->kind == SLVI_STRICT_WAIT ? queue->head->mark->queue : NULL;
+    return queue->head && queue->head->kind == SLVI_STRICT_WAIT ? queue->head->mark->queue : NULL;
 }
 
 static bool held_by_peer(const slvi_strict_queue *queue)

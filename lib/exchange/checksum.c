@@ -20,8 +20,9 @@ slv_status slvi_checksums_init(slv_plan *plan)
         for (int i = 0; i < wiring->nlinks; i++) {
             const slvi_link *link = &wiring->links[i];
             int tag = (way == SLV_SEND ? link->theirs.tag : wiring->ours.tag) + 1;
-            SLVI_TRY(slvi_requests_add(&checksums->requests, plan->context, way, &checksums->sums[way][i],
-                                       sizeof(uint64_t), link->route.peer, tag));
+            if (link->transport != SLVI_SELF)
+                SLVI_TRY(slvi_requests_add(&checksums->requests, plan->context, way, &checksums->sums[way][i],
+                                           sizeof(uint64_t), link->route.peer, tag));
         }
     }
     checksums->on = true;
@@ -82,7 +83,8 @@ slv_status slvi_checksums_check(slv_plan *plan)
     SLVI_TRY(slvi_plan_block(plan, &checksums->requests));
     for (int i = 0; i < plan->wiring.nlinks; i++) {
         const slv_route *route = &plan->wiring.links[i].route;
-        if (sum_of(plan, i, SLV_RECV) != checksums->sums[SLV_RECV][i])
+        const bool own = plan->wiring.links[i].transport == SLVI_SELF;
+        if (sum_of(plan, i, SLV_RECV) != checksums->sums[own ? SLV_SEND : SLV_RECV][i])
             return SLVI_FAIL(
                 SLV_ERR_CORRUPT,
                 "plan %s: the values from rank %d (%s) have the wrong checksum. Either fields "

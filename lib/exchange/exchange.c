@@ -170,8 +170,8 @@ static slv_status require_state(const slv_plan *plan, slvi_state wanted)
     if (plan->state == SLVI_BROKEN)
         return SLVI_FAIL(SLV_ERR_STATE, "plan %s can only be destroyed, after this failure: %s", plan->name,
                          plan->fault);
-    if (!slvi_mpi_running())
-        return SLVI_FAIL(SLV_ERR_STATE, "MPI has been finalised");
+    if (plan->wiring.nlinks > 0)
+        SLVI_TRY(slvi_comm_check(&plan->context->comm));
     if (plan->state != wanted)
         return SLVI_FAIL(SLV_ERR_STATE, "plan %s %s", plan->name,
                          wanted == SLVI_IDLE ? "was started again before slv_exchange_wait"

@@ -50,7 +50,7 @@ static slv_status compare_groups(const slvi_cargo *cargo, slv_memory memory)
         snprintf(texts[i], sizeof texts[i], "%s of group %d", facts[i % FACTS], i / FACTS);
         claims[2 + i] = (slvi_claim){texts[i], values[i % FACTS], i % FACTS == FACTS - 1};
     }
-    return slvi_comm_compare(&cargo->context->comm, claims, SLVI_COUNT(claims));
+    return slvi_agree_on(&cargo->context->comm, SLV_OK, claims, SLVI_COUNT(claims));
 }
 
 static slv_status add_link(slvi_compiler *compiler, const slvi_link *link, slv_way way, bool fused)
@@ -96,7 +96,7 @@ static const char *capture_obstacle(const slv_plan *plan)
         return "its fields are on the host, where work runs at once";
     if (slvi_requests_any(&plan->wiring.requests))
         return "it sends through MPI, and only the transports self and peer can be captured";
-    return plan->context->verify ? "SELVAGE_VERIFY sends checksums through MPI" : NULL;
+    return plan->context->settings.verify ? "SELVAGE_VERIFY sends checksums through MPI" : NULL;
 }
 
 static slv_status equip(slv_plan *plan, slvi_choice choice)
@@ -115,7 +115,7 @@ static slv_status equip(slv_plan *plan, slvi_choice choice)
     SLVI_TRY(compile(plan, false, &plan->buffered));
     if (plan->has_self)
         SLVI_TRY(compile(plan, true, &plan->fused));
-    if (plan->context->verify)
+    if (plan->context->settings.verify)
         SLVI_TRY(slvi_checksums_init(plan));
     return slv_stream_sync(plan->stream);
 }
@@ -134,12 +134,13 @@ static slv_status hand_to_thread(slv_plan *plan)
     plan->binding.launch.signals = plan->wiring.signals;
     for (int i = 0; i < plan->wiring.nlinks; i++)
         plan->awaits_relay |= plan->wiring.links[i].transport == SLVI_DIRECT &&
-                              !plan->context->queue_direct && !plan->cargo.device->backend->immediate;
+                              !plan->context->settings.queue_direct &&
+                              !plan->cargo.device->backend->immediate;
     plan->stats.host_wait = 0;
     return SLV_OK;
 }
 
-slv_status slv_plan_create_groups(const slv_group *groups, int ngroups, const slv_plan_options *given,
+slv_status slv_plan_create_groups(const slv_group *groups, int ngroups, const slv_plan_options *options,
                                   slv_plan **plan)
 {
     slv_context *context;
@@ -147,26 +148,26 @@ slv_status slv_plan_create_groups(const slv_group *groups, int ngroups, const sl
     SLVI_TRY(slvi_shared_collect(context));
     context->plans_made++;
 
-    slv_plan_options options = slv_plan_defaults();
+    slv_plan_options chosen = slv_plan_defaults();
     slvi_choice choice = {0};
     slv_plan *made = NULL;
     slv_status status = plan ? SLV_OK : SLVI_FAIL(SLV_ERR_ARGUMENT, "plan is NULL");
-    if (status == SLV_OK && given)
-        status = slvi_read_sized(given, "slv_plan_options", sizeof options, &options);
+    if (status == SLV_OK && options)
+        status = slvi_read_sized(options, "slv_plan_options", sizeof chosen, &chosen);
     if (status == SLV_OK)
         status = SLVI_NEW(made, 1);
     if (status == SLV_OK) {
         made->context = slvi_context_retain(context);
-        status = prepare(made, groups, ngroups, &options, &choice);
+        status = prepare(made, groups, ngroups, &chosen, &choice);
     }
     status = slvi_agree(&context->comm, status);
     if (status == SLV_OK)
-        status = compare_groups(&made->cargo, options.memory);
+        status = compare_groups(&made->cargo, chosen.memory);
     if (status == SLV_OK)
         status = slvi_agree(&context->comm, equip(made, choice));
     if (status == SLV_OK && context->info.progress_thread)
         status = slvi_agree(&context->comm, hand_to_thread(made));
-    if (status == SLV_OK && context->verify)
+    if (status == SLV_OK && context->settings.verify)
         status = slv_plan_verify(made);
     if (status == SLV_OK)
         status = slvi_ledger_add(&context->ledger, made);
@@ -203,7 +204,7 @@ slv_status slv_plan_destroy(slv_plan *plan)
 {
     if (!plan)
         return SLV_OK;
-    if (plan->state == SLVI_STARTED && slvi_mpi_running())
+    if (plan->state == SLVI_STARTED && (plan->context->comm.serial || slv_mpi_is_running()))
         return SLVI_FAIL(SLV_ERR_STATE, "plan %s is in flight; call slv_exchange_wait before destroying it",
                          plan->name);
     slv_status status = plan->stream ? slv_stream_sync(plan->stream) : SLV_OK;

@@ -158,6 +158,7 @@ slv_status slv_grid_create(slv_context *context, const slv_grid_spec *spec, slv_
     slv_status status = grid ? SLVI_NEW(made, 1) : SLVI_FAIL(SLV_ERR_ARGUMENT, "grid is NULL");
     if (status == SLV_OK) {
         made->context = slvi_context_retain(context);
+        made->references = 1;
         status = lay_out(made, spec);
         claim.value = (int64_t)made->fingerprint;
     }
@@ -199,7 +200,7 @@ slv_status slv_grid_neighbour(const slv_grid *grid, const int *step, int *rank)
 
 void slv_grid_destroy(slv_grid *grid)
 {
-    if (!grid)
+    if (!grid || --grid->references > 0)
         return;
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
         free(grid->starts[axis]);

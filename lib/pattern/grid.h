@@ -16,7 +16,27 @@ struct slv_grid {
     slvi_cartesian cartesian;
     int64_t *starts[SLV_MAX_DIMS]; /* Of each coordinate's cells, and the end; NULL for an even split. */
     uint64_t fingerprint;          /* Of the whole decomposition, the same on every rank. */
+    int64_t references;
 };
+
+static inline slv_grid *slvi_grid_retain(slv_grid *grid)
+{
+    grid->references++;
+    return grid;
+}
+
+/* The coordinate, in the process grid, that has a cell. */
+static inline int64_t slvi_grid_coordinate(const slv_grid *grid, int axis, int64_t cell)
+{
+    const slv_grid_info *info = &grid->info;
+    if (cell >= info->first[axis] && cell < info->first[axis] + info->owned[axis])
+        return info->coords[axis];
+    if (grid->starts[axis])
+        return slvi_last_at_or_below(grid->starts[axis], info->procs[axis], cell);
+    const int64_t each = info->cells[axis] / info->procs[axis],
+                  longer = info->cells[axis] % info->procs[axis];
+    return cell < longer * (each + 1) ? cell / (each + 1) : (cell - longer) / each;
+}
 
 /* The first cell at a coordinate. Beyond a periodic end, coordinates and cells just keep counting. */
 int64_t slvi_grid_start(const slv_grid *grid, int axis, int64_t coordinate);

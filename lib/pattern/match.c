@@ -118,9 +118,10 @@ static slv_status read_letter(slvi_draft *draft, int first, int end, const slvi_
         slvi_piece *piece = &draft->pieces[p];
         const int64_t way = piece->address.way;
         int64_t at = next[way];
-        while (at < nlabels && (text->labels[at].way == way || text->labels[at].key < piece->address.key))
+        while (text && at < nlabels &&
+               (text->labels[at].way == way || text->labels[at].key < piece->address.key))
             at++;
-        bool met = at < nlabels && text->labels[at].key == piece->address.key;
+        bool met = text && at < nlabels && text->labels[at].key == piece->address.key;
         next[way] = at + met;
         if (piece->count != (met ? text->labels[at].count : 0))
             return refuse_counts(draft, piece->address, piece->count, met ? text->labels[at].count : 0);

@@ -7,7 +7,7 @@
 /* Waking a thread takes longer than a small exchange, so it stays awake from one step to the next. */
 #define SECONDS_BEFORE_SLEEPING 1e-3
 
-enum { PACKED = 0, DELIVERED = SLVI_FLAG_WORDS, FLAG_BYTES = 2 * SLVI_FLAG_WORDS * sizeof(uint64_t) };
+enum { PACKED = 0, DELIVERED = SLVI_FLAG_WORDS, FLAG_BYTES = sizeof(uint64_t[2][SLVI_FLAG_WORDS]) };
 
 typedef struct slvi_courier {
     slv_context *context;
@@ -232,7 +232,7 @@ slv_status slvi_relay_status(const slvi_relay *relay)
 bool slvi_relay_awaits(slvi_relay *relay, int peer)
 {
     pthread_mutex_lock(&relay->courier->lock);
-    const bool awaits = slvi_mpi_running() && slvi_requests_await(&relay->requests, peer);
+    const bool awaits = slv_mpi_is_running() && slvi_requests_await(&relay->requests, peer);
     pthread_mutex_unlock(&relay->courier->lock);
     return awaits;
 }

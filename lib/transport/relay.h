@@ -11,7 +11,7 @@
 typedef struct slvi_relay slvi_relay;
 
 /* Takes the wiring's requests away, and adds the thread to its signals. Free it even after a failure. */
-slv_status slvi_relay_create(slvi_wiring *wiring, slvi_relay **relay);
+slv_status slvi_relay_create(slvi_wiring *wiring, slvi_relay **made);
 
 /* Gives the requests back. */
 void slvi_relay_destroy(slvi_relay *relay);

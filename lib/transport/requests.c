@@ -7,11 +7,11 @@ slv_status slvi_requests_add(slvi_requests *requests, const slv_context *context
                              size_t bytes, int peer, int tag)
 {
     /* MPI counts in `int`, so a long message goes in parts. */
-    for (int64_t at = 0; at < (int64_t)bytes; at += context->message_bytes) {
+    for (int64_t at = 0; at < (int64_t)bytes; at += context->comm.message_bytes) {
         SLVI_TRY(slvi_grow(&requests->items[way], requests->count[way], sizeof(slvi_request)));
         slvi_request *request = &requests->items[way][requests->count[way]];
         char *part = (char *)buffer + at;
-        int count = (int)slvi_min((int64_t)bytes - at, context->message_bytes);
+        int count = (int)slvi_min((int64_t)bytes - at, context->comm.message_bytes);
         MPI_Comm comm = context->comm.data;
         SLVI_TRY(way == SLV_SEND
                      ? SLVI_MPI(MPI_Send_init(part, count, MPI_BYTE, peer, tag, comm, &request->handle))
@@ -82,7 +82,7 @@ static bool free_request(slvi_request *request, slv_way way, bool started, slvi_
 
 bool slvi_requests_free(slvi_requests *requests)
 {
-    bool released = true, running = slvi_mpi_running();
+    bool released = true, running = slv_mpi_is_running();
     slvi_patience patience = {0};
     for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
         for (int i = 0; running && i < requests->count[way]; i++)

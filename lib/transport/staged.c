@@ -16,7 +16,7 @@ static slv_status open_ferry(slvi_wiring *wiring)
         for (slv_way way = SLV_SEND; link->transport == SLVI_STAGED && way <= SLV_RECV; way++)
             ferry->bytes[way] += slvi_round_up(link->route.bytes[way], SLVI_MESSAGE_ALIGNMENT);
     const size_t bytes = ferry->bytes[SLV_SEND] + ferry->bytes[SLV_RECV];
-    if ((int64_t)bytes < wiring->cargo->context->ferried_bytes)
+    if ((int64_t)bytes < wiring->cargo->context->settings.ferried_bytes)
         return SLV_OK;
     SLVI_TRY(slv_alloc(wiring->cargo->device, SLV_MEMORY_DEVICE, bytes, (void **)&ferry->device));
     wiring->buffer_bytes += bytes;

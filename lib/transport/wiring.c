@@ -13,8 +13,9 @@ static const slvi_transport *const transports[SLVI_TRANSPORTS] = {
  * leaves the longest time before one is used again. */
 static slv_status take_tag(slv_context *context, int *tag)
 {
-    for (int tried = 0; tried < context->max_plans; tried++) {
-        int index = (context->next_tag + tried) % context->max_plans;
+    const int most = (int)context->settings.max_plans;
+    for (int tried = 0; tried < most; tried++) {
+        int index = (context->next_tag + tried) % most;
         if (context->tag_taken[index])
             continue;
         context->tag_taken[index] = true;
@@ -22,7 +23,7 @@ static slv_status take_tag(slv_context *context, int *tag)
         *tag = 2 * index;
         return SLV_OK;
     }
-    return SLVI_FAIL(SLV_ERR_LIMIT, "a context holds at most %d plans at a time", context->max_plans);
+    return SLVI_FAIL(SLV_ERR_LIMIT, "a context holds at most %d plans at a time", most);
 }
 
 static slv_status make_offer(slvi_wiring *wiring, slvi_choice choice)
@@ -58,7 +59,7 @@ static slv_status trade_offers(slvi_wiring *wiring, slv_status status)
     }
     status = slvi_mail_swap(&cargo->context->comm, status, peers, count, offers,
                             offers ? offers + count : NULL, sizeof *offers);
-    for (int i = 0; status == SLV_OK && i < count; i++) {
+    for (int i = 0; status == SLV_OK && offers && i < count; i++) {
         const slv_message *message = &cargo->messages[i];
         slvi_link *link = &wiring->links[wiring->nlinks++];
         link->route = (slv_route){message->peer, {message->bytes[0], message->bytes[1]}, NULL, link->reason};

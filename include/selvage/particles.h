@@ -1,0 +1,106 @@
+/** @file
+ * A coupling takes attributes of your particles to device arrays, on one root rank or on the rank whose part
+ * of a grid each particle is in, and brings results back to the very particles that they are for.
+ */
+#ifndef SELVAGE_PARTICLES_H
+#define SELVAGE_PARTICLES_H
+
+#include <selvage/fields.h>
+#include <selvage/grid.h>
+
+SLV_BEGIN_DECLS
+
+typedef struct slv_coupling slv_coupling;
+
+/** A set of attributes, such as `SLV_ATTRIBUTE(POSITION) | SLV_ATTRIBUTE(CHARGE)`. */
+typedef uint64_t slv_attributes;
+#define SLV_MAX_ATTRIBUTES 64
+#define SLV_ATTRIBUTE(index) ((slv_attributes)1 << (index))
+
+typedef struct slv_attribute {
+    size_t offset; /**< In your struct. */
+    slv_type type;
+    int count;     /**< Values of that type, side by side: 3 for a vector. */
+    slv_type wire; /**< 0, or SLV_F32 to have SLV_F64 values travel, and be held, as floats. */
+} slv_attribute;
+
+/** The same on every rank, but for the offsets and `particle_bytes`. */
+typedef struct slv_coupling_spec {
+    size_t size;
+    const slv_attribute *attributes;
+    int nattributes;
+    size_t particle_bytes; /**< The size of your struct; 0 if you only have separate arrays. */
+    /** The attribute that is the position, with a value for each axis; or -1, the default. */
+    int position;
+    double origin[SLV_MAX_DIMS], length[SLV_MAX_DIMS]; /**< The box: needed by a grid and by periodic axes. */
+    /** Positions are held folded into `[origin, origin + length)`, even after rounding. Yours stay as they
+     * are. A grid's periodic axes are folded too. */
+    bool periodic[SLV_MAX_DIMS];
+    int root; /**< The rank that holds all the particles, unless there is a grid. */
+    /** Its cells fill the box. A particle goes to the owner of cell `floor((x - origin) * (cells / length))`,
+     * with `x` as it is held. One outside the box is an error. */
+    slv_grid *grid;
+    slv_memory memory; /**< Of the arrays: SLV_MEMORY_DEVICE, the default, or SLV_MEMORY_HOST. */
+} slv_coupling_spec;
+
+static inline slv_coupling_spec slv_coupling_spec_for(const slv_attribute *attributes, int nattributes,
+                                                      size_t particle_bytes)
+{
+    slv_coupling_spec spec;
+    memset(&spec, 0, sizeof spec);
+    spec.size = sizeof spec;
+    spec.attributes = attributes;
+    spec.nattributes = nattributes;
+    spec.particle_bytes = particle_bytes;
+    spec.position = -1;
+    return spec;
+}
+
+/** Particles that lie together, such as those of one cell. A call's runs are all in one kind of memory. */
+typedef struct slv_run {
+    int64_t count;
+    void *structs;
+    void *const *arrays; /**< In place of `structs`: a packed array for each attribute that the call uses. */
+} slv_run;
+
+static inline slv_run slv_run_of_structs(void *structs, int64_t count)
+{
+    slv_run run = {count, structs, NULL};
+    return run;
+}
+
+static inline slv_run slv_run_of_arrays(void *const *arrays, int64_t count)
+{
+    slv_run run = {count, NULL, arrays};
+    return run;
+}
+
+/** Collective. */
+slv_status slv_coupling_create(slv_context *context, const slv_coupling_spec *spec, slv_coupling **coupling);
+
+/** Collective. Fills the arrays of the chosen attributes, after the work on the stream and before any that is
+ * queued later. They hold the particles in order of rank, of run, and of place in the run. Your particles
+ * have been read when it returns. A position that is not finite is an error that gives its index. A NULL
+ * stream is the default one. */
+slv_status slv_coupling_gather(slv_coupling *coupling, const slv_run *runs, int64_t nruns,
+                               slv_attributes chosen, slv_stream *stream);
+
+/** How many particles the last gather left this rank holding. */
+int64_t slv_coupling_count(const slv_coupling *coupling);
+
+/** Local. An attribute's array, with each held particle's values side by side, valid until the next gather.
+ * If the attribute was not gathered, the array is there for you to write, and starts undefined. */
+slv_status slv_coupling_array(slv_coupling *coupling, int attribute, void **array);
+
+/** Collective. Once the stream has done its work, adds some arrays to your particles, and replaces their
+ * values with others. The runs may have moved since the gather, but must hold the same particles in the same
+ * order: a count that has changed is an error. A refusal changes no particle. */
+slv_status slv_coupling_scatter(slv_coupling *coupling, const slv_run *runs, int64_t nruns,
+                                slv_attributes added, slv_attributes replaced, slv_stream *stream);
+
+/** Local. No queued work of yours may still be using its arrays. */
+void slv_coupling_destroy(slv_coupling *coupling);
+
+SLV_END_DECLS
+
+#endif
