@@ -12,6 +12,8 @@ AM_PROG_AR
 LT_INIT
 SLV_MPI_FLAGS
 AC_OPENMP
+AS_IF([test -z "$OPENMP_CFLAGS"], [NO_OPENMP_WARNINGS=-Wno-unknown-pragmas])
+AC_SUBST([NO_OPENMP_WARNINGS])
 AC_SEARCH_LIBS([nextafter], [m])
 AC_SEARCH_LIBS([dlsym], [dl])
 AC_SEARCH_LIBS([pthread_create], [pthread])

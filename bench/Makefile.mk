@@ -13,11 +13,13 @@ BENCH_LIBS = bench/libbench.la $(PROGRAM_LIBS)
 bin_PROGRAMS += bench/selvage-check bench/selvage-bench
 bench_selvage_check_SOURCES = bench/check.c bench/survey.c bench/survey.h
 bench_selvage_check_LDADD = $(BENCH_LIBS)
-bench_selvage_bench_SOURCES = bench/bench.c bench/stepping.c bench/stepping.h
+bench_selvage_bench_SOURCES = \
+    bench/bench.c bench/collectives.c bench/coupled.h bench/particles.c bench/stepping.c bench/stepping.h
 bench_selvage_bench_LDADD = examples/libsolver.la $(BENCH_LIBS)
 
 noinst_PROGRAMS += bench/selvage-compare
-bench_selvage_compare_SOURCES = bench/compare.c bench/datatype.c bench/method.h bench/per_list.c
+bench_selvage_compare_SOURCES = \
+    bench/compare.c bench/datatype.c bench/irregular.c bench/irregular.h bench/method.h bench/per_list.c
 bench_selvage_compare_CPPFLAGS = $(AM_CPPFLAGS)
 bench_selvage_compare_LDADD = $(BENCH_LIBS)
 if HAVE_PETSC

@@ -1,4 +1,5 @@
 /* selvage-bench: times exchanges, and sets each against the least that it could take. */
+#include "coupled.h"
 #include "kernels.h"
 #include "stepping.h"
 #include "timing.h"
@@ -16,11 +17,15 @@ static const char *const type_names[] = {"f64", "f32", "u8", "f64-as-f32", NULL}
 static const slv_type types[] = {SLV_F64, SLV_F32, SLV_U8, SLV_F64}, wires[] = {0, 0, 0, SLV_F32};
 static const char *const transport_names[] = {"auto", "peer", "direct", "staged", NULL};
 
+enum { EXCHANGE, STEP, COLLECTIVES, PARTICLES };
+static const char *const mode_names[] = {"exchange", "step", "collectives", "particles", NULL};
+
 typedef struct settings {
     cli_list lattices, sizes, fields, types, porosities, transports, image_size;
     const char *image, *backend;
     double seconds;
-    bool step, csv;
+    int64_t mode, count;
+    bool csv;
 } settings;
 
 /* What the device can do at best, with every rank using it at once. */
@@ -128,8 +133,10 @@ static void print_heading(const settings *run, const machine *limits)
         cli_print("%s (%s), ranks: %d. An empty launch takes %.1f us, and a rank copies %.0f GB/s.\n"
                   "Times are in us, for the slowest rank.\n\n",
                   info->backend, info->name, cli_nranks(), limits->launch_us, 1e-3 * limits->bytes_per_us);
-    if (run->step)
+    if (run->mode == STEP)
         stepping_heading(run->csv);
+    else if (run->mode != EXCHANGE)
+        contest_heading(run->csv);
     else if (run->csv)
         cli_print(
             "lattice,size,fields,type,porosity,ranks,backend,transport,bytes,median_us,min_us,max_us,pack_us,"
@@ -219,30 +226,40 @@ static void time_transports(slv_context *context, const settings *run, const mac
                             const workload_spec *spec, int type)
 {
     workload load;
-    if (!run->step) {
+    if (run->mode != STEP) {
         workload_open(context, spec, &load);
         workload_stamp(&load, 0);
     }
     for (int t = 0; t < (run->transports.count ? run->transports.count : 1); t++) {
         const char *transport =
             run->transports.count ? transport_names[(int)run->transports.values[t]] : NULL;
-        if (run->step)
+        if (run->mode == STEP)
             stepping_time(&(stepping){run->backend, transport, run->seconds, limits->launch_us, run->csv},
                           spec);
         else
             time_plan(run, limits, &load, type, transport);
     }
-    if (!run->step)
+    if (run->mode != STEP)
         workload_close(&load);
 }
 
 static void complete(settings *run, workload_spec *spec)
 {
+    const int lists = run->lattices.count + run->sizes.count + run->fields.count + run->types.count +
+                      run->porosities.count + run->transports.count;
+    cli_require(run->mode <= STEP || !(lists || run->image),
+                "--mode %s takes only --count, --backend, --seconds and --csv", mode_names[run->mode]);
+    cli_require(run->mode > STEP || !run->count, "--count needs --mode collectives or particles");
     cli_require(run->image || !run->image_size.count, "--image-size needs --image");
-    cli_require(!run->step || !(run->image || run->lattices.count || run->porosities.count),
-                "--step is D3Q7 in a box of pores, so it takes no --lattice, --porosity or --image");
-    for (int i = 0; run->step && i < run->types.count; i++)
-        cli_require(types[(int)run->types.values[i]] == SLV_F64, "--step needs --type f64 or f64-as-f32");
+    cli_require(run->mode != STEP || !(run->image || run->lattices.count || run->porosities.count),
+                "--mode step is D3Q7 in a box of pores, so it takes no --lattice, --porosity or --image");
+    for (int i = 0; run->mode == STEP && i < run->types.count; i++)
+        cli_require(types[(int)run->types.values[i]] == SLV_F64,
+                    "--mode step needs --type f64 or f64-as-f32");
+    if (run->fields.count == 0)
+        run->fields = (cli_list){1, {1}};
+    if (run->types.count == 0)
+        run->types = (cli_list){1, {0}};
     if (run->lattices.count == 0)
         run->lattices = (cli_list){1, {SLV_D3Q19}};
     if (run->image)
@@ -272,8 +289,11 @@ static void sweep(slv_context *context, const settings *run, const machine *limi
 
 int main(int argc, char **argv)
 {
-    settings run = {.fields = {1, {1}}, .types = {1, {0}}, .seconds = 0.2};
+    settings run = {.seconds = 0.2};
     const cli_option options[] = {
+        {"mode", "NAME",
+         "exchange (the default); step, of diffusion with --fields species; collectives; particles",
+         .integer = &run.mode, .choices = mode_names},
         {"lattice", "LIST", "D2Q5, D2Q9, D3Q7, D3Q15, D3Q19 (the default), D3Q27", .list = &run.lattices,
          .choices = lattice_names},
         {"size", "LIST", "cells a rank along each axis (default: 16,32,64,128)", .list = &run.sizes,
@@ -290,8 +310,8 @@ int main(int argc, char **argv)
         {"backend", "NAME", "hip, host or strict (default: SELVAGE_BACKEND)", .text = &run.backend},
         {"transport", "LIST", "auto, peer, direct, staged (default: SELVAGE_TRANSPORT)",
          .list = &run.transports, .choices = transport_names},
-        {"step", NULL, "time a diffusion step with and without its exchange; fields are species",
-         .flag = &run.step},
+        {"count", "N", "doubles a rank to sum, or particles in all", .integer = &run.count, .least = 1,
+         .most = 1e11},
         {"seconds", "S", "time spent on each measurement (default: 0.2)", .real = &run.seconds, .most = 1000},
         {"csv", NULL, "print for scripts", .flag = &run.csv},
     };
@@ -306,7 +326,13 @@ int main(int argc, char **argv)
     cli_require_ok(slv_context_create(MPI_COMM_WORLD, &chosen, &context));
     machine limits = measure_machine(context, run.seconds);
     print_heading(&run, &limits);
-    sweep(context, &run, &limits, spec);
+    const contest how = {context, limits.stream, run.count, run.seconds, run.csv};
+    if (run.mode == COLLECTIVES)
+        time_collectives(&how);
+    else if (run.mode == PARTICLES)
+        time_particles(&how);
+    else
+        sweep(context, &run, &limits, spec);
 
     SLV_CHECK(slv_stream_destroy(limits.stream));
     SLV_CHECK(slv_free(limits.device, limits.scratch));

@@ -1,21 +1,28 @@
 /* selvage-compare: the standard cases, by Selvage and by its peers, in turns within one run. */
+#include "irregular.h"
 #include "method.h"
-#include "timing.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { SELVAGE, PETSC, PER_LIST, DATATYPE, METHODS };
-enum { ROUNDS = 3 };
 
 static const char *const method_names[] = {"selvage", "petsc", "per-list", "mpi-datatype", NULL};
-static const char *const case_names[] = {"d3q19-32",  "d3q19-128",  "d3q19-256",
-                                         "8xd3q7-64", "32xd3q7-64", NULL};
+static const char *const case_names[] = {"d3q19-32",   "d3q19-128", "d3q19-256", "8xd3q7-64",
+                                         "32xd3q7-64", "mesh-1k",   "mesh-30k",  "mesh-5x30k",
+                                         "setup-1m",   "setup-10m", NULL};
 static const workload_spec cases[] = {
     {.lattice = SLV_D3Q19, .size = 32, .nfields = 1},  {.lattice = SLV_D3Q19, .size = 128, .nfields = 1},
     {.lattice = SLV_D3Q19, .size = 256, .nfields = 1}, {.lattice = SLV_D3Q7, .size = 64, .nfields = 8},
     {.lattice = SLV_D3Q7, .size = 64, .nfields = 32},
 };
+
+/* These follow the standard cases, and run only when named. */
+static const struct {
+    int64_t nghosts;
+    int block; /* 0 to time the building of the pattern. */
+} irregular_cases[] = {{1000, 1}, {30000, 1}, {30000, 5}, {1000000, 0}, {10000000, 0}};
 
 static void *open_selvage(const workload *load)
 {
@@ -50,8 +57,7 @@ static bool includes(const cli_list *list, int value)
     return list->count == 0;
 }
 
-/* Gives each method's median, or 0 for one that did not run. They take turns, so that drift hits all alike.
- */
+/* Gives each method's median, or 0 for one that did not run. */
 static void time_case(slv_context *context, workload_spec spec, const cli_list *wanted, double budget,
                       double *us)
 {
@@ -61,30 +67,23 @@ static void time_case(slv_context *context, workload_spec spec, const cli_list *
     workload load;
     workload_open(context, &spec, &load);
     action actions[METHODS] = {{0}};
-    samples *taken = cli_calloc(METHODS, sizeof *taken);
     for (int m = 0; m < METHODS; m++)
         if (methods[m] && includes(wanted, m))
             actions[m] = (action){.run = methods[m]->exchange, .state = methods[m]->open(&load)};
-    for (int round = 0; round < ROUNDS; round++)
-        for (int m = 0; m < METHODS; m++)
-            if (actions[m].state) {
-                if (round != 1)
-                    timing_verify(actions[m], &load, method_names[m]);
-                timing_add(actions[m], budget / ROUNDS, &taken[m]);
-            }
-    for (int m = 0; m < METHODS; m++) {
-        us[m] = actions[m].state ? timing_summarise(&taken[m]).median : 0;
-        if (actions[m].state)
+    timing_in_turns(actions, METHODS, budget, us);
+    for (int m = 0; m < METHODS; m++)
+        if (actions[m].state) {
+            for (int buffer = 0; buffer < 2; buffer++)
+                timing_verify(actions[m], &load, method_names[m]);
             methods[m]->close(actions[m].state);
-    }
-    free(taken);
+        }
     workload_close(&load);
 }
 
 static void print_case(const char *name, const char *backend, const double *us, bool csv)
 {
     if (!csv)
-        cli_print("%-12s", name);
+        cli_print("%-18s", name);
     for (int m = 0; m < METHODS; m++)
         if (csv && us[m] > 0)
             cli_print("%s,%d,%s,%s,%.2f\n", name, cli_nranks(), backend, method_names[m], us[m]);
@@ -96,13 +95,34 @@ static void print_case(const char *name, const char *backend, const double *us, 
         cli_print("\n");
 }
 
+static void time_irregular(slv_context *context, int index, const cli_list *wanted, double budget, bool csv)
+{
+    const char *name = case_names[CLI_COUNT(cases) + index],
+               *backend = slv_device_describe(slv_context_device(context))->backend;
+    const int64_t nghosts = irregular_cases[index].nghosts;
+    if (irregular_cases[index].block == 0) {
+        print_case(name, backend, (double[METHODS]){irregular_time_set_up(context, nghosts)}, csv);
+        return;
+    }
+    double us[2][2];
+    irregular_time(context, nghosts, irregular_cases[index].block,
+                   (bool[]){includes(wanted, SELVAGE), includes(wanted, PETSC)}, budget, us);
+    for (int reverse = 0; reverse < 2; reverse++) {
+        char full[64];
+        snprintf(full, sizeof full, "%s%s", name, reverse ? "-reverse" : "");
+        print_case(full, backend, (double[METHODS]){us[reverse][SELVAGE], us[reverse][PETSC]}, csv);
+    }
+}
+
 int main(int argc, char **argv)
 {
     slv_context_options chosen = slv_context_defaults();
     cli_list wanted_cases = {0}, wanted_methods = {0};
     bool csv = false, quick = false;
     const cli_option options[] = {
-        {"case", "LIST", "d3q19-32, d3q19-128, d3q19-256, 8xd3q7-64, 32xd3q7-64 (default: all)",
+        {"case", "LIST",
+         "d3q19-32, d3q19-128, d3q19-256, 8xd3q7-64, 32xd3q7-64 (the default); mesh-1k, mesh-30k, "
+         "mesh-5x30k; setup-1m, setup-10m",
          .list = &wanted_cases, .choices = case_names},
         {"method", "LIST", "selvage, petsc, per-list, mpi-datatype (default: all that can run)",
          .list = &wanted_methods, .choices = method_names},
@@ -125,7 +145,7 @@ int main(int argc, char **argv)
     if (csv)
         cli_print("case,ranks,backend,method,median_us\n");
     else
-        cli_print("%s (%s), ranks: %d. Median us of the slowest rank, and its ratio to Selvage's.\n\n%-12s "
+        cli_print("%s (%s), ranks: %d. Median us of the slowest rank, and its ratio to Selvage's.\n\n%-18s "
                   "%17s %17s %17s %17s\n",
                   device->backend, device->name, cli_nranks(), "case", method_names[0], method_names[1],
                   method_names[2], method_names[3]);
@@ -136,6 +156,9 @@ int main(int argc, char **argv)
         time_case(context, cases[c], &wanted_methods, quick ? 0.12 : 0.6, us);
         print_case(case_names[c], device->backend, us, csv);
     }
+    for (int c = 0; wanted_cases.count > 0 && c < CLI_COUNT(irregular_cases); c++)
+        if (includes(&wanted_cases, CLI_COUNT(cases) + c))
+            time_irregular(context, c, &wanted_methods, quick ? 0.12 : 0.6, csv);
 #ifdef WITH_PETSC
     petsc_stop();
 #endif

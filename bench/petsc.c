@@ -1,5 +1,6 @@
 /* PetscSF: one star forest over all the elements, told the kind of memory so that it need not ask.
  * PETSC_OPTIONS can change its type or any other option. */
+#include "irregular.h"
 #include "method.h"
 
 #include <petscsf.h>
@@ -10,6 +11,7 @@ typedef struct forest {
     const workload *load;
     PetscSF sf;
     PetscMemType memory;
+    MPI_Datatype unit; /* For a block of values. */
 } forest;
 
 void petsc_start(bool gpu_aware)
@@ -57,15 +59,24 @@ static void set_graph(const workload *load, PetscSF sf)
     free(leaves);
 }
 
-static void *open_forest(const workload *load)
+static forest *plant(const slv_device *device)
 {
     PetscMemType memory;
-    if (!find_memory(slv_device_describe(load->device), &memory))
+    if (!find_memory(slv_device_describe(device), &memory))
         return NULL;
     forest *state = cli_calloc(1, sizeof *state);
-    *state = (forest){.load = load, .memory = memory};
+    *state = (forest){.memory = memory, .unit = MPI_DOUBLE};
     PETSC(PetscSFCreate(MPI_COMM_WORLD, &state->sf));
     PETSC(PetscSFSetFromOptions(state->sf));
+    return state;
+}
+
+static void *open_forest(const workload *load)
+{
+    forest *state = plant(load->device);
+    if (!state)
+        return NULL;
+    state->load = load;
     set_graph(load, state->sf);
     PETSC(PetscSFSetUp(state->sf));
     return state;
@@ -82,10 +93,54 @@ static void exchange_forest(void *opened)
     SLV_CHECK(slv_stream_sync(slv_default_stream(state->load->device)));
 }
 
-static void close_forest(void *opened)
+void petsc_close(void *state)
 {
-    PETSC(PetscSFDestroy(&((forest *)opened)->sf));
+    forest *opened = state;
+    if (!opened)
+        return;
+    PETSC(PetscSFDestroy(&opened->sf));
+    if (opened->unit != MPI_DOUBLE)
+        MPI_Type_free(&opened->unit);
     free(opened);
 }
 
-const method petsc_method = {open_forest, exchange_forest, close_forest};
+const method petsc_method = {open_forest, exchange_forest, petsc_close};
+
+/* The leaves are contiguous, so PETSc receives straight into them. */
+void *petsc_open_irregular(const irregular *load)
+{
+    forest *state = plant(slv_context_device(load->context));
+    if (!state)
+        return NULL;
+    PetscSFNode *roots = cli_calloc(load->nghosts, sizeof *roots);
+    for (int64_t g = 0; g < load->nghosts; g++) {
+        roots[g].rank = (int)(load->needed[g] / load->nowned);
+        roots[g].index = (PetscInt)(load->needed[g] % load->nowned);
+    }
+    PETSC(PetscSFSetGraph(state->sf, (PetscInt)load->nowned, (PetscInt)load->nghosts, NULL, PETSC_COPY_VALUES,
+                          roots, PETSC_COPY_VALUES));
+    PETSC(PetscSFSetUp(state->sf));
+    free(roots);
+    if (load->block > 1) {
+        MPI_Type_contiguous(load->block, MPI_DOUBLE, &state->unit);
+        MPI_Type_commit(&state->unit);
+    }
+    return state;
+}
+
+void petsc_pass(void *way)
+{
+    const passage *how = way;
+    const forest *state = how->state;
+    double *roots = how->load->field, *leaves = roots + how->load->nowned * how->load->block;
+    if (how->reverse) {
+        PETSC(PetscSFReduceWithMemTypeBegin(state->sf, state->unit, state->memory, leaves, state->memory,
+                                            roots, MPI_SUM));
+        PETSC(PetscSFReduceEnd(state->sf, state->unit, leaves, roots, MPI_SUM));
+    } else {
+        PETSC(PetscSFBcastWithMemTypeBegin(state->sf, state->unit, state->memory, roots, state->memory,
+                                           leaves, MPI_REPLACE));
+        PETSC(PetscSFBcastEnd(state->sf, state->unit, roots, leaves, MPI_REPLACE));
+    }
+    SLV_CHECK(slv_stream_sync(slv_default_stream(slv_context_device(how->load->context))));
+}

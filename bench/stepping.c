@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* A sample is a batch of steps and one synchronisation, as in a real time loop. */
-enum { BATCH = 20, ROUNDS = 3, CHECKED_BATCHES = 5 };
+enum { BATCH = 20, CHECKED_BATCHES = 5 };
 enum { KERNEL, EXCHANGE, STREAMS, GRAPH, WAYS };
 
 static void run_kernel(void *argument)
@@ -45,45 +45,15 @@ static void run_streams(void *argument)
 
 static void (*const runs[WAYS])(void *) = {run_kernel, run_exchange, run_streams, run_graph};
 
-static void line_up(void *unused)
-{
-    (void)unused;
-}
-
-static double mass(solver *state)
-{
-    long double sum = 0;
-    for (int k = 0; k < state->nspecies; k++) {
-        const double *concentration = solver_concentrations(state, k);
-        for (int64_t site = 0; site < state->nowned; site++)
-            sum += concentration[site];
-    }
-    double total = (double)sum;
-    cli_reduce(&total, 1, MPI_DOUBLE, MPI_SUM);
-    return total;
-}
-
 /* Nothing leaves a periodic box, unless a ghost is stale or wrong. */
 static double mass_drift(solver *state, int way, slv_type wire)
 {
-    const double before = mass(state);
+    const double before = solver_mass(state);
     for (int i = 0; i < CHECKED_BATCHES; i++)
         runs[way](state);
-    const double drift = fabs(mass(state) / before - 1);
+    const double drift = fabs(solver_mass(state) / before - 1);
     cli_require(drift < (wire == SLV_F32 ? 1e-6 : 1e-12), "the steps changed the mass by %.1e of it", drift);
     return drift;
-}
-
-/* The ways take turns, so that a drifting clock hits all alike. */
-static void time_ways(solver *state, int ways, double budget, double *us)
-{
-    samples *taken = cli_calloc(WAYS, sizeof *taken);
-    for (int round = 0; round < ROUNDS; round++)
-        for (int way = 0; way < ways; way++)
-            timing_add((action){runs[way], state, line_up, NULL}, budget / ROUNDS, &taken[way]);
-    for (int way = 0; way < ways; way++)
-        us[way] = timing_summarise(&taken[way]).median / BATCH;
-    free(taken);
 }
 
 void stepping_heading(bool csv)
@@ -102,7 +72,12 @@ static void report(const stepping *how, const workload_spec *spec, solver *state
     double us[WAYS], drift[WAYS];
     for (int way = STREAMS; way < ways; way++)
         drift[way] = mass_drift(state, way, spec->wire);
-    time_ways(state, ways, how->seconds, us);
+    action actions[WAYS];
+    for (int way = 0; way < ways; way++)
+        actions[way] = (action){runs[way], state, timing_line_up, NULL};
+    timing_in_turns(actions, ways, how->seconds, us);
+    for (int way = 0; way < ways; way++)
+        us[way] /= BATCH;
 
     const char *used = transports_of(state->halo), *wire = spec->wire == SLV_F32 ? "f32" : "f64";
     const bool threaded = slv_context_describe(state->context)->progress_thread;

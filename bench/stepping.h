@@ -1,5 +1,5 @@
-/* selvage-bench --step: how much an exchange adds to a time step of selvage-diffuse, in a periodic box of
- * pores. Both functions are collective. */
+/* selvage-bench --mode step: how much an exchange adds to a time step of selvage-diffuse, in a periodic box
+ * of pores. Both functions are collective. */
 #ifndef STEPPING_H
 #define STEPPING_H
 

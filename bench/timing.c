@@ -3,7 +3,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { WARM_UPS = 3, LEAST_SAMPLES = 5 };
+enum { WARM_UPS = 3, LEAST_SAMPLES = 5, MAX_SAMPLES = 6000 };
+
+typedef struct samples {
+    int count;
+    double seconds[MAX_SAMPLES];
+} samples;
 
 static double time_once(action timed)
 {
@@ -16,7 +21,8 @@ static double time_once(action timed)
     return timed.own_seconds ? *timed.own_seconds : MPI_Wtime() - start;
 }
 
-void timing_add(action timed, double budget, samples *taken)
+/* Warms up, and then adds about `budget` seconds of runs, a third of the capacity at most. */
+static void add_samples(action timed, double budget, samples *taken)
 {
     double each = 0;
     for (int i = 0; i < WARM_UPS; i++) {
@@ -25,8 +31,8 @@ void timing_add(action timed, double budget, samples *taken)
         each = MPI_Wtime() - start;
     }
     cli_reduce(&each, 1, MPI_DOUBLE, MPI_MAX);
-    const int count = (int)fmin(fmax(budget / each, LEAST_SAMPLES), TIMING_MAX_SAMPLES / 3.0);
-    for (int i = 0; i < count && taken->count < TIMING_MAX_SAMPLES; i++)
+    const int count = (int)fmin(fmax(budget / each, LEAST_SAMPLES), MAX_SAMPLES / 3.0);
+    for (int i = 0; i < count && taken->count < MAX_SAMPLES; i++)
         taken->seconds[taken->count++] = time_once(timed);
 }
 
@@ -35,7 +41,7 @@ static int rising(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-summary timing_summarise(samples *taken)
+static summary summarise(samples *taken)
 {
     qsort(taken->seconds, (size_t)taken->count, sizeof *taken->seconds, rising);
     double picked[] = {taken->seconds[taken->count / 2], taken->seconds[0], taken->seconds[taken->count - 1]};
@@ -46,8 +52,26 @@ summary timing_summarise(samples *taken)
 summary timing_measure(action timed, double budget)
 {
     samples taken = {0};
-    timing_add(timed, budget, &taken);
-    return timing_summarise(&taken);
+    add_samples(timed, budget, &taken);
+    return summarise(&taken);
+}
+
+void timing_in_turns(const action *actions, int count, double budget, double *us)
+{
+    enum { ROUNDS = 3 };
+    samples *taken = cli_calloc(count, sizeof *taken);
+    for (int round = 0; round < ROUNDS; round++)
+        for (int i = 0; i < count; i++)
+            if (actions[i].state)
+                add_samples(actions[i], budget / ROUNDS, &taken[i]);
+    for (int i = 0; i < count; i++)
+        us[i] = actions[i].state ? summarise(&taken[i]).median : 0;
+    free(taken);
+}
+
+void timing_line_up(void *state)
+{
+    (void)state;
 }
 
 /* Each check has values of its own, so that none can pass on what an earlier one delivered. */

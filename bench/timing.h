@@ -4,8 +4,6 @@
 
 #include "workload.h"
 
-#define TIMING_MAX_SAMPLES 6000
-
 /* Something to time. `run` returns only when its work is done, and may replace the wall-clock time. */
 typedef struct action {
     void (*run)(void *state);
@@ -14,20 +12,19 @@ typedef struct action {
     const double *own_seconds;    /* Optional: where `run` leaves a time that it measured itself. */
 } action;
 
-typedef struct samples {
-    int count;
-    double seconds[TIMING_MAX_SAMPLES];
-} samples;
-
 /* In microseconds, each of the slowest rank. */
 typedef struct summary {
     double median, least, most;
 } summary;
 
-/* Warms up, and then adds about `budget` seconds of back-to-back runs, a third of the capacity at most. */
-void timing_add(action timed, double budget, samples *taken);
-summary timing_summarise(samples *taken);
+/* Warms up, and then spends about `budget` seconds on back-to-back runs. */
 summary timing_measure(action timed, double budget);
+
+/* Gives each action's median, or 0 for one with no state. They take turns, so that drift hits all alike. */
+void timing_in_turns(const action *actions, int count, double budget, double *us);
+
+/* A `prepare` that does nothing, for the sake of the barrier. */
+void timing_line_up(void *state);
 
 /* Ends the job unless the action exchanges the workload correctly. */
 void timing_verify(action timed, const workload *load, const char *who);

@@ -1,5 +1,5 @@
 noinst_LTLIBRARIES += examples/libcli.la
-examples_libcli_la_SOURCES = examples/cli/cli.c examples/cli/cli.h
+examples_libcli_la_SOURCES = examples/cli/cli.c examples/cli/cli.h examples/cli/each.h
 PROGRAM_LIBS = examples/libcli.la libselvage.la -lm
 
 noinst_LTLIBRARIES += examples/libsolver.la
@@ -28,3 +28,21 @@ examples_selvage_diffuse_LDADD = examples/libsolver.la $(PROGRAM_LIBS)
 noinst_PROGRAMS += examples/selvage-adopt
 examples_selvage_adopt_SOURCES = examples/adopt/legacy.c examples/adopt/legacy.h examples/adopt/main.c
 examples_selvage_adopt_LDADD = $(PROGRAM_LIBS)
+
+noinst_PROGRAMS += examples/selvage-tracers examples/selvage-schwarz examples/selvage-mesh
+examples_selvage_tracers_SOURCES = examples/tracers/kernels.h examples/tracers/main.c
+examples_selvage_schwarz_SOURCES = examples/schwarz/kernels.h examples/schwarz/main.c
+examples_selvage_mesh_SOURCES = examples/mesh/kernels.h examples/mesh/main.c examples/mesh/system.c examples/mesh/system.h
+examples_selvage_tracers_LDADD = $(EXAMPLE_KERNELS) $(PROGRAM_LIBS)
+examples_selvage_schwarz_LDADD = $(EXAMPLE_KERNELS) $(PROGRAM_LIBS)
+examples_selvage_mesh_LDADD = $(EXAMPLE_KERNELS) $(PROGRAM_LIBS)
+
+if HAVE_HIP
+EXAMPLE_KERNELS = examples/libkernels.la
+noinst_LTLIBRARIES += examples/libkernels.la
+examples_libkernels_la_SOURCES = examples/mesh/kernels.hip examples/schwarz/kernels.hip examples/tracers/kernels.hip
+examples_libkernels_la_LIBADD = $(HIP_LIBS)
+endif
+examples/mesh/kernels.lo: examples/mesh/kernels.h examples/cli/each.h $(pkginclude_HEADERS)
+examples/schwarz/kernels.lo: examples/schwarz/kernels.h examples/cli/each.h $(pkginclude_HEADERS)
+examples/tracers/kernels.lo: examples/tracers/kernels.h examples/cli/each.h $(pkginclude_HEADERS)

@@ -19,7 +19,7 @@ AM_V_HIP_0 = @echo "  HIP     " $@;
 SUFFIXES = .hip
 .hip.lo:
 	$(AM_V_HIP)$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(SHELL) $(srcdir)/hip/compile $(HIPCC) \
-	    $(HIP_FLAGS) $(HIPFLAGS) $(INTERNAL_CPPFLAGS) -Wall -Wextra -Wconversion $(WERROR) -prefer-pic -c $< -o $@
+	    $(HIP_FLAGS) $(HIPFLAGS) $(INTERNAL_CPPFLAGS) -I$(srcdir)/examples -Wall -Wextra -Wconversion $(WERROR) -prefer-pic -c $< -o $@
 
 hip/backend.lo hip/burst.lo hip/copy.lo hip/fold.lo hip/graph.lo hip/vendor.lo: \
-    hip/runtime.h lib/device/backend.h lib/device/fold.h lib/device/program.h $(pkginclude_HEADERS)
+    hip/runtime.h lib/device/backend.h lib/device/combine.h lib/device/fold.h lib/device/program.h $(pkginclude_HEADERS)

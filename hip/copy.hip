@@ -1,5 +1,6 @@
 /* The one kernel: it runs a copy program, a block to a tile, and does the signalling.
  * Threads cooperate only through barriers, so any wavefront size will do. */
+#include "device/combine.h"
 #include "runtime.h"
 
 namespace {
@@ -39,12 +40,15 @@ __device__ void move_word(const slvi_launch &launch, const slvi_segment &segment
     const int64_t field = segment.first_field + index;
     int64_t from = slvi_field_address(&segment.from, launch.slots[segment.from.slot], field, parity);
     int64_t to = slvi_field_address(&segment.to, launch.slots[segment.to.slot], field, parity);
-    slvi_locate(&segment, word - index * segment.field_words.value, &from, &to);
+    word -= index * segment.field_words.value;
+    if (segment.operation == SLVI_MERGE)
+        return slvi_merge_word(&segment, to, field, word, parity, segment.merge.type, segment.merge.op);
+    slvi_locate(&segment, word, &from, &to);
     switch (segment.operation) {
     case SLVI_NARROW: return convert_word<float, double>(to, from);
     case SLVI_WIDEN: return convert_word<double, float>(to, from);
     case SLVI_ROUND: return convert_word<double, double>(to, from);
-    case SLVI_COPY: break;
+    default: break;
     }
     switch (segment.word_bytes) {
     case 16: return copy_word<uint4>(to, from);

@@ -14,13 +14,17 @@
 #ifndef SELVAGE_H
 #define SELVAGE_H
 
+#include <selvage/blocks.h>
 #include <selvage/collective.h>
+#include <selvage/colours.h>
 #include <selvage/context.h>
 #include <selvage/device.h>
 #include <selvage/fields.h>
+#include <selvage/ghosts.h>
 #include <selvage/graph.h>
 #include <selvage/grid.h>
 #include <selvage/halo.h>
+#include <selvage/kernel.h>
 #include <selvage/lattice.h>
 #include <selvage/layout.h>
 #include <selvage/lists.h>

@@ -32,6 +32,7 @@ lib_libcore_la_SOURCES = \
     lib/device/graph.h \
     lib/device/host.c \
     lib/device/program.h \
+    lib/device/shape.c \
     lib/device/stream.c \
     lib/device/strict.c \
     lib/device/strict.h \
@@ -64,9 +65,12 @@ lib_libcore_la_SOURCES = \
     lib/collective/reduce.c \
     lib/collective/staging.c \
     lib/collective/staging.h \
+    lib/pattern/directory.c \
+    lib/pattern/directory.h \
     lib/pattern/draft.c \
     lib/pattern/draft.h \
     lib/pattern/factor.c \
+    lib/pattern/ghosts.c \
     lib/pattern/grid.c \
     lib/pattern/grid.h \
     lib/pattern/halo.c \
@@ -75,6 +79,7 @@ lib_libcore_la_SOURCES = \
     lib/pattern/match.c \
     lib/pattern/pattern.c \
     lib/pattern/pattern.h \
+    lib/pattern/reverse.c \
     lib/pattern/sides.c \
     lib/pattern/storage.c \
     lib/pattern/storage.h \
@@ -88,6 +93,7 @@ lib_libcore_la_SOURCES = \
     lib/pack/compile.c \
     lib/pack/compile.h \
     lib/pack/launch.c \
+    lib/pack/merge.c \
     lib/pack/packer.c \
     lib/pack/tiles.c \
     lib/transport/direct.c \
@@ -104,9 +110,14 @@ lib_libcore_la_SOURCES = \
     lib/exchange/exchange.c \
     lib/exchange/plan.c \
     lib/exchange/plan.h \
+    lib/exchange/programs.c \
     lib/exchange/progress.c \
     lib/exchange/stats.c \
     lib/exchange/verify.c \
+    lib/blocks/blocks.c \
+    lib/blocks/blocks.h \
+    lib/blocks/piece.c \
+    lib/blocks/sites.c \
     lib/particles/convert.c \
     lib/particles/coupling.c \
     lib/particles/coupling.h \

@@ -9,10 +9,12 @@ test_selvage_test_SOURCES = \
     test/ring.c test/ring.h \
     test/scene.c test/scene.h \
     test/spy.c test/spy.h \
+    test/blocks.c \
     test/collectives.c \
     test/device.c \
     test/draws.c \
     test/faults.c \
+    test/ghosts.c \
     test/graphs.c \
     test/grids.c \
     test/lists.c \
@@ -20,6 +22,8 @@ test_selvage_test_SOURCES = \
     test/parcels.c \
     test/particles.c \
     test/plans.c \
+    test/reverse.c \
+    test/shapes.c \
     test/stats.c \
     test/thread.c \
     test/wire.c

@@ -71,8 +71,8 @@ static void populate(crowd *own, int step)
     }
     own->memory = placed(own->kind, own->image, ((size_t)own->count + 1) * sizeof(particle));
     for (int64_t r = 0; r < RUNS; r++) {
-        const int64_t first = own->count * (r / 2 * 2) / (RUNS + 1),
-                      end = own->count * ((r + 1) / 2 * 2) / (RUNS + 1);
+        const int64_t first = own->count * ((r + 1) / 2 * 2) / (RUNS + 1),
+                      end = own->count * ((r + 2) / 2 * 2) / (RUNS + 1);
         for (int a = 0; a < ATTRIBUTES; a++)
             own->arrays[r][a] = own->memory + place_of(own, a, first);
         own->runs[r] = own->apart

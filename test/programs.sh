@@ -24,7 +24,7 @@ results_do_not_depend_on_ranks_or_transport() {
     : >"$results"
     for way in 1:auto 2:staged 3:peer 4:auto; do
         SELVAGE_TEST_NODE_SIZE=3 SELVAGE_TRANSPORT=${way#*:} on "${way%:*}" "$@" |
-            grep -E '^(checksum|steps|formation)' | paste -s >>"$results" || return
+            grep -E '^(checksum|steps|formation|mass)' | paste -s >>"$results" || return
     done
     cat "$results"
     grep -q checksum "$results" && [ "$(sort -u "$results" | wc -l)" = 1 ]
@@ -57,6 +57,13 @@ channels_have_the_formation_factor_four() {
         on 2 $diffuse --image "$scratch/channels.raw" --size 12,12,4 --pore 0 --axis z --steady
 }
 
+# The examples check themselves, and fail if they are wrong.
+on_any_ranks() {
+    for ranks in 1 2 3 8; do
+        says "$1" on $ranks "${@:2}" || return
+    done
+}
+
 check_programs_on_backend() {
     local on_backend="$SELVAGE_BACKEND,"
     check "$on_backend selvage-diffuse is the same on any ranks" \
@@ -66,11 +73,18 @@ check_programs_on_backend() {
     check "$on_backend selvage-diffuse is the same with the thread and with graphs" the_thread_and_graphs_change_no_result
     check "$on_backend selvage-diffuse matches the slab" each_species_matches_the_analytic_slab
     check "$on_backend selvage-diffuse solves channels" channels_have_the_formation_factor_four
+    check "$on_backend selvage-tracers" on_any_ranks '^mean drift: [1-9]' examples/selvage-tracers
+    check "$on_backend selvage-schwarz" on_any_ranks '^messages in block solves: 0$' examples/selvage-schwarz
+    check "$on_backend selvage-mesh" on_any_ranks '^species: 7, iterations' examples/selvage-mesh --size 12
     check "$on_backend selvage-check" says '^[1-9][0-9]* passed, 0 failed$' on 3 bench/selvage-check --soak 1
     check "$on_backend selvage-bench" says '^D3Q7,8,2,f32,0.500,2,' \
         on 2 bench/selvage-bench --lattice D3Q7 --size 8 --fields 2 --type f32,f64-as-f32 --porosity 0.5,1 --seconds 0.001 --csv
-    check "$on_backend selvage-bench --step" says '^8,2,f32,2,' \
-        on 2 bench/selvage-bench --step --size 8 --fields 2 --type f64,f64-as-f32 --seconds 0.001 --csv
+    check "$on_backend selvage-bench --mode collectives" says '^reproducible sum,' \
+        on 2 bench/selvage-bench --mode collectives --count 1e5 --seconds 0.001 --csv
+    check "$on_backend selvage-bench --mode particles" says '^round trip to a root,' \
+        on 3 bench/selvage-bench --mode particles --count 1e3 --seconds 0.001 --csv
+    check "$on_backend selvage-bench --mode step" says '^8,2,f32,2,' \
+        on 2 bench/selvage-bench --mode step --size 8 --fields 2 --type f64,f64-as-f32 --seconds 0.001 --csv
 }
 
 bad_input_is_named_once() {
@@ -123,6 +137,8 @@ check_programs() {
     export SELVAGE_BACKEND=host
     check "selvage-adopt is the same on any ranks" results_do_not_depend_on_ranks_or_transport examples/selvage-adopt
     check "selvage-compare" says '^d3q19-32,2,host,mpi-datatype,[0-9]' on 2 bench/selvage-compare --case d3q19-32 --quick --csv
+    check "selvage-compare, irregular" says '^mesh-1k-reverse,2,host,selvage,[0-9]' \
+        on 2 bench/selvage-compare --case mesh-1k --quick --csv
     check "bad input is named, once" bad_input_is_named_once
     check "selvage-check explains a crash in MPI" a_crash_in_mpi_is_explained
     check "a killed job leaves no shared memory" the_peer_transport_shares_memory_that_has_no_name

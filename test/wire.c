@@ -85,7 +85,7 @@ TEST(a_packer_makes_floats_in_half_the_bytes_and_widens_them, ANYWHERE)
     OK(slv_pattern_offsets(group.pattern, 0, SLV_RECV, destinations));
     for (int i = 0; i < N; i++)
         ck_assert(buffer[i] == (float)((double)sources[i] / 3) && field[destinations[i]] == buffer[i]);
-    REFUSED(slv_pack(packer, &skewed, buffer, stream), SLV_ERR_ARGUMENT, "not aligned as a double");
+    REFUSED(slv_pack(packer, &skewed, buffer, stream), SLV_ERR_ARGUMENT, "not aligned as its type");
     REFUSED(slv_pack(packer, &fields, (char *)buffer + 1, stream), SLV_ERR_ARGUMENT,
             "not aligned as a float");
     slv_packer_destroy(packer);

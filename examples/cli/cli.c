@@ -97,6 +97,21 @@ void *cli_alloc(slv_device *device, slv_memory kind, size_t bytes)
     return memory;
 }
 
+void *cli_upload(slv_device *device, const void *host, size_t bytes)
+{
+    slv_stream *stream = slv_default_stream(device);
+    void *copy = cli_alloc(device, SLV_MEMORY_DEVICE, bytes);
+    SLV_CHECK(host ? slv_memcpy(copy, host, bytes, stream) : slv_memset(copy, 0, bytes, stream));
+    SLV_CHECK(slv_stream_sync(stream));
+    return copy;
+}
+
+void cli_download(void *host, const void *data, size_t bytes, slv_stream *stream)
+{
+    SLV_CHECK(slv_memcpy(host, data, bytes, stream));
+    SLV_CHECK(slv_stream_sync(stream));
+}
+
 static void print_help(const char *purpose, const cli_option *options, int noptions)
 {
     cli_print("Usage: mpirun -n N %s [OPTION]...\n%s\n\n", program, purpose);

@@ -42,6 +42,12 @@ void *cli_calloc(int64_t count, size_t size);
 /* Collective. Device or pinned memory. */
 void *cli_alloc(slv_device *device, slv_memory kind, size_t bytes);
 
+/* Collective. Device memory with a copy of `host`, or with zeros for NULL. */
+void *cli_upload(slv_device *device, const void *host, size_t bytes);
+
+/* Once the stream has done its work, copies from the device. */
+void cli_download(void *host, const void *data, size_t bytes, slv_stream *stream);
+
 /* Prints on rank 0. */
 void cli_print(const char *format, ...) CLI_PRINTF(1);
 
@@ -58,6 +64,12 @@ static inline uint64_t cli_hash(uint64_t hash, uint64_t value)
     hash = (hash + value + 1) * UINT64_C(0x9fb21c651e98df25);
     hash = (hash ^ hash >> 31) * UINT64_C(0xc2b2ae3d27d4eb4f);
     return hash ^ hash >> 33;
+}
+
+/* A number from 0 up to 1 that follows from two others. */
+static inline double cli_random(uint64_t seed, uint64_t value)
+{
+    return (double)(cli_hash(cli_hash(0, seed), value) >> 11) * 0x1p-53;
 }
 
 #endif

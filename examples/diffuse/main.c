@@ -183,6 +183,7 @@ static void simulate(const settings *run, solver *state, double diffusivity)
     cli_print("steps: %" PRId64 "\n", steps);
     if (run->steady)
         cli_print("formation factor: %.4f\n", factor);
+    cli_print("mass: %.17g\n", solver_mass(state));
     cli_print("checksum: %016" PRIx64 "\n", checksum(state));
     report_speed(state, steps, seconds);
 }

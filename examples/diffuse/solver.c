@@ -94,14 +94,6 @@ static void plan_halo(solver *state, slv_type wire)
     slv_pattern_destroy(links);
 }
 
-static void *copy_to_device(solver *state, const void *host, size_t bytes)
-{
-    void *copy = cli_alloc(state->device, SLV_MEMORY_DEVICE, bytes);
-    SLV_CHECK(slv_memcpy(copy, host, bytes, state->stream));
-    SLV_CHECK(slv_stream_sync(state->stream));
-    return copy;
-}
-
 static void link_sites(solver *state)
 {
     const rock *sample = state->sample;
@@ -119,7 +111,7 @@ static void link_sites(solver *state)
             upstream[(q - 1) * state->nsites + site] = source;
         }
     }
-    state->upstream = copy_to_device(state, upstream, (Q - 1) * (size_t)state->nsites * sizeof *upstream);
+    state->upstream = cli_upload(state->device, upstream, (Q - 1) * (size_t)state->nsites * sizeof *upstream);
     free(upstream);
 }
 
@@ -132,7 +124,7 @@ static void set_rates(solver *state, const double *diffusivity)
         double excess = diffusivity[k] / (2 * LINK_WEIGHT);
         all[k] = (rates){.even = 1 / (0.5 + 0.25 / excess), .odd = 1 / (0.5 + excess)};
     }
-    state->rates = copy_to_device(state, all, (size_t)state->nspecies * sizeof *all);
+    state->rates = cli_upload(state->device, all, (size_t)state->nspecies * sizeof *all);
     free(all);
 }
 
@@ -186,13 +178,23 @@ void solver_init(slv_context *context, const rock *sample, const solver_spec *sp
 const double *solver_concentrations(solver *state, int species)
 {
     double *f = state->staging;
-    SLV_CHECK(
-        slv_memcpy(f, state->f + (int64_t)species * Q * state->nsites, species_bytes(state), state->stream));
-    SLV_CHECK(slv_stream_sync(state->stream));
+    cli_download(f, state->f + (int64_t)species * Q * state->nsites, species_bytes(state), state->stream);
     for (int q = 1; q < Q; q++)
         for (int64_t site = 0; site < state->nowned; site++)
             f[site] += f[q * state->nsites + site];
     return f;
+}
+
+double solver_mass(solver *state)
+{
+    double total = 0;
+    for (int64_t population = 0; population < (int64_t)Q * state->nspecies; population++) {
+        double sum;
+        SLV_CHECK(slv_fold(state->context, state->f + population * state->nsites, state->nowned, SLV_F64,
+                           SLV_REPRODUCIBLE_SUM, state->stream, &sum));
+        total += sum;
+    }
+    return total;
 }
 
 void solver_free(solver *state)

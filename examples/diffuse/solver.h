@@ -47,6 +47,9 @@ void solver_update(const solver *state, int64_t first, int64_t end);
 /* One species at each owned site, valid until the next call. */
 const double *solver_concentrations(solver *state, int species);
 
+/* Of all species together, with the same bits on any number of ranks. */
+double solver_mass(solver *state);
+
 /* Advances to the steady state (steady.c). Its result, and the step that it stops at, are the same on any
  * number of ranks. `report` is called now and then with the steps taken and the error left. */
 double solver_formation_factor(solver *state, double diffusivity, void (*report)(int64_t steps, double error),

@@ -9,15 +9,12 @@
 #define CHECKS_IN_A_ROW 3
 #define MAX_CHECKS 20000
 
-/* Fluxes are summed as integers, since that gives the same sum in any order. */
-#define FLUX_UNIT 0x1p-36
-
 /* The populations that are about to leave through the inlet, and then those for the outlet. A pattern from
  * this rank to itself gathers them, so no kernel is needed. */
 typedef struct probe {
     slv_packer *packer;
     double *leaving;
-    int64_t count[2];
+    int64_t count[2], inlet_pores;
 } probe;
 
 /* A large diffusivity makes the scheme a damped wave equation, which settles soonest when its slowest mode
@@ -59,7 +56,8 @@ static probe make_probe(const solver *state)
     slv_group first_species = slv_group_of(pattern, SLV_F64, 1);
     cli_require_ok(slv_packer_create(&first_species, 1, SLV_MEMORY_DEVICE, &ends.packer));
     ends.leaving =
-        cli_alloc(state->device, SLV_MEMORY_PINNED, slv_packer_describe(ends.packer)->bytes[SLV_SEND]);
+        cli_alloc(state->device, SLV_MEMORY_DEVICE, slv_packer_describe(ends.packer)->bytes[SLV_SEND]);
+    SLV_CHECK(slv_reduce_i64(state->context, ends.count[0], SLV_SUM, &ends.inlet_pores));
     slv_pattern_destroy(pattern);
     free(offsets);
     return ends;
@@ -69,15 +67,11 @@ static void measure(const solver *state, const probe *ends, double *flux)
 {
     slv_fields f = slv_field(state->f);
     SLV_CHECK(slv_pack(ends->packer, &f, ends->leaving, state->stream));
-    SLV_CHECK(slv_stream_sync(state->stream));
-    int64_t sums[2] = {0, 0};
-    for (int64_t i = 0; i < ends->count[0]; i++)
-        sums[0] += llround(2 * (LINK_WEIGHT - ends->leaving[i]) / FLUX_UNIT);
-    for (int64_t i = 0; i < ends->count[1]; i++)
-        sums[1] += llround(2 * ends->leaving[ends->count[0] + i] / FLUX_UNIT);
-    cli_reduce(sums, 2, MPI_INT64_T, MPI_SUM);
     for (int end = 0; end < 2; end++)
-        flux[end] = (double)sums[end] * FLUX_UNIT;
+        SLV_CHECK(slv_fold(state->context, ends->count[end] ? ends->leaving + end * ends->count[0] : NULL,
+                           ends->count[end], SLV_F64, SLV_REPRODUCIBLE_SUM, state->stream, &flux[end]));
+    flux[0] = 2 * (LINK_WEIGHT * (double)ends->inlet_pores - flux[0]);
+    flux[1] *= 2;
 }
 
 double solver_formation_factor(solver *state, double diffusivity, void (*report)(int64_t steps, double error),

@@ -3,13 +3,11 @@
 #ifndef STEP_H
 #define STEP_H
 
-#include <selvage/device.h>
+#include <selvage/kernel.h>
 
 #if defined(__HIPCC__) || defined(__CUDACC__)
-#define ANYWHERE static inline __host__ __device__
 #define UNROLLED
 #else
-#define ANYWHERE static inline
 #define UNROLLED _Pragma("GCC unroll 7")
 #endif
 
@@ -36,20 +34,20 @@ typedef struct step {
     int threads;
 } step;
 
-ANYWHERE int opposite(int q)
+SLV_INLINE int opposite(int q)
 {
     return q % 2 ? q + 1 : q - 1;
 }
 
 /* A wall turns a population back. An end turns it back negated, which fixes the concentration half a
  * cell outside. */
-ANYWHERE double pull(const double *f, int64_t nsites, int64_t site, int q, int32_t upstream)
+SLV_INLINE double pull(const double *f, int64_t nsites, int64_t site, int q, int32_t upstream)
 {
     double value = f[upstream >= 0 ? q * nsites + upstream : opposite(q) * nsites + site];
     return upstream >= WALL ? value : (upstream == INLET ? 2 * LINK_WEIGHT : 0) - value;
 }
 
-ANYWHERE void collide(double *f, rates rate)
+SLV_INLINE void collide(double *f, rates rate)
 {
     double concentration = 0;
     UNROLLED
@@ -65,7 +63,7 @@ ANYWHERE void collide(double *f, rates rate)
     }
 }
 
-ANYWHERE void update_site(const step *work, int64_t site, int first_species, int end_species)
+SLV_INLINE void update_site(const step *work, int64_t site, int first_species, int end_species)
 {
     const int64_t nsites = work->nsites;
     int32_t upstream[Q];

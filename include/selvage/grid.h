@@ -5,10 +5,9 @@
 #define SELVAGE_GRID_H
 
 #include <selvage/context.h>
+#include <selvage/pattern.h>
 
 SLV_BEGIN_DECLS
-
-#define SLV_MAX_DIMS 4
 
 typedef struct slv_grid slv_grid;
 

@@ -2,7 +2,7 @@
  * A pattern says which elements go where: for each neighbour, source offsets here and destination
  * offsets there. Offsets count elements from the start of a field, whatever their type.
  *
- * The builders are in lists.h, halo.h and lattice.h.
+ * The builders are in lists.h, ghosts.h, halo.h, lattice.h and blocks.h.
  */
 #ifndef SELVAGE_PATTERN_H
 #define SELVAGE_PATTERN_H
@@ -10,6 +10,8 @@
 #include <selvage/status.h>
 
 SLV_BEGIN_DECLS
+
+#define SLV_MAX_DIMS 4
 
 typedef struct slv_pattern slv_pattern;
 

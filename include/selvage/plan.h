@@ -38,6 +38,13 @@ slv_status slv_plan_create(slv_pattern *pattern, slv_type type, int64_t nfields,
 slv_status slv_plan_create_groups(const slv_group *groups, int ngroups, const slv_plan_options *options,
                                   slv_plan **plan);
 
+/** Collective. A plan that runs this one backwards: its sources are this one's destinations, and each is
+ * combined with the element that it would have come from. `op` is SLV_SUM, SLV_MIN or SLV_MAX, and every
+ * group must hold numbers. An element starts from its own value, and takes the others in order of rank and
+ * then of slv_pattern_offsets(), so results repeat bit for bit on every transport. The two plans are
+ * independent. */
+slv_status slv_plan_reverse(slv_plan *plan, slv_op op, slv_plan **reverse);
+
 /** Local. Waits for the plan's queued work. Between start and wait it refuses, with SLV_ERR_STATE.
  * If that work timed out unreported, it destroys the plan and returns SLV_ERR_TIMEOUT. */
 slv_status slv_plan_destroy(slv_plan *plan);

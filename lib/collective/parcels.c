@@ -61,7 +61,9 @@ static slv_status allocate_data(delivery *trip, int64_t bytes)
 {
     slv_inbox_info *info = &trip->inbox->info;
     info->bytes = (size_t)bytes;
-    if (trip->memory == SLV_MEMORY_HOST && bytes > 0) {
+    if (bytes == 0)
+        return SLV_OK;
+    if (trip->memory == SLV_MEMORY_HOST) {
         info->data = slvi_calloc(bytes, 1);
         return info->data ? SLV_OK : SLV_ERR_MEMORY;
     }

@@ -39,7 +39,6 @@ static slv_status reduce_scalar(slv_context *context, const void *value, MPI_Dat
     SLVI_NEED(result);
     MPI_Op how;
     SLVI_TRY(find_op(op, &how));
-    SLVI_TRY(slvi_comm_check(&context->comm));
     if (context->comm.size > 1)
         return SLVI_MPI(MPI_Allreduce(value, result, 1, type, how, context->comm.setup));
     memcpy(result, value, sizeof(int64_t));

@@ -4,7 +4,7 @@
 
 #include "device/program.h"
 
-SLVI_INLINE bool slvi_is_number(slv_type type)
+SLV_INLINE bool slvi_is_number(slv_type type)
 {
     return type == SLV_U8 || type == SLV_U32 || type == SLV_U64 || type == SLV_I32 || type == SLV_I64 ||
            type == SLV_F32 || type == SLV_F64;
@@ -26,8 +26,7 @@ SLVI_INLINE bool slvi_is_number(slv_type type)
     ((op) == SLV_SUM ? (T)((Sum)(a) + (Sum)(b)) : ((op) == SLV_MIN ? (b) < (a) : (b) > (a)) ? (b) : (a))
 
 /* At any alignment. */
-SLVI_INLINE void slvi_combine(void *to, const void *from, slv_type type, slv_op op)
-{
+SLV_INLINE void slvi_combine(void *to, const void *from, slv_type type, slv_op op){
 #define SLVI_COMBINE_AS(T, Sum) \
     { \
         T a, b; \
@@ -36,7 +35,33 @@ SLVI_INLINE void slvi_combine(void *to, const void *from, slv_type type, slv_op 
         a = SLVI_COMBINED(T, Sum, op, a, b); \
         __builtin_memcpy(to, &a, sizeof a); \
     }
-    SLVI_SWITCH_ON_NUMBER(type, SLVI_COMBINE_AS)
+    SLVI_SWITCH_ON_NUMBER(type, SLVI_COMBINE_AS)}
+
+/* Merges word `index` of the field that starts at `to`. Type and operation are the segment's own, and are
+ * passed so that a caller can have a loop made for them. */
+SLV_INLINE __attribute__((always_inline)) void slvi_merge_word(const slvi_segment *segment, int64_t to,
+                                                               int64_t field, uint32_t index, int64_t parity,
+                                                               slv_type type, slv_op op)
+{
+    const slvi_merge *merge = &segment->merge;
+    const uint32_t block = slvi_divide(index, segment->extent[0]),
+                   inner = index - block * segment->extent[0].value;
+    const slvi_target target = merge->targets[block];
+#define SLVI_MERGE_AS(T, Sum) \
+    { \
+        T value = ((T *)to)[target.offset + inner]; \
+        for (uint32_t s = target.first; s < target.end; s++) { \
+            const slvi_share share = merge->shares[s]; \
+            const slvi_feed *feed = &merge->feeds[share.feed]; \
+            const int64_t from = feed->offset + field * feed->field_stride + parity * feed->flip; \
+            const T other = type == SLV_F64 && merge->narrowed \
+                                ? (T)((const float *)from)[share.index + inner] \
+                                : ((const T *)from)[share.index + inner]; \
+            value = SLVI_COMBINED(T, Sum, op, value, other); \
+        } \
+        ((T *)to)[target.offset + inner] = value; \
+    }
+    SLVI_SWITCH_ON_NUMBER(type, SLVI_MERGE_AS)
 }
 
 #endif

@@ -2,31 +2,73 @@
 #include "base/util.h"
 #include "device/cpu.h"
 
-/* Independent sums, so that additions overlap. */
-enum { LANES = 4 };
+#include <math.h>
+
+/* Terms are worked out so many at a time, which leaves loops that are simple enough to vectorise. */
+enum { CHUNK = 512 };
 
 typedef struct call {
     slvi_fold fold;
     int threads;
 } call;
 
-/* Inlined for each kind. */
-static inline __attribute__((always_inline)) slvi_partial fold_range(slvi_fold fold, slvi_fold_kind kind,
-                                                                     int64_t i, int64_t end)
+static void add_sum(const double *terms, int count, slvi_partial *partial)
 {
-    slvi_partial lanes[LANES];
-    for (int lane = 0; lane < LANES; lane++)
-        lanes[lane] = slvi_partial_empty(kind);
-    for (; i + LANES <= end; i += LANES)
+    double sums[4] = {0};
+    int i = 0;
+    for (; i + 4 <= count; i += 4)
 #pragma GCC unroll 4
-        for (int lane = 0; lane < LANES; lane++)
-            slvi_partial_add(&lanes[lane], kind, fold.scale,
-                             slvi_term(fold.x, fold.y, fold.single, i + lane));
-    for (; i < end; i++)
-        slvi_partial_add(lanes, kind, fold.scale, slvi_term(fold.x, fold.y, fold.single, i));
-    for (int lane = 1; lane < LANES; lane++)
-        slvi_partial_join(lanes, kind, &lanes[lane]);
-    return lanes[0];
+        for (int lane = 0; lane < 4; lane++)
+            sums[lane] += terms[i + lane];
+    for (; i < count; i++)
+        sums[0] += terms[i];
+    partial->value += (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+static void add_range(const double *terms, int count, slvi_partial *partial)
+{
+    double least = terms[0], most = terms[0], nans = 0;
+#pragma omp simd reduction(min : least) reduction(max : most) reduction(+ : nans)
+    for (int i = 0; i < count; i++) {
+        least = terms[i] < least ? terms[i] : least;
+        most = terms[i] > most ? terms[i] : most;
+        nans += isnan(terms[i]) ? 1 : 0;
+    }
+    slvi_partial_add(partial, SLVI_FOLD_RANGE, NULL, nans > 0 ? NAN : least);
+    slvi_partial_add(partial, SLVI_FOLD_RANGE, NULL, most);
+}
+
+static void add_limbs(const double *terms, int count, const double *scale, slvi_partial *partial)
+{
+    _Static_assert(SLVI_LIMBS == 4, "a sum for each limb");
+    uint64_t a = 0, b = 0, c = 0, d = 0;
+#pragma omp simd reduction(+ : a, b, c, d)
+    for (int i = 0; i < count; i++) {
+        double rest = terms[i] * scale[0] * scale[1];
+        a += slvi_limb_of(rest), rest = slvi_rest_of(rest);
+        b += slvi_limb_of(rest), rest = slvi_rest_of(rest);
+        c += slvi_limb_of(rest), rest = slvi_rest_of(rest);
+        d += slvi_limb_of(rest);
+    }
+    slvi_partial_join(partial, SLVI_FOLD_LIMBS, &(slvi_partial){.limbs = {a, b, c, d}});
+}
+
+static slvi_partial fold_range(const slvi_fold *fold, int64_t first, int64_t end)
+{
+    slvi_partial partial = slvi_partial_empty(fold->kind);
+    for (double room[CHUNK] = {0}; first < end; first += CHUNK) {
+        const int count = (int)slvi_min(CHUNK, end - first);
+        const double *terms = fold->single || fold->y ? room : (const double *)fold->x + first;
+        for (int i = 0; terms == room && i < count; i++)
+            room[i] = slvi_term(fold->x, fold->y, fold->single, first + i);
+        if (fold->kind == SLVI_FOLD_SUM)
+            add_sum(terms, count, &partial);
+        else if (fold->kind == SLVI_FOLD_RANGE)
+            add_range(terms, count, &partial);
+        else
+            add_limbs(terms, count, fold->scale, &partial);
+    }
+    return partial;
 }
 
 static void run(const void *arguments)
@@ -35,12 +77,8 @@ static void run(const void *arguments)
     const slvi_fold fold = work->fold;
     const int64_t each = (fold.count + fold.npartials - 1) / fold.npartials;
 #pragma omp parallel for num_threads(work->threads) if (fold.npartials > 1)
-    for (int part = 0; part < fold.npartials; part++) {
-        const int64_t first = part * each, end = slvi_min(first + each, fold.count);
-        fold.partials[part] = fold.kind == SLVI_FOLD_SUM     ? fold_range(fold, SLVI_FOLD_SUM, first, end)
-                              : fold.kind == SLVI_FOLD_RANGE ? fold_range(fold, SLVI_FOLD_RANGE, first, end)
-                                                             : fold_range(fold, SLVI_FOLD_LIMBS, first, end);
-    }
+    for (int part = 0; part < fold.npartials; part++)
+        fold.partials[part] = fold_range(&fold, part * each, slvi_min((part + 1) * each, fold.count));
 }
 
 slv_status slvi_cpu_fold(const slvi_fold *fold, slv_stream *stream)

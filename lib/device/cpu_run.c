@@ -1,5 +1,6 @@
 /* Runs copy programs on the CPU, a row at a time. */
 #include "base/util.h"
+#include "device/combine.h"
 #include "device/cpu.h"
 
 /* Below this, waking the threads costs more than they save: see docs/performance.md. */
@@ -8,38 +9,80 @@ enum { WORDS_WORTH_THREADS = 1 << 15 };
 /* Inlined for each operation and word size, so that memcpy becomes one move that is safe at any alignment. */
 #define SPECIALISED static inline __attribute__((always_inline))
 
-SPECIALISED void move(char *to, const char *from, size_t word, slvi_operation operation)
+/* What to do with each word. */
+typedef struct motion {
+    slvi_operation operation;
+    size_t word;
+    slvi_merge merge;
+} motion;
+
+SPECIALISED void move(char *to, const char *from, motion how)
 {
     double wide;
     float narrow;
-    if (operation == SLVI_COPY) {
-        memcpy(to, from, word);
+    if (how.operation == SLVI_COPY) {
+        memcpy(to, from, how.word);
         return;
     }
-    if (operation == SLVI_WIDEN) {
+    if (how.operation == SLVI_COMBINE) {
+        wide = how.merge.narrowed ? *(const float *)from : 0;
+        slvi_combine(to, how.merge.narrowed ? (const void *)&wide : from, how.merge.type, how.merge.op);
+        return;
+    }
+    if (how.operation == SLVI_WIDEN) {
         memcpy(&narrow, from, sizeof narrow);
     } else {
         memcpy(&wide, from, sizeof wide);
         narrow = (float)wide;
     }
     wide = narrow;
-    if (operation == SLVI_NARROW)
+    if (how.operation == SLVI_NARROW)
         memcpy(to, &narrow, sizeof narrow);
     else
         memcpy(to, &wide, sizeof wide);
 }
 
+/* One word for each entry. The usual case, of one 32-bit list, has loops of its own. */
+SPECIALISED void copy_listed_words(const slvi_end target, const slvi_end source, char *to, const char *from,
+                                   uint32_t first, uint32_t end, motion how)
+{
+    const int32_t *gathered = source.list, *scattered = target.list;
+    if (!scattered && !source.wide_list)
+        for (int64_t i = first; i < end; i++)
+            move(to + i * target.stride[0], from + gathered[i] * source.stride[0], how);
+    else if (!gathered && !target.wide_list)
+        for (int64_t i = first; i < end; i++)
+            move(to + scattered[i] * target.stride[0], from + i * source.stride[0], how);
+    else
+        for (uint32_t i = first; i < end; i++)
+            move(to + slvi_look_up(&target, i) * target.stride[0],
+                 from + slvi_look_up(&source, i) * source.stride[0], how);
+}
+
+/* A few words for each entry. */
+SPECIALISED void copy_listed_rows(const slvi_end target, const slvi_end source, char *to, const char *from,
+                                  uint32_t first, uint32_t end, uint32_t row, motion how)
+{
+    for (uint32_t entry = first / row, i = first % row; entry * row < end; entry++, i = 0) {
+        char *there = to + slvi_look_up(&target, entry) * target.stride[1];
+        const char *here = from + slvi_look_up(&source, entry) * source.stride[1];
+        for (const uint32_t length = (uint32_t)slvi_min(row, end - entry * row); i < length; i++)
+            move(there + i * target.stride[0], here + i * source.stride[0], how);
+    }
+}
+
 /* Copies `count` words of one field, starting at its word `first`. */
 SPECIALISED void copy_words(const slvi_segment *segment, int64_t to, int64_t from, uint32_t first,
-                            uint32_t count, size_t word, slvi_operation operation)
+                            uint32_t count, motion how)
 {
     const int64_t to_step = segment->to.stride[0], from_step = segment->from.stride[0];
     const uint32_t row = segment->extent[0].value, end = first + count;
-    if (segment->ndims == 1 && (segment->from.list || segment->to.list)) {
-        const slvi_end source = segment->from, target = segment->to;
-        for (uint32_t i = first; i < end; i++)
-            move((char *)to + slvi_look_up(&target, i) * to_step,
-                 (const char *)from + slvi_look_up(&source, i) * from_step, word, operation);
+    if (segment->from.list || segment->to.list) {
+        if (segment->ndims == 1)
+            copy_listed_words(segment->to, segment->from, (char *)to, (const char *)from, first, end, how);
+        else
+            copy_listed_rows(segment->to, segment->from, (char *)to, (const char *)from, first, end, row,
+                             how);
         return;
     }
     for (uint32_t left_in_row = row - first % row; first < end; left_in_row = row) {
@@ -47,34 +90,53 @@ SPECIALISED void copy_words(const slvi_segment *segment, int64_t to, int64_t fro
         int64_t source = from, target = to;
         slvi_locate(segment, first, &source, &target);
         first += length;
-        if (operation == SLVI_COPY && to_step == (int64_t)word && from_step == (int64_t)word) {
-            memcpy((void *)target, (const void *)source, length * word);
+        if (how.operation == SLVI_COPY && to_step == (int64_t)how.word && from_step == (int64_t)how.word) {
+            memcpy((void *)target, (const void *)source, length * how.word);
             continue;
         }
 #pragma GCC unroll 4
         for (int64_t i = 0; i < length; i++)
-            move((char *)target + i * to_step, (const char *)source + i * from_step, word, operation);
+            move((char *)target + i * to_step, (const char *)source + i * from_step, how);
     }
 }
 
 static void copy_field(const slvi_segment *segment, int64_t to, int64_t from, uint32_t first, uint32_t count)
 {
-    if (segment->operation == SLVI_NARROW)
-        copy_words(segment, to, from, first, count, 0, SLVI_NARROW);
+#define COPY_WORDS(...) copy_words(segment, to, from, first, count, (motion){__VA_ARGS__})
+    const slvi_merge *merge = &segment->merge;
+    if (segment->operation == SLVI_COMBINE && merge->type == SLV_F64 && merge->op == SLV_SUM &&
+        !merge->narrowed)
+        COPY_WORDS(SLVI_COMBINE, .merge = {.type = SLV_F64, .op = SLV_SUM});
+    else if (segment->operation == SLVI_COMBINE)
+        COPY_WORDS(SLVI_COMBINE, .merge = *merge);
+    else if (segment->operation == SLVI_NARROW)
+        COPY_WORDS(.operation = SLVI_NARROW);
     else if (segment->operation == SLVI_WIDEN)
-        copy_words(segment, to, from, first, count, 0, SLVI_WIDEN);
+        COPY_WORDS(.operation = SLVI_WIDEN);
     else if (segment->operation == SLVI_ROUND)
-        copy_words(segment, to, from, first, count, 0, SLVI_ROUND);
+        COPY_WORDS(.operation = SLVI_ROUND);
     else if (segment->word_bytes == 16)
-        copy_words(segment, to, from, first, count, 16, SLVI_COPY);
+        COPY_WORDS(SLVI_COPY, .word = 16);
     else if (segment->word_bytes == 8)
-        copy_words(segment, to, from, first, count, 8, SLVI_COPY);
+        COPY_WORDS(SLVI_COPY, .word = 8);
     else if (segment->word_bytes == 4)
-        copy_words(segment, to, from, first, count, 4, SLVI_COPY);
+        COPY_WORDS(SLVI_COPY, .word = 4);
     else if (segment->word_bytes == 2)
-        copy_words(segment, to, from, first, count, 2, SLVI_COPY);
+        COPY_WORDS(SLVI_COPY, .word = 2);
     else
-        copy_words(segment, to, from, first, count, 1, SLVI_COPY);
+        COPY_WORDS(SLVI_COPY, .word = 1);
+}
+
+static void merge_field(const slvi_segment *shared, int64_t to, int64_t field, uint32_t first, uint32_t count,
+                        int64_t parity)
+{
+    const slvi_segment segment = *shared; /* The compiler can see that no store changes this one. */
+    if (segment.merge.type == SLV_F64 && segment.merge.op == SLV_SUM)
+        for (uint32_t i = first; i < first + count; i++)
+            slvi_merge_word(&segment, to, field, i, parity, SLV_F64, SLV_SUM);
+    else
+        for (uint32_t i = first; i < first + count; i++)
+            slvi_merge_word(&segment, to, field, i, parity, segment.merge.type, segment.merge.op);
 }
 
 static void copy_tile(const slvi_launch *launch, uint32_t index_of_tile, int64_t parity)
@@ -89,8 +151,12 @@ static void copy_tile(const slvi_launch *launch, uint32_t index_of_tile, int64_t
         uint32_t first = word - index * segment->field_words.value;
         uint32_t count = (uint32_t)slvi_min(segment->field_words.value - first, end - word);
         int64_t field = segment->first_field + index;
-        copy_field(segment, slvi_field_address(to, launch->slots[to->slot], field, parity),
-                   slvi_field_address(from, launch->slots[from->slot], field, parity), first, count);
+        const int64_t target = slvi_field_address(to, launch->slots[to->slot], field, parity);
+        if (segment->operation == SLVI_MERGE)
+            merge_field(segment, target, field, first, count, parity);
+        else
+            copy_field(segment, target, slvi_field_address(from, launch->slots[from->slot], field, parity),
+                       first, count);
         word += count;
     }
 }

@@ -28,39 +28,42 @@ typedef struct slvi_fold {
     int npartials;
 } slvi_fold;
 
-SLVI_INLINE slvi_partial slvi_partial_empty(slvi_fold_kind kind)
+SLV_INLINE slvi_partial slvi_partial_empty(slvi_fold_kind kind)
 {
     const double least = kind == SLVI_FOLD_RANGE ? -__builtin_huge_val() : 0;
     const slvi_partial empty = {least, least, {0}};
     return empty;
 }
 
-SLVI_INLINE double slvi_larger(double a, double b)
+SLV_INLINE double slvi_larger(double a, double b)
 {
     return b > a || b != b ? b : a;
 }
 
-SLVI_INLINE double slvi_term(const void *x, const void *y, bool single, int64_t i)
+SLV_INLINE double slvi_term(const void *x, const void *y, bool single, int64_t i)
 {
     const double first = single ? (double)((const float *)x)[i] : ((const double *)x)[i];
     return !y ? first : first * (single ? (double)((const float *)y)[i] : ((const double *)y)[i]);
 }
 
 /* Adding 1.5 * 2^52 rounds a number to an integer, and leaves that in the low bits. */
-SLVI_INLINE void slvi_add_limbs(uint64_t *limbs, double rest)
+#define SLVI_SHIFTER 6755399441055744.0
+
+SLV_INLINE uint64_t slvi_limb_of(double value)
 {
-    const double shifter = 6755399441055744.0;
-    for (int i = 0; i < SLVI_LIMBS; i++) {
-        const double shifted = rest + shifter;
-        uint64_t bits;
-        __builtin_memcpy(&bits, &shifted, sizeof bits);
-        limbs[i] += bits - UINT64_C(0x4338000000000000);
-        rest = (rest - (shifted - shifter)) * (double)(INT64_C(1) << SLVI_LIMB_BITS);
-    }
+    const double shifted = value + SLVI_SHIFTER;
+    uint64_t bits;
+    __builtin_memcpy(&bits, &shifted, sizeof bits);
+    return bits - UINT64_C(0x4338000000000000);
 }
 
-SLVI_INLINE void slvi_partial_add(slvi_partial *partial, slvi_fold_kind kind, const double *scale,
-                                  double term)
+/* What is left after that, on the scale of the next limb. */
+SLV_INLINE double slvi_rest_of(double value)
+{
+    return (value - ((value + SLVI_SHIFTER) - SLVI_SHIFTER)) * (double)(INT64_C(1) << SLVI_LIMB_BITS);
+}
+
+SLV_INLINE void slvi_partial_add(slvi_partial *partial, slvi_fold_kind kind, const double *scale, double term)
 {
     if (kind == SLVI_FOLD_SUM) {
         partial->value += term;
@@ -68,11 +71,13 @@ SLVI_INLINE void slvi_partial_add(slvi_partial *partial, slvi_fold_kind kind, co
         partial->value = slvi_larger(partial->value, term);
         partial->negated = slvi_larger(partial->negated, -term);
     } else {
-        slvi_add_limbs(partial->limbs, term * scale[0] * scale[1]);
+        term = term * scale[0] * scale[1];
+        for (int i = 0; i < SLVI_LIMBS; i++, term = slvi_rest_of(term))
+            partial->limbs[i] += slvi_limb_of(term);
     }
 }
 
-SLVI_INLINE void slvi_partial_join(slvi_partial *partial, slvi_fold_kind kind, const slvi_partial *other)
+SLV_INLINE void slvi_partial_join(slvi_partial *partial, slvi_fold_kind kind, const slvi_partial *other)
 {
     if (kind == SLVI_FOLD_SUM) {
         partial->value += other->value;

@@ -3,12 +3,7 @@
 #define SLVI_PROGRAM_H
 
 #include <selvage/fields.h>
-
-#if defined(__HIPCC__) || defined(__CUDACC__)
-#define SLVI_INLINE static inline __host__ __device__
-#else
-#define SLVI_INLINE static inline
-#endif
+#include <selvage/kernel.h>
 
 /* The words of an element, four axes, and components. */
 #define SLVI_SEGMENT_DIMS 6
@@ -21,7 +16,7 @@ typedef struct slvi_divisor {
     uint32_t value, magic, shift;
 } slvi_divisor;
 
-SLVI_INLINE uint32_t slvi_divide(uint32_t n, slvi_divisor by)
+SLV_INLINE uint32_t slvi_divide(uint32_t n, slvi_divisor by)
 {
     return ((uint32_t)((uint64_t)n * by.magic >> 32) + n) >> by.shift;
 }
@@ -52,18 +47,48 @@ typedef struct slvi_end {
     int32_t wide_list; /* The list has 64-bit entries. */
 } slvi_end;
 
-/* What happens to a word. In all but a plain copy, a word is one floating-point number. */
+/* What happens to a word. In all but a plain copy, a word is one number. */
 typedef enum slvi_operation {
     SLVI_COPY,
     SLVI_NARROW, /* From a double to a float. */
     SLVI_WIDEN,  /* And back. */
-    SLVI_ROUND   /* Both. */
+    SLVI_ROUND,  /* Both. */
+    SLVI_MERGE,  /* Any number is combined with all that arrived for it. */
+    SLVI_COMBINE /* Or with one word. Only on one CPU thread, which runs the tiles in their order. */
 } slvi_operation;
+
+/* Where one neighbour's part of a group lies. */
+typedef struct slvi_feed {
+    int64_t offset, field_stride, flip;
+} slvi_feed;
+
+/* A block of numbers that arrived: the feed, and the first one's place in a field there. */
+typedef struct slvi_share {
+    uint32_t feed, index;
+} slvi_share;
+
+/* A block of a field, and the range of its shares, which are in the order in which they are combined. */
+typedef struct slvi_target {
+    int64_t offset;
+    uint32_t first, end;
+} slvi_target;
+
+/* For SLVI_MERGE the arrays stand in place of a segment's `from`. Its words are the targets' numbers, with
+ * extent[0] as the block. */
+typedef struct slvi_merge {
+    const slvi_target *targets;
+    const slvi_share *shares;
+    const slvi_feed *feeds;
+    slv_type type;
+    slv_op op;
+    bool narrowed; /* The shares are floats. */
+} slvi_merge;
 
 /* A box of words, copied for each of a range of fields. Words are numbered with dimension 0 fastest
  * and the field slowest. */
 typedef struct slvi_segment {
     slvi_end from, to;
+    slvi_merge merge;
     int64_t first_field;
     slvi_divisor field_words;
     slvi_divisor extent[SLVI_SEGMENT_DIMS];
@@ -111,12 +136,12 @@ typedef struct slvi_signals {
 } slvi_signals;
 
 /* The parties are the peers, and then the progress thread, which stands for all that MPI reaches. */
-SLVI_INLINE int slvi_parties(const slvi_signals *signals)
+SLV_INLINE int slvi_parties(const slvi_signals *signals)
 {
     return signals->npeers + (signals->relay ? 1 : 0);
 }
 
-SLVI_INLINE const uint64_t *slvi_flag_from(const slvi_signals *signals, int party)
+SLV_INLINE const uint64_t *slvi_flag_from(const slvi_signals *signals, int party)
 {
     return party < signals->npeers ? signals->arrived + (int64_t)party * SLVI_FLAG_WORDS
                                    : signals->relay + SLVI_FLAG_WORDS;
@@ -141,19 +166,19 @@ typedef struct slvi_launch {
 } slvi_launch;
 
 /* Which of two buffers a launch uses: a pack runs before its step is counted, an unpack after. */
-SLVI_INLINE int64_t slvi_parity(uint64_t step, uint32_t actions)
+SLV_INLINE int64_t slvi_parity(uint64_t step, uint32_t actions)
 {
     return (int64_t)((step + (actions & SLVI_RAISE ? 0 : 1)) & 1);
 }
 
-SLVI_INLINE int64_t slvi_field_address(const slvi_end *end, slvi_slot slot, int64_t field, int64_t parity)
+SLV_INLINE int64_t slvi_field_address(const slvi_end *end, slvi_slot slot, int64_t field, int64_t parity)
 {
     int64_t base =
         slot.stride == SLVI_LISTED ? ((const int64_t *)slot.base)[field] : slot.base + field * slot.stride;
     return base + end->offset + field * end->field_stride + parity * end->flip;
 }
 
-SLVI_INLINE int64_t slvi_look_up(const slvi_end *end, uint32_t index)
+SLV_INLINE int64_t slvi_look_up(const slvi_end *end, uint32_t index)
 {
     if (!end->list)
         return index;
@@ -161,7 +186,7 @@ SLVI_INLINE int64_t slvi_look_up(const slvi_end *end, uint32_t index)
 }
 
 /* Adds the place of a field's word `index` to the addresses of that field's two ends. */
-SLVI_INLINE void slvi_locate(const slvi_segment *segment, uint32_t index, int64_t *from, int64_t *to)
+SLV_INLINE void slvi_locate(const slvi_segment *segment, uint32_t index, int64_t *from, int64_t *to)
 {
     int last = segment->ndims - 1;
     for (int d = 0; d < last; d++) {

@@ -1,11 +1,26 @@
 /* A checksum of each message, from end to end: of the sender's sources before the pack, and of the
  * receiver's destinations after the unpack. So it sees not only a faulty transport, but also fields that
- * overwrite each other and a caller that touches them in flight. */
+ * overwrite each other and a caller that touches them in flight. In a reverse exchange the destinations
+ * hold more than what arrived, so the receiver sums the message itself. */
 #include "exchange/plan.h"
 
 static size_t buffer_bytes(const slv_plan *plan)
 {
     return plan->cargo.info.bytes[SLV_SEND] + plan->cargo.info.bytes[SLV_RECV];
+}
+
+static slv_status compile_gather(slv_plan *plan, slv_way way, slvi_program *program)
+{
+    if (way == SLV_SEND || !plan->cargo.merges)
+        return slvi_compile_buffer(&plan->cargo, way, true, plan->stream, program);
+    slvi_compiler compiler = {.cargo = &plan->cargo};
+    slv_status status = SLV_OK;
+    for (int i = 0; status == SLV_OK && i < plan->wiring.nlinks; i++) {
+        const slv_message *message = &plan->cargo.messages[i];
+        const slvi_place copy = {SLVI_SLOT_BUFFER, (int64_t)message->offset[SLV_RECV], 0};
+        status = slvi_compile_received(&compiler, message->peer, plan->wiring.links[i].place[SLV_RECV], copy);
+    }
+    return slvi_compile_finish(&compiler, status, plan->stream, program);
 }
 
 slv_status slvi_checksums_init(slv_plan *plan)
@@ -15,7 +30,7 @@ slv_status slvi_checksums_init(slv_plan *plan)
     SLVI_TRY(slv_alloc(plan->cargo.device, SLV_MEMORY_PINNED, buffer_bytes(plan), &checksums->buffer));
     SLVI_TRY(slv_memset(checksums->buffer, 0, buffer_bytes(plan), plan->stream));
     for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
-        SLVI_TRY(slvi_compile_buffer(&plan->cargo, way, true, plan->stream, &checksums->gather[way]));
+        SLVI_TRY(compile_gather(plan, way, &checksums->gather[way]));
         SLVI_TRY(SLVI_NEW(checksums->sums[way], wiring->nlinks));
         for (int i = 0; i < wiring->nlinks; i++) {
             const slvi_link *link = &wiring->links[i];

@@ -45,7 +45,7 @@ static slv_status ferry_out(slv_plan *plan)
 
 static slv_status pack(slv_plan *plan)
 {
-    bool fuse = plan->has_self;
+    bool fuse = plan->can_fuse;
     fuse = fuse && slvi_binding_is_disjoint(&plan->binding); /* order: read-before-written */
     plan->programs = fuse ? &plan->fused : &plan->buffered;
     slvi_stage stages[] = {{&plan->programs->pack, has_parties(plan) ? SLVI_RAISE : 0},

@@ -1,6 +1,8 @@
 /* Making and destroying plans. */
 #include "exchange/plan.h"
 
+#include "device/combine.h"
+
 #include <stdio.h>
 
 static void destroy_orphan(void *plan)
@@ -8,25 +10,31 @@ static void destroy_orphan(void *plan)
     slv_plan_destroy(plan);
 }
 
-static slv_status prepare(slv_plan *plan, const slv_group *groups, int ngroups,
-                          const slv_plan_options *options, slvi_choice *choice)
+/* What a plan is made from. */
+typedef struct recipe {
+    const slv_group *groups;
+    int ngroups;
+    char name[64];
+    slv_memory memory;
+    slvi_choice choice;
+    bool merges;
+    slv_op op;
+} recipe;
+
+static slv_status prepare(slv_plan *plan, const recipe *how)
 {
-    slv_context *context = plan->context;
-    if (options->name)
-        snprintf(plan->name, sizeof plan->name, "'%.60s'", options->name);
-    else
-        snprintf(plan->name, sizeof plan->name, "#%" PRId64, context->plans_made);
-    snprintf(plan->ranges[0], sizeof plan->ranges[0], "selvage start %s", plan->name);
-    snprintf(plan->ranges[1], sizeof plan->ranges[1], "selvage wait %s", plan->name);
+    memcpy(plan->name, how->name, sizeof plan->name);
+    snprintf(plan->ranges[0], sizeof plan->ranges[0], "selvage start %s", how->name);
+    snprintf(plan->ranges[1], sizeof plan->ranges[1], "selvage wait %s", how->name);
+    plan->memory = how->memory;
     slv_device *device;
-    SLVI_TRY(slvi_context_device_for(context, options->memory, &device));
-    *choice = context->choice;
-    if (options->transport)
-        SLVI_TRY(slvi_choice_parse(context, device, options->transport, choice));
+    SLVI_TRY(slvi_context_device_for(plan->context, how->memory, &device));
     SLVI_TRY(slv_stream_create(device, SLV_PRIORITY_HIGH, &plan->stream));
     SLVI_TRY(slv_event_create(device, false, &plan->ready));
     SLVI_TRY(slv_event_create(device, false, &plan->done));
-    SLVI_TRY(slvi_cargo_init(groups, ngroups, plan->stream, &plan->cargo));
+    SLVI_TRY(slvi_cargo_init(how->groups, how->ngroups, plan->stream, &plan->cargo));
+    plan->cargo.merges = how->merges;
+    plan->cargo.op = how->op;
     plan->binding.passenger = (slvi_passenger){
         .owner = plan, .done = plan->done, .board = slvi_plan_board, .destroy = destroy_orphan};
     return slvi_binding_init(&plan->cargo, &plan->binding);
@@ -39,55 +47,19 @@ static slv_status compare_groups(const slvi_cargo *cargo, slv_memory memory)
                                         "the number of fields"};
     enum { FACTS = SLVI_COUNT(facts) };
     char texts[SLV_MAX_GROUPS * FACTS][48];
-    slvi_claim claims[2 + SLV_MAX_GROUPS * FACTS] = {
+    slvi_claim claims[3 + SLV_MAX_GROUPS * FACTS] = {
         {"the number of groups", cargo->ngroups, true},
         {"whether the fields are in host or device memory", memory, false},
+        {"how a reverse exchange combines", cargo->merges ? 1 + (int)cargo->op : 0, false},
     };
     for (int i = 0; i < SLV_MAX_GROUPS * FACTS; i++) {
         const slv_group *group = &cargo->groups[i / FACTS];
         const int64_t values[] = {group->pattern ? group->pattern->serial : 0, group->type, group->wire,
                                   group->nfields};
         snprintf(texts[i], sizeof texts[i], "%s of group %d", facts[i % FACTS], i / FACTS);
-        claims[2 + i] = (slvi_claim){texts[i], values[i % FACTS], i % FACTS == FACTS - 1};
+        claims[3 + i] = (slvi_claim){texts[i], values[i % FACTS], i % FACTS == FACTS - 1};
     }
     return slvi_agree_on(&cargo->context->comm, SLV_OK, claims, SLVI_COUNT(claims));
-}
-
-static slv_status add_link(slvi_compiler *compiler, const slvi_link *link, slv_way way, bool fused)
-{
-    if (fused && link->transport == SLVI_SELF)
-        return way == SLV_SEND ? slvi_compile_self_copy(compiler) : SLV_OK;
-    return way == SLV_SEND ? slvi_compile_gather(compiler, link->route.peer, way, link->place[way])
-                           : slvi_compile_scatter(compiler, link->route.peer, link->place[way]);
-}
-
-static bool is_flagged(const slvi_wiring *wiring, const slvi_link *link)
-{
-    return link->transport == SLVI_PEER ||
-           (link->transport != SLVI_SELF && wiring->cargo->context->info.progress_thread);
-}
-
-/* The links that flags stand for come first, so that those rise while the rest is still being copied. */
-static slv_status add_links(const slvi_wiring *wiring, slv_way way, bool fused, slvi_compiler *compiler)
-{
-    for (int i = 0; i < wiring->nlinks; i++)
-        if (is_flagged(wiring, &wiring->links[i]))
-            SLVI_TRY(add_link(compiler, &wiring->links[i], way, fused));
-    compiler->npeer_segments = compiler->nsegments; /* order: packed-before-flag */
-    for (int i = 0; i < wiring->nlinks; i++)
-        if (!is_flagged(wiring, &wiring->links[i]))
-            SLVI_TRY(add_link(compiler, &wiring->links[i], way, fused));
-    return SLV_OK;
-}
-
-static slv_status compile(slv_plan *plan, bool fused, slvi_programs *programs)
-{
-    for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
-        slvi_compiler compiler = {.cargo = &plan->cargo};
-        SLVI_TRY(slvi_compile_finish(&compiler, add_links(&plan->wiring, way, fused, &compiler), plan->stream,
-                                     way == SLV_SEND ? &programs->pack : &programs->unpack));
-    }
-    return SLV_OK;
 }
 
 static const char *capture_obstacle(const slv_plan *plan)
@@ -107,14 +79,10 @@ static slv_status equip(slv_plan *plan, slvi_choice choice)
     plan->info =
         (slv_plan_info){.name = plan->name, .nroutes = wiring->nlinks, .buffer_bytes = wiring->buffer_bytes};
     plan->info.capture_obstacle = capture_obstacle(plan);
-    for (int i = 0; i < wiring->nlinks; i++) {
-        plan->has_self |= wiring->links[i].transport == SLVI_SELF;
+    for (int i = 0; i < wiring->nlinks; i++)
         for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
             plan->info.bytes[way] += wiring->links[i].route.bytes[way];
-    }
-    SLVI_TRY(compile(plan, false, &plan->buffered));
-    if (plan->has_self)
-        SLVI_TRY(compile(plan, true, &plan->fused));
+    SLVI_TRY(slvi_plan_compile(plan));
     if (plan->context->settings.verify)
         SLVI_TRY(slvi_checksums_init(plan));
     return slv_stream_sync(plan->stream);
@@ -140,31 +108,22 @@ static slv_status hand_to_thread(slv_plan *plan)
     return SLV_OK;
 }
 
-slv_status slv_plan_create_groups(const slv_group *groups, int ngroups, const slv_plan_options *options,
-                                  slv_plan **plan)
+/* A collective step. */
+static slv_status create(slv_context *context, slv_status status, const recipe *how, slv_plan **plan)
 {
-    slv_context *context;
-    SLVI_TRY(slvi_context_of_groups(groups, ngroups, &context));
     SLVI_TRY(slvi_shared_collect(context));
-    context->plans_made++;
-
-    slv_plan_options chosen = slv_plan_defaults();
-    slvi_choice choice = {0};
     slv_plan *made = NULL;
-    slv_status status = plan ? SLV_OK : SLVI_FAIL(SLV_ERR_ARGUMENT, "plan is NULL");
-    if (status == SLV_OK && options)
-        status = slvi_read_sized(options, "slv_plan_options", sizeof chosen, &chosen);
     if (status == SLV_OK)
-        status = SLVI_NEW(made, 1);
+        status = plan ? SLVI_NEW(made, 1) : SLVI_FAIL(SLV_ERR_ARGUMENT, "plan is NULL");
     if (status == SLV_OK) {
         made->context = slvi_context_retain(context);
-        status = prepare(made, groups, ngroups, &chosen, &choice);
+        status = prepare(made, how);
     }
     status = slvi_agree(&context->comm, status);
     if (status == SLV_OK)
-        status = compare_groups(&made->cargo, chosen.memory);
+        status = compare_groups(&made->cargo, how->memory);
     if (status == SLV_OK)
-        status = slvi_agree(&context->comm, equip(made, choice));
+        status = slvi_agree(&context->comm, equip(made, how->choice));
     if (status == SLV_OK && context->info.progress_thread)
         status = slvi_agree(&context->comm, hand_to_thread(made));
     if (status == SLV_OK && context->settings.verify)
@@ -175,6 +134,57 @@ slv_status slv_plan_create_groups(const slv_group *groups, int ngroups, const sl
         *plan = made;
     else
         slv_plan_destroy(made);
+    return status;
+}
+
+static slv_status read_options(slv_context *context, const slv_plan_options *given, recipe *how)
+{
+    slv_plan_options options = slv_plan_defaults();
+    snprintf(how->name, sizeof how->name, "#%" PRId64, ++context->plans_made);
+    if (given)
+        SLVI_TRY(slvi_read_sized(given, "slv_plan_options", sizeof options, &options));
+    if (options.name)
+        snprintf(how->name, sizeof how->name, "'%.60s'", options.name);
+    how->memory = options.memory;
+    how->choice = context->choice;
+    slv_device *device;
+    SLVI_TRY(slvi_context_device_for(context, options.memory, &device));
+    return options.transport ? slvi_choice_parse(context, device, options.transport, &how->choice) : SLV_OK;
+}
+
+slv_status slv_plan_create_groups(const slv_group *groups, int ngroups, const slv_plan_options *options,
+                                  slv_plan **plan)
+{
+    slv_context *context;
+    SLVI_TRY(slvi_context_of_groups(groups, ngroups, &context));
+    recipe how = {groups, .ngroups = ngroups};
+    return create(context, read_options(context, options, &how), &how, plan);
+}
+
+static slv_status reverse_groups(const slvi_cargo *cargo, slv_op op, slv_group *groups)
+{
+    if ((unsigned)op > SLV_MAX)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "a reverse exchange combines by SLV_SUM, SLV_MIN or SLV_MAX");
+    for (int g = 0; g < cargo->ngroups; g++) {
+        if (!slvi_is_number(cargo->groups[g].type))
+            return SLVI_FAIL(SLV_ERR_ARGUMENT, "group %d holds bytes, not numbers, so it cannot be combined",
+                             g);
+        slv_group group = cargo->groups[g];
+        SLVI_TRY(slvi_pattern_reverse(group.pattern, &group.pattern));
+        groups[g] = group;
+    }
+    return SLV_OK;
+}
+
+slv_status slv_plan_reverse(slv_plan *plan, slv_op op, slv_plan **reverse)
+{
+    SLVI_NEED(plan);
+    slv_group groups[SLV_MAX_GROUPS] = {0};
+    recipe how = {groups, plan->cargo.ngroups, "", plan->memory, plan->wiring.ours.choice, true, op};
+    snprintf(how.name, sizeof how.name, "%.54s reversed", plan->name);
+    const slv_status status = create(plan->context, reverse_groups(&plan->cargo, op, groups), &how, reverse);
+    for (int g = 0; g < SLV_MAX_GROUPS; g++)
+        slv_pattern_destroy(groups[g].pattern);
     return status;
 }
 
@@ -192,12 +202,6 @@ const slv_plan_info *slv_plan_describe(const slv_plan *plan)
 const slv_route *slv_plan_route(const slv_plan *plan, int index)
 {
     return plan && index >= 0 && index < plan->wiring.nlinks ? &plan->wiring.links[index].route : NULL;
-}
-
-static void free_programs(slv_device *device, slvi_programs *programs)
-{
-    slvi_program_free(device, &programs->pack);
-    slvi_program_free(device, &programs->unpack);
 }
 
 slv_status slv_plan_destroy(slv_plan *plan)
@@ -221,8 +225,7 @@ slv_status slv_plan_destroy(slv_plan *plan)
     slvi_relay_destroy(plan->relay);
     slv_stream_destroy(plan->stream);
     slvi_checksums_free(plan);
-    free_programs(plan->cargo.device, &plan->fused);
-    free_programs(plan->cargo.device, &plan->buffered);
+    slvi_plan_free_programs(plan);
     slvi_wiring_free(&plan->wiring, plan->state != SLVI_IDLE || status != SLV_OK);
     slvi_binding_free(&plan->binding);
     slvi_cargo_free(&plan->cargo);

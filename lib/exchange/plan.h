@@ -25,6 +25,7 @@ struct slv_plan {
     slv_context *context;
     slv_plan_info info;
     char name[64];
+    slv_memory memory;
     slvi_cargo cargo;
     slvi_binding binding;
     slvi_wiring wiring;
@@ -32,8 +33,9 @@ struct slv_plan {
     bool awaits_relay; /* On the host, since a stream that waited for it could hold up MPI's own copies. */
     slvi_checksums checksums;
     slvi_programs buffered;
-    slvi_programs fused; /* The pack copies this rank's message to itself. Only if it has one. */
-    bool has_self;
+    slvi_programs fused; /* The pack copies this rank's message to itself. Only if it can fuse. */
+    bool can_fuse;
+    void *merge_tables[SLV_MAX_GROUPS];
 
     slv_stream *stream; /* Its own, of high priority, so that an exchange overlaps the caller's kernels. */
     slv_event *ready, *done;
@@ -50,6 +52,10 @@ struct slv_plan {
     slv_traffic traffic[SLVI_TRANSPORTS];
     char ranges[2][80]; /* What a profiler calls its start and its wait. */
 };
+
+/* programs.c. */
+slv_status slvi_plan_compile(slv_plan *plan);
+void slvi_plan_free_programs(slv_plan *plan);
 
 /* As a graph's passenger (exchange.c). */
 slv_status slvi_plan_board(void *owner, int64_t exchanges);

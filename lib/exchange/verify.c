@@ -1,8 +1,10 @@
 /* Runs a plan on scratch fields, and checks every byte of them.
  *
- * Sources hold values coded by rank, group, field, offset and round, and all else is poison. Each rank
+ * Sources hold values coded by rank, group, field, offset and round, and all else is poison; but for a
+ * reverse exchange every element is coded, since poison would swamp a sum. Each rank
  * learns its peers' source offsets, so it can work out what must arrive without using the plan. */
 #include "comm/mail.h"
+#include "device/combine.h"
 #include "exchange/plan.h"
 
 /* Both of the peer transport's buffers, through both forms of exchange. */
@@ -10,8 +12,10 @@ enum { ROUNDS = 4, POISON = 0xfd, BYTES_SHOWN = 16 };
 
 typedef struct scratch {
     int index;
+    const slvi_cargo *cargo;
     const slv_group *group;
     size_t size, field_bytes;
+    int64_t field_elements;
     char *fields;
     unsigned char *expected, *found; /* One field each, on the host. */
     slvi_mail sources, origins;      /* The offsets sent to each peer, and those that it sends from. */
@@ -26,9 +30,12 @@ static void write_code(const scratch *area, origin from, bool has_travelled, uns
 {
     uint64_t code = slvi_mix(slvi_mix((uint64_t)from.rank, (uint64_t)area->index), (uint64_t)from.round);
     code = slvi_mix(slvi_mix(code, (uint64_t)from.field), (uint64_t)from.offset);
-    if (area->group->wire) {
+    if (area->cargo->merges && area->group->type == SLV_F32) {
+        const float value = (float)(code >> 40);
+        memcpy(&code, &value, sizeof value);
+    } else if (area->group->wire || (area->cargo->merges && area->group->type == SLV_F64)) {
         double value = (double)(code >> 11);
-        value = has_travelled ? (float)value : value;
+        value = has_travelled && area->group->wire ? (float)value : value;
         memcpy(&code, &value, sizeof code);
     }
     for (size_t at = 0; at < area->size; at += sizeof code, code = slvi_mix(code, 0))
@@ -39,7 +46,8 @@ static slv_status allocate(slv_plan *plan, scratch *area)
 {
     const slv_pattern *pattern = area->group->pattern;
     area->size = (size_t)slv_type_size(area->group->type);
-    area->field_bytes = (size_t)(slvi_max(pattern->most[SLV_SEND], pattern->most[SLV_RECV]) + 1) * area->size;
+    area->field_elements = slvi_max(pattern->most[SLV_SEND], pattern->most[SLV_RECV]) + 1;
+    area->field_bytes = (size_t)area->field_elements * area->size;
     SLVI_TRY(slv_alloc(plan->cargo.device, SLV_MEMORY_DEVICE,
                        area->field_bytes * (size_t)area->group->nfields, (void **)&area->fields));
     SLVI_TRY(SLVI_NEW(area->expected, (int64_t)area->field_bytes));
@@ -58,6 +66,10 @@ static slv_status allocate(slv_plan *plan, scratch *area)
 static void expect_sources(scratch *area, origin here)
 {
     memset(area->expected, POISON, area->field_bytes);
+    for (size_t at = 0; area->cargo->merges && at < area->field_bytes; at += area->size) {
+        here.offset = (int64_t)(at / area->size);
+        write_code(area, here, false, area->expected + at);
+    }
     for (int i = 0; i < area->sources.count; i++) {
         const slvi_letter *letter = &area->sources.letters[i];
         for (int64_t n = 0; n < letter->bytes / (int64_t)sizeof(int64_t); n++) {
@@ -65,6 +77,14 @@ static void expect_sources(scratch *area, origin here)
             write_code(area, here, false, area->expected + (size_t)here.offset * area->size);
         }
     }
+}
+
+static void arrive(const scratch *area, origin from, unsigned char *element)
+{
+    unsigned char number[sizeof(uint64_t)];
+    write_code(area, from, true, area->cargo->merges ? number : element);
+    if (area->cargo->merges)
+        slvi_combine(element, number, area->group->type, area->cargo->op);
 }
 
 /* Adds what the exchange brings. If it writes offset `sought`, `*writer` says from where. */
@@ -80,8 +100,8 @@ static void expect_arrivals(scratch *area, origin from, int64_t sought, origin *
             for (int64_t n = 0; n < run->count; n++) {
                 int64_t offset = slvi_run_offset(pattern, run, n);
                 from.offset = *source++;
-                write_code(area, from, true, area->expected + (size_t)offset * area->size);
-                if (offset == sought)
+                arrive(area, from, area->expected + (size_t)offset * area->size);
+                if (writer && offset == sought)
                     *writer = from;
             }
         }
@@ -145,13 +165,13 @@ static slv_status inspect(const slv_plan *plan, scratch *area, origin here, slv_
     return SLV_OK;
 }
 
-static slv_status run_round(slv_plan *plan, scratch *areas, int round, slv_stream *stream)
+static slv_status run_round(slv_plan *plan, scratch *areas, int ngroups, int round, slv_stream *stream)
 {
     const origin here = {.rank = plan->context->comm.rank, .round = round};
     slv_fields fields[SLV_MAX_GROUPS];
     slv_status status = SLV_OK;
-    for (int g = 0; status == SLV_OK && g < plan->cargo.ngroups; g++) {
-        fields[g] = slv_strided(areas[g].fields, (int64_t)(areas[g].field_bytes / areas[g].size));
+    for (int g = 0; status == SLV_OK && g < ngroups; g++) {
+        fields[g] = slv_strided(areas[g].fields, areas[g].field_elements);
         status = fill(&areas[g], here, stream);
     }
     SLVI_TRY(slvi_agree(&plan->context->comm, status));
@@ -163,7 +183,7 @@ static slv_status run_round(slv_plan *plan, scratch *areas, int round, slv_strea
     } else {
         SLVI_TRY(slv_exchange_groups(plan, fields, NULL, stream));
     }
-    for (int g = 0; g < plan->cargo.ngroups; g++)
+    for (int g = 0; g < ngroups; g++)
         SLVI_TRY(inspect(plan, &areas[g], here, stream));
     return SLV_OK;
 }
@@ -172,14 +192,15 @@ slv_status slv_plan_verify(slv_plan *plan)
 {
     SLVI_NEED(plan);
     const slvi_comm *comm = &plan->context->comm;
+    const int ngroups = plan->cargo.ngroups;
     scratch areas[SLV_MAX_GROUPS] = {0};
     slv_stream *stream = NULL;
     slv_status status = plan->state == SLVI_IDLE
                             ? slv_stream_create(plan->cargo.device, SLV_PRIORITY_NORMAL, &stream)
                             : SLVI_FAIL(SLV_ERR_STATE, "plan %s is in flight, or has failed", plan->name);
-    for (int g = 0; g < plan->cargo.ngroups; g++) {
+    for (int g = 0; g < ngroups; g++) {
         scratch *area = &areas[g];
-        *area = (scratch){.index = g, .group = &plan->cargo.groups[g]};
+        *area = (scratch){.index = g, .cargo = &plan->cargo, .group = &plan->cargo.groups[g]};
         status = slvi_mail_deliver(comm, status == SLV_OK ? allocate(plan, area) : status, &area->sources,
                                    &area->origins);
     }
@@ -188,12 +209,12 @@ slv_status slv_plan_verify(slv_plan *plan)
     const slv_plan_stats stats = plan->stats;
     plan->checksums.on = false; /* They would only say that something is wrong, and this says what. */
     for (int round = 0; status == SLV_OK && round < ROUNDS; round++)
-        status = slvi_agree(comm, run_round(plan, areas, round, stream));
+        status = slvi_agree(comm, run_round(plan, areas, ngroups, round, stream));
     plan->checksums.on = checksums;
     plan->stats = stats;
 
     slv_stream_destroy(stream);
-    for (int g = 0; g < plan->cargo.ngroups; g++) {
+    for (int g = 0; g < ngroups; g++) {
         slvi_mail_free(&areas[g].origins);
         slvi_mail_free(&areas[g].sources);
         free(areas[g].found);

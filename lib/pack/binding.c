@@ -85,7 +85,7 @@ typedef struct side {
     slv_way way;
     int64_t nfields;
     int64_t first_byte, last_byte; /* That are touched, from the start of a field. */
-    int64_t alignment;             /* Copies take any address, but conversions do not. */
+    int64_t alignment;             /* Copies take any address, but arithmetic does not. */
 } side;
 
 static const char *way_name(side which)
@@ -112,7 +112,7 @@ static slv_status refuse_null(side which, int64_t field)
 
 static slv_status refuse_misaligned(side which, int64_t field)
 {
-    return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s field %" PRId64 " of group %d is not aligned as a double must be",
+    return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s field %" PRId64 " of group %d is not aligned as its type must be",
                      way_name(which), field, which.group);
 }
 
@@ -210,7 +210,7 @@ static slv_status bind_side(slvi_binding *binding, int g, slv_way way, const slv
                   group->nfields,
                   group->pattern->least[way] * size,
                   (group->pattern->most[way] + 1) * size - 1,
-                  group->wire ? size : 1};
+                  group->wire || binding->cargo->merges ? size : 1};
     if (fields[g].list)
         return bind_list(binding, which, fields[g].list);
     int64_t stride = group->nfields > 1 ? slvi_max(fields[g].stride, -SLVI_MAX_BYTES) : 0;

@@ -18,6 +18,8 @@ typedef struct slvi_cargo {
     const void *lists[SLV_MAX_GROUPS]; /* Each pattern's list, where the device can read it. */
     slv_message *messages;             /* In rising order of peer. */
     slv_packer_info info;
+    bool merges; /* What arrives is combined with the destinations, by `op`. For the owner to set. */
+    slv_op op;
 } slvi_cargo;
 
 /* The context of a user's groups, which is needed before they can be checked collectively. */
@@ -41,6 +43,18 @@ static inline bool slvi_group_moves(const slv_group *group, slv_way way)
 static inline int64_t slvi_wire_size(const slv_group *group)
 {
     return slv_type_size(group->wire ? group->wire : group->type);
+}
+
+/* Of a group in one message; and with the gap that follows it. */
+static inline int64_t slvi_group_bytes(const slv_group *group, int peer, slv_way way)
+{
+    const slvi_neighbour *neighbour = slvi_pattern_find(group->pattern, peer);
+    return neighbour ? neighbour->public.count[way] * slvi_wire_size(group) * group->nfields : 0;
+}
+
+static inline int64_t slvi_group_room(const slv_group *group, int peer, slv_way way)
+{
+    return (int64_t)slvi_round_up((size_t)slvi_group_bytes(group, peer, way), SLVI_GROUP_ALIGNMENT);
 }
 
 #endif

@@ -3,15 +3,16 @@
 enum { WIDEST_WORD = 16 };
 
 /* A copy for all the fields of a group, with dimension 0 still counting the bytes of an element; or
- * counting whole elements, if they are converted. */
+ * counting whole elements, if they are numbers to work on. */
 typedef struct shape {
     slvi_end from, to;
     int64_t extent[SLVI_SEGMENT_DIMS];
     int ndims;
     slvi_operation operation;
+    slvi_merge merge;
 } shape;
 
-static slvi_divisor divisor_for(int64_t value)
+slvi_divisor slvi_divisor_for(int64_t value)
 {
     uint32_t shift = 0;
     while (INT64_C(1) << shift < value)
@@ -54,12 +55,13 @@ static slvi_segment count_in_words(const shape *copy, int64_t *field_words)
     int64_t bits = WIDEST_WORD | copy->extent[0] | alignment_bits(&copy->from, copy->ndims) |
                    alignment_bits(&copy->to, copy->ndims);
     const int64_t word = copy->operation == SLVI_COPY ? bits & -bits : 1;
-    slvi_segment segment = {.from = copy->from, .to = copy->to, .operation = copy->operation};
-    segment.word_bytes = (int32_t)(word * copy->from.stride[0]);
+    slvi_segment segment = {
+        .from = copy->from, .to = copy->to, .merge = copy->merge, .operation = copy->operation};
+    segment.word_bytes = (int32_t)(copy->operation == SLVI_COPY ? word : copy->from.stride[0]);
     *field_words = 1;
     for (int d = copy->extent[0] == word && copy->ndims > 1; d < copy->ndims; d++, segment.ndims++) {
         int64_t extent = d == 0 ? copy->extent[0] / word : copy->extent[d];
-        segment.extent[segment.ndims] = divisor_for(slvi_min(extent, INT32_MAX));
+        segment.extent[segment.ndims] = slvi_divisor_for(slvi_min(extent, INT32_MAX));
         segment.from.stride[segment.ndims] = (d == 0 ? word : 1) * copy->from.stride[d];
         segment.to.stride[segment.ndims] = (d == 0 ? word : 1) * copy->to.stride[d];
         *field_words = slvi_times(*field_words, extent);
@@ -72,12 +74,18 @@ static slv_status add_copy(slvi_compiler *compiler, shape *copy, int64_t nfields
     simplify(copy);
     int64_t field_words;
     slvi_segment segment = count_in_words(copy, &field_words);
+    return slvi_compile_segment(compiler, segment, field_words, nfields);
+}
+
+slv_status slvi_compile_segment(slvi_compiler *compiler, slvi_segment segment, int64_t field_words,
+                                int64_t nfields)
+{
     if (field_words > INT32_MAX)
         return SLVI_FAIL(SLV_ERR_LIMIT,
                          "one field sends one peer %" PRId64
                          " words of %d bytes; the limit is 2^31 - 1 words",
                          field_words, segment.word_bytes);
-    segment.field_words = divisor_for(field_words);
+    segment.field_words = slvi_divisor_for(field_words);
     for (int64_t at_once = INT32_MAX / field_words; segment.first_field < nfields;
          segment.first_field += at_once) {
         segment.words = (uint32_t)(slvi_min(at_once, nfields - segment.first_field) * field_words);
@@ -93,13 +101,16 @@ static slvi_end field_end(const slvi_cargo *cargo, int g, slv_way way, const slv
     const slv_pattern *pattern = cargo->groups[g].pattern;
     const int64_t size = slv_type_size(cargo->groups[g].type);
     slvi_end end = {.slot = slvi_slot_of(g, way), .wide_list = pattern->wide_list};
-    copy->extent[0] = cargo->groups[g].wire ? 1 : size;
-    end.stride[0] = size / copy->extent[0];
+    end.stride[0] = copy->operation == SLVI_COPY ? 1 : size;
+    copy->extent[0] = pattern->block * size / end.stride[0];
     if (pattern->list) {
         copy->ndims = 2;
-        copy->extent[1] = run->count;
-        end.stride[1] = size;
-        end.list = (const char *)cargo->lists[g] + run->list_first * (pattern->wide_list ? 8 : 4);
+        copy->extent[1] = run->count / pattern->block;
+        end.stride[1] = pattern->block * size;
+        if (run->consecutive)
+            end.offset = slvi_run_offset(pattern, run, 0) * size;
+        else
+            end.list = (const char *)cargo->lists[g] + run->list_first * (pattern->wide_list ? 8 : 4);
         return end;
     }
     copy->ndims = 1 + SLVI_BOX_DIMS;
@@ -115,7 +126,7 @@ static slvi_end buffer_end(slvi_place place, int64_t field_stride, int64_t size,
 {
     slvi_end end = {
         .slot = place.slot, .offset = place.offset, .flip = place.flip, .field_stride = field_stride};
-    end.stride[0] = size / copy->extent[0];
+    end.stride[0] = copy->operation == SLVI_COPY ? 1 : size;
     for (int d = 1; d < copy->ndims; d++)
         end.stride[d] = end.stride[d - 1] * copy->extent[d - 1];
     return end;
@@ -134,6 +145,10 @@ static slv_status add_message(slvi_compiler *compiler, int peer, slv_way way, bo
         for (int r = 0; r < neighbour->nruns[way]; r++) {
             const slvi_run *run = &group->pattern->runs[neighbour->first_run[way] + r];
             shape copy = {.operation = !group->wire ? SLVI_COPY : gather ? SLVI_NARROW : SLVI_WIDEN};
+            if (cargo->merges && !gather) {
+                copy.operation = SLVI_COMBINE;
+                copy.merge = (slvi_merge){.type = group->type, .op = cargo->op, .narrowed = group->wire};
+            }
             slvi_end fields = field_end(cargo, g, way, run, &copy);
             slvi_end buffer = buffer_end(run_place, group->nfields > 1 ? field_bytes : 0, size, &copy);
             copy.from = gather ? fields : buffer;
@@ -141,7 +156,7 @@ static slv_status add_message(slvi_compiler *compiler, int peer, slv_way way, bo
             SLVI_TRY(add_copy(compiler, &copy, group->nfields));
             run_place.offset += run->count * size;
         }
-        place.offset += (int64_t)slvi_round_up((size_t)(field_bytes * group->nfields), SLVI_GROUP_ALIGNMENT);
+        place.offset += slvi_group_room(group, peer, way);
     }
     return SLV_OK;
 }
@@ -179,6 +194,36 @@ slv_status slvi_compile_bytes(slvi_compiler *compiler, void *to, const void *fro
                   .extent = {bytes},
                   .ndims = 1};
     return add_copy(compiler, &copy, 1);
+}
+
+slv_status slvi_compile_received(slvi_compiler *compiler, int peer, slvi_place from, slvi_place to)
+{
+    for (int g = 0; g < compiler->cargo->ngroups; g++) {
+        const slv_group *group = &compiler->cargo->groups[g];
+        shape copy = {.from = {.offset = from.offset, .flip = from.flip, .stride = {1}, .slot = from.slot},
+                      .to = {.offset = to.offset, .stride = {1}, .slot = to.slot},
+                      .extent = {slvi_group_bytes(group, peer, SLV_RECV)},
+                      .ndims = 1};
+        if (copy.extent[0] > 0)
+            SLVI_TRY(add_copy(compiler, &copy, 1));
+        from.offset += slvi_group_room(group, peer, SLV_RECV);
+        to.offset += slvi_group_room(group, peer, SLV_RECV);
+    }
+    return SLV_OK;
+}
+
+slv_status slvi_compile_zeros(slvi_compiler *compiler, const void *zeros, const int64_t *offsets,
+                              int64_t count, int64_t size, int64_t components, int64_t component_stride)
+{
+    shape copy = {.from = {.offset = (int64_t)zeros},
+                  .to = {.field_stride = component_stride * size,
+                         .stride = {1, size},
+                         .list = offsets,
+                         .slot = SLVI_SLOT_BUFFER,
+                         .wide_list = true},
+                  .extent = {size, count},
+                  .ndims = 2};
+    return count > 0 ? add_copy(compiler, &copy, components) : SLV_OK;
 }
 
 slv_status slvi_compile_buffer(const slvi_cargo *cargo, slv_way way, bool gather, slv_stream *stream,

@@ -36,10 +36,15 @@ SPECIALISED void move_batch(motion how, const slv_coupling *coupling, slvi_batch
     char *theirs = slvi_batch_values(coupling, batch, attribute, &stride);
     for (int64_t p = batch.first; p < batch.first + batch.count; p++, theirs += stride) {
         char *ours = column.own.data + (size_t)(place ? place[p] : p) * column.wire_bytes;
+        slvi_prefetch_ahead(theirs, stride);
         if (how == COPY_OUT)
             memcpy(ours, theirs, column.bytes);
         else if (how == COPY_BACK)
             memcpy(theirs, ours, column.bytes);
+        else if (column.attribute.count == 3)
+#pragma GCC unroll 3
+            for (int i = 0; i < 3; i++)
+                move_value(how, theirs, ours, i, column.attribute.type);
         else
             for (int i = 0; i < column.attribute.count; i++)
                 move_value(how, theirs, ours, i, column.attribute.type);

@@ -1,6 +1,7 @@
 /* Making and destroying couplings. */
 #include "particles/coupling.h"
 
+#include <float.h>
 #include <math.h>
 
 enum { MAX_ATTRIBUTE_BYTES = 1 << 20 };
@@ -33,13 +34,17 @@ static slv_status read_axis(slv_coupling *coupling, const slv_coupling_spec *spe
     const slv_attribute *position = &coupling->columns[coupling->position].attribute;
     slvi_axis *axis = &coupling->axes[index];
     axis->periodic = spec->periodic[index] || (spec->grid && spec->grid->info.periodic[index]);
-    if (!axis->periodic && !spec->grid)
+    const bool single = position->wire || position->type == SLV_F32;
+    if (!axis->periodic && !spec->grid) {
+        axis->most = axis->hi = single ? FLT_MAX : DBL_MAX;
+        axis->least = axis->lo = -axis->hi;
         return SLV_OK;
+    }
     axis->length = spec->length[index];
     axis->least = axis->lo = spec->origin[index];
     axis->hi = axis->lo + axis->length;
     axis->most = nextafter(axis->hi, -INFINITY);
-    if (position->wire || position->type == SLV_F32) {
+    if (single) {
         const float lo = (float)axis->lo, hi = (float)axis->hi;
         axis->least = lo < axis->lo ? nextafterf(lo, INFINITY) : lo;
         axis->most = hi < axis->hi ? hi : nextafterf(hi, -INFINITY);

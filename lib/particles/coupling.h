@@ -94,6 +94,12 @@ static inline char *slvi_batch_values(const slv_coupling *coupling, slvi_batch b
     return start + (size_t)batch.index * *stride;
 }
 
+/* Structs are too far apart for the processor to keep up with on its own. */
+static inline void slvi_prefetch_ahead(const char *values, size_t stride)
+{
+    __builtin_prefetch((const void *)((uintptr_t)values + 32 * stride));
+}
+
 /* positions.c. The first fills in the trip's holders and places. */
 slv_status slvi_route(const slv_coupling *coupling, const slvi_crowd *crowd, slvi_trip *trip);
 int64_t slvi_pack_positions(const slv_coupling *coupling, slvi_batch batch, const int64_t *place);

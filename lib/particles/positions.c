@@ -38,33 +38,47 @@ static double bring_inside(const slvi_axis *axis, double x)
     return fmin(fmax(x, axis->least), axis->most);
 }
 
-/* Rounding keeps a number between two floats, so it stays inside. */
-static inline double as_held(const slvi_axis *axis, double x, precision kind)
+/* Brings a coordinate between `least` and `most`, where rounding will leave it. False if it must be refused.
+ */
+static inline bool hold(const slvi_axis *axis, double *x)
 {
-    if (axis->length > 0 && !(x >= axis->least && x <= axis->most))
-        x = bring_inside(axis, x);
-    return kind.held_single ? (float)x : x;
+    if (*x >= axis->least && *x <= axis->most)
+        return true;
+    *x = bring_inside(axis, *x);
+    return !isnan(*x);
 }
 
-int64_t slvi_pack_positions(const slv_coupling *coupling, slvi_batch batch, const int64_t *place)
+static inline __attribute__((always_inline)) int64_t pack_positions(const slv_coupling *coupling,
+                                                                    slvi_batch batch, const int64_t *place,
+                                                                    precision kind, int ndims)
 {
-    const precision kind = precision_of(coupling);
-    const int ndims = coupling->ndims;
     void *own = coupling->columns[coupling->position].own.data;
     size_t stride;
     const char *position = slvi_batch_values(coupling, batch, coupling->position, &stride);
-    for (int64_t p = batch.first; p < batch.first + batch.count; p++, position += stride)
+    for (int64_t p = batch.first; p < batch.first + batch.count; p++, position += stride) {
+        slvi_prefetch_ahead(position, stride);
+        const int64_t at = (place ? place[p] : p) * ndims;
+#pragma GCC unroll 3
         for (int axis = 0; axis < ndims; axis++) {
-            const double x = as_held(&coupling->axes[axis], read_coordinate(position, axis, kind), kind);
-            const int64_t at = (place ? place[p] : p) * ndims + axis;
-            if (!isfinite(x))
+            double x = read_coordinate(position, axis, kind);
+            if (!hold(&coupling->axes[axis], &x))
                 return p;
             if (kind.held_single)
-                ((float *)own)[at] = (float)x;
+                ((float *)own)[at + axis] = (float)x;
             else
-                ((double *)own)[at] = x;
+                ((double *)own)[at + axis] = x;
         }
+    }
     return INT64_MAX;
+}
+
+/* The usual case has a loop of its own. */
+int64_t slvi_pack_positions(const slv_coupling *coupling, slvi_batch batch, const int64_t *place)
+{
+    const precision kind = precision_of(coupling);
+    if (coupling->ndims == 3 && !kind.single && kind.held_single)
+        return pack_positions(coupling, batch, place, (precision){false, true}, 3);
+    return pack_positions(coupling, batch, place, kind, coupling->ndims);
 }
 
 slv_status slvi_refuse_position(const slv_coupling *coupling, const slvi_crowd *crowd, int64_t particle)
@@ -74,7 +88,7 @@ slv_status slvi_refuse_position(const slv_coupling *coupling, const slvi_crowd *
     const char *position = slvi_batch_values(coupling, slvi_crowd_batch(crowd, particle, particle + 1),
                                              coupling->position, &stride);
     int axis = 0;
-    while (isfinite(as_held(&coupling->axes[axis], read_coordinate(position, axis, kind), kind)))
+    while (hold(&coupling->axes[axis], &(double){read_coordinate(position, axis, kind)}))
         axis++;
     const double x = read_coordinate(position, axis, kind);
     const int64_t run = slvi_last_at_or_below(crowd->first, crowd->nruns, particle);
@@ -98,9 +112,11 @@ static int64_t locate_batch(const slv_coupling *coupling, slvi_batch batch, cons
     for (int64_t p = batch.first; p < batch.first + batch.count; p++, position += stride)
         for (int a = coupling->ndims - 1; a >= 0; a--) {
             const slvi_axis *axis = &coupling->axes[a];
-            const double x = as_held(axis, read_coordinate(position, a, kind), kind);
-            if (!isfinite(x))
+            double x = read_coordinate(position, a, kind);
+            slvi_prefetch_ahead(position, stride);
+            if (!hold(axis, &x))
                 return p;
+            x = kind.held_single ? (float)x : x;
             const int64_t cell =
                 slvi_min((int64_t)((x - axis->lo) * axis->cells_per_length), info->cells[a] - 1);
             places[p] = places[p] * info->procs[a] + slvi_grid_coordinate(coupling->grid, a, cell);

@@ -148,10 +148,37 @@ static slv_status examine_lists(const slvi_draft *draft, slv_pattern *pattern, s
     return SLV_OK;
 }
 
+static void find_consecutive_runs(slv_pattern *pattern)
+{
+    for (slvi_run *run = pattern->runs; pattern->list && run < pattern->runs + pattern->nruns; run++) {
+        const int64_t first = slvi_list_entry(pattern, run->list_first);
+        run->consecutive = true;
+        for (int64_t i = 1; i < run->count && run->consecutive; i++)
+            run->consecutive = slvi_list_entry(pattern, run->list_first + i) == first + i;
+    }
+}
+
+/* Until now everything has counted the list's entries. */
+static void count_in_elements(slv_pattern *pattern, int64_t block)
+{
+    pattern->block = block;
+    for (int r = 0; r < pattern->nruns; r++)
+        pattern->runs[r].count *= block;
+    for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
+        if (pattern->info.count[way] == 0)
+            continue;
+        pattern->info.count[way] *= block;
+        pattern->least[way] *= block;
+        pattern->most[way] = (pattern->most[way] + 1) * block - 1;
+        for (int i = 0; i < pattern->info.nneighbours; i++)
+            pattern->neighbours[i].public.count[way] *= block;
+    }
+}
+
 static slv_status assemble(const slvi_draft *draft, slv_pattern *pattern)
 {
     pattern->context = slvi_context_retain(draft->context);
-    pattern->references = 1;
+    pattern->references = pattern->block = 1;
     pattern->info.extent[SLV_SEND] = draft->extent[SLV_SEND];
     pattern->info.extent[SLV_RECV] = draft->extent[SLV_RECV];
     pattern->info.disjoint = !draft->overlapping;
@@ -163,9 +190,11 @@ static slv_status assemble(const slvi_draft *draft, slv_pattern *pattern)
     }
     measure(draft, pattern);
     SLVI_TRY(gather_runs(draft, pattern));
+    find_consecutive_runs(pattern);
     slvi_set written = {0};
     slv_status status = draft->listed ? examine_lists(draft, pattern, &written) : SLV_OK;
     slvi_set_free(&written);
+    count_in_elements(pattern, slvi_max(draft->block, 1));
     return status;
 }
 

@@ -27,6 +27,7 @@ typedef struct slvi_draft {
     slv_context *context;
     int64_t extent[2];
     bool listed;      /* The pieces are lists, on every rank. */
+    int64_t block;    /* For lists: 0, or how many elements each entry stands for. */
     bool overlapping; /* For boxes: sources may be destinations. Lists are examined. */
     slvi_naming naming;
     slv_velocities velocities;

@@ -39,11 +39,9 @@ void slvi_box_span(const slvi_box *box, int64_t *least, int64_t *most)
 
 int64_t slvi_run_offset(const slv_pattern *pattern, const slvi_run *run, int64_t index)
 {
-    if (pattern->list) {
-        int64_t at = run->list_first + index;
-        return pattern->wide_list ? ((const int64_t *)pattern->list)[at]
-                                  : ((const int32_t *)pattern->list)[at];
-    }
+    if (pattern->list)
+        return slvi_list_entry(pattern, run->list_first + index / pattern->block) * pattern->block +
+               index % pattern->block;
     int64_t offset = run->box.first;
     for (int d = 0; d < SLVI_BOX_DIMS && index > 0; d++) {
         offset += index % run->box.extent[d] * run->box.stride[d];

@@ -22,6 +22,7 @@ typedef struct slvi_run {
     int64_t count;
     slvi_box box;
     int64_t list_first;
+    bool consecutive; /* Its entries count up by one, so a copy need not read them. */
 } slvi_run;
 
 /* A neighbour's runs match this rank's one for one, in the same order and with the same extents. */
@@ -49,6 +50,7 @@ struct slv_pattern {
     int64_t least[2], most[2]; /* Of the offsets, by way. */
     void *list;                /* NULL if the runs are boxes. */
     bool wide_list;
+    int64_t block;     /* An entry `e` of the list stands for this many offsets, from `e * block`. */
     void *device_list; /* Uploaded for the first plan, and shared by all. */
     slvi_naming naming;
     int64_t references;
@@ -64,11 +66,19 @@ static inline size_t slvi_pattern_list_bytes(const slv_pattern *pattern)
 {
     size_t entries =
         pattern->list ? (size_t)(pattern->info.count[SLV_SEND] + pattern->info.count[SLV_RECV]) : 0;
-    return entries * (pattern->wide_list ? sizeof(int64_t) : sizeof(int32_t));
+    return entries / (size_t)pattern->block * (pattern->wide_list ? sizeof(int64_t) : sizeof(int32_t));
 }
+
+/* Local. A copy with the two ways exchanged, whose destinations may repeat. */
+slv_status slvi_pattern_reverse(const slv_pattern *pattern, slv_pattern **reverse);
 
 /* NULL if the rank is not a neighbour. */
 const slvi_neighbour *slvi_pattern_find(const slv_pattern *pattern, int rank);
+
+static inline int64_t slvi_list_entry(const slv_pattern *pattern, int64_t at)
+{
+    return pattern->wide_list ? ((const int64_t *)pattern->list)[at] : ((const int32_t *)pattern->list)[at];
+}
 
 int64_t slvi_run_offset(const slv_pattern *pattern, const slvi_run *run, int64_t index);
 

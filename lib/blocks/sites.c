@@ -1,0 +1,183 @@
+/* A selection's sites, and the zeroing of the others. */
+#include "blocks/blocks.h"
+#include "pack/compile.h"
+
+enum { ZERO_WORDS = 2 };
+
+/* A slv_site_list on the host. */
+typedef struct listing {
+    slv_site *sites;
+    int64_t *starts;
+    int64_t nsites, nblocks;
+} listing;
+
+static slv_status add_block(const slv_blocks *blocks, const slv_box *part, listing *list)
+{
+    const int64_t before = list->nsites;
+    slv_site site = slvi_box_first(part);
+    do
+        if (slvi_blocks_offset(blocks, site, 0) >= 0) {
+            SLVI_TRY(slvi_grow(&list->sites, list->nsites, sizeof site));
+            list->sites[list->nsites++] = site;
+        }
+    while (slvi_box_next(part, &site));
+    if (list->nsites == before)
+        return SLV_OK;
+    SLVI_TRY(slvi_grow(&list->starts, list->nblocks + 1, sizeof *list->starts));
+    list->starts[++list->nblocks] = list->nsites;
+    return SLV_OK;
+}
+
+static slv_status list_sites(const slv_blocks *blocks, slv_selection selection, listing *list)
+{
+    const slv_colouring *colouring = &blocks->info.colouring;
+    SLVI_TRY(slvi_grow(&list->starts, 0, sizeof *list->starts));
+    list->starts[0] = 0;
+    slv_box owned = {{0}, {0}}, touched;
+    for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
+        owned.hi[axis] = blocks->grid->info.owned[axis];
+        if (owned.hi[axis] == 0)
+            return SLV_OK;
+        touched.lo[axis] = colouring->first[axis] / colouring->block[axis];
+        touched.hi[axis] = (colouring->first[axis] + owned.hi[axis] - 1) / colouring->block[axis] + 1;
+    }
+    slv_site block = slvi_box_first(&touched);
+    do {
+        slv_box part;
+        for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
+            part.lo[axis] = (int64_t)block.at[axis] * colouring->block[axis] - colouring->first[axis];
+            part.hi[axis] = part.lo[axis] + colouring->block[axis];
+        }
+        slvi_box_intersect(&part, &owned);
+        if (slv_site_is_active(colouring, selection, slvi_box_first(&part)))
+            SLVI_TRY(add_block(blocks, &part, list));
+    } while (slvi_box_next(&touched, &block));
+    return SLV_OK;
+}
+
+static slv_status upload_list(slv_blocks *blocks, const listing *list, slv_site_list *copy)
+{
+    void *sites, *starts;
+    SLVI_TRY(slvi_upload(list->sites, (size_t)list->nsites * sizeof(slv_site), blocks->stream, &sites));
+    const slv_status status =
+        slvi_upload(list->starts, (size_t)(list->nblocks + 1) * sizeof(int64_t), blocks->stream, &starts);
+    if (status == SLV_OK)
+        *copy = (slv_site_list){list->nsites, list->nblocks, sites, starts};
+    else
+        slv_free(blocks->context->device, sites);
+    return status;
+}
+
+slv_status slv_blocks_sites(slv_blocks *blocks, slv_selection selection, const slv_site_list **list)
+{
+    SLVI_NEED(blocks);
+    SLVI_NEED(list);
+    SLVI_TRY(slvi_check_selection(selection));
+    slv_site_list *kept = &blocks->lists[selection];
+    if (!kept->block_starts) {
+        listing made = {0};
+        slv_status status = list_sites(blocks, selection, &made);
+        if (status == SLV_OK)
+            status = upload_list(blocks, &made, kept);
+        free(made.starts);
+        free(made.sites);
+        SLVI_TRY(status);
+    }
+    *list = kept;
+    return SLV_OK;
+}
+
+static slv_status compile_eraser(slv_blocks *blocks, const listing *others, slvi_eraser *eraser)
+{
+    int64_t *table;
+    SLVI_TRY(SLVI_NEW(table, ZERO_WORDS + others->nsites));
+    for (int64_t i = 0; i < others->nsites; i++)
+        table[ZERO_WORDS + i] = slvi_blocks_offset(blocks, others->sites[i], 0);
+    slv_status status = slvi_upload(table, (size_t)(ZERO_WORDS + others->nsites) * sizeof *table,
+                                    blocks->stream, &eraser->table);
+    free(table);
+    SLVI_TRY(status);
+    slvi_compiler compiler = {.cargo = &(slvi_cargo){.device = blocks->context->device}};
+    status = slvi_compile_zeros(&compiler, eraser->table, (const int64_t *)eraser->table + ZERO_WORDS,
+                                others->nsites, eraser->size, blocks->components,
+                                blocks->info.colouring.component_stride);
+    return slvi_compile_finish(&compiler, status, blocks->stream, &eraser->program);
+}
+
+static slv_status find_eraser(slv_blocks *blocks, slv_selection kept, int64_t size,
+                              const slvi_program **program)
+{
+    int i = 0;
+    while (i < blocks->nerasers && (blocks->erasers[i].kept != kept || blocks->erasers[i].size != size))
+        i++;
+    if (i == blocks->nerasers) {
+        SLVI_TRY(slvi_grow(&blocks->erasers, i, sizeof *blocks->erasers));
+        slvi_eraser made = {kept, .size = size};
+        listing others = {0};
+        slv_status status = list_sites(blocks, kept == SLV_RED ? SLV_BLACK : SLV_RED, &others);
+        if (status == SLV_OK)
+            status = compile_eraser(blocks, &others, &made);
+        free(others.starts);
+        free(others.sites);
+        if (status != SLV_OK) {
+            slv_free(blocks->context->device, made.table);
+            return status;
+        }
+        blocks->erasers[blocks->nerasers++] = made;
+    }
+    *program = &blocks->erasers[i].program;
+    return SLV_OK;
+}
+
+static slv_status check_field(const slv_blocks *blocks, const void *field)
+{
+    slv_device *device = blocks->context->device;
+    slv_memory kind;
+    SLVI_NEED(field);
+    SLVI_TRY(slv_memory_of(device, field, &kind));
+    if (kind == SLV_MEMORY_HOST && !device->backend->immediate)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "the field is not in device memory");
+    return SLV_OK;
+}
+
+slv_status slv_blocks_zero_others(slv_blocks *blocks, slv_selection selection, slv_type type, void *field,
+                                  slv_stream *stream)
+{
+    SLVI_NEED(blocks);
+    SLVI_TRY(slvi_check_selection(selection));
+    const int64_t size = slv_type_size(type);
+    if (size < 1 || slvi_times(size, blocks->info.extent) >= SLVI_MAX_BYTES)
+        return SLVI_FAIL(
+            SLV_ERR_ARGUMENT,
+            "the type is not one such as SLV_F64 or SLV_BYTES(n), or the field's size overflows");
+    stream = stream ? stream : slv_default_stream(blocks->context->device);
+    if (stream->device != blocks->context->device)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "the stream was not made from the context's device");
+    if (selection == SLV_ALL_SITES)
+        return SLV_OK;
+    const slvi_program *program;
+    SLVI_TRY(find_eraser(blocks, selection, size, &program));
+    if (program->ntiles == 0)
+        return SLV_OK;
+    SLVI_TRY(check_field(blocks, field));
+    const slvi_launch launch = {*program, .slots[SLVI_SLOT_BUFFER].base = (int64_t)field};
+    SLVI_TRY(stream->device->backend->run(&launch, stream));
+    if (slvi_is_capturing(stream))
+        return SLV_OK;
+    SLVI_TRY(slv_stream_wait(stream, blocks->erased));
+    return slv_event_record(blocks->erased, stream);
+}
+
+void slvi_blocks_free_lists(slv_blocks *blocks)
+{
+    slv_device *device = blocks->context->device;
+    for (int s = 0; s < SLVI_SELECTIONS; s++) {
+        slv_free(device, (void *)blocks->lists[s].sites);
+        slv_free(device, (void *)blocks->lists[s].block_starts);
+    }
+    for (int i = 0; i < blocks->nerasers; i++) {
+        slvi_program_free(device, &blocks->erasers[i].program);
+        slv_free(device, blocks->erasers[i].table);
+    }
+    free(blocks->erasers);
+}

@@ -1,0 +1,235 @@
+/* If all ranks own ranges, each home has an equal slice of the span that they cover, and keeps the ranges
+ * that touch it. Otherwise a hash picks each index's home, which keeps it in a hash table. */
+#include "pattern/directory.h"
+
+#include "pattern/draft.h"
+
+/* A range, or one index and its place at its owner. */
+typedef struct claim {
+    int64_t index, count_or_place;
+} claim;
+
+typedef struct entry {
+    claim what;
+    int64_t owner; /* Plus one, so that zeroed memory is an empty table. */
+} entry;
+
+typedef struct directory {
+    const slvi_comm *comm;
+    bool ranges;
+    int64_t least;
+    uint64_t slice;
+    entry *entries;
+    int64_t nentries; /* A power of two, for a hash table. */
+} directory;
+
+static int64_t home_of(const directory *book, int64_t index)
+{
+    const uint64_t nranks = (uint64_t)book->comm->size;
+    if (!book->ranges)
+        return (int64_t)((slvi_mix(1, (uint64_t)index) >> 32) * nranks >> 32);
+    const uint64_t home = ((uint64_t)index - (uint64_t)book->least) / book->slice;
+    return (int64_t)(home < nranks ? home : 0);
+}
+
+static int64_t owned_index(const slv_ghosts_spec *spec, int64_t place)
+{
+    return spec->is_range ? spec->first + place : slvi_index_at(spec->owned, place);
+}
+
+/* Writes to each index's home: the index, and its place too if it is owned. `*order` is the order of writing.
+ */
+static slv_status write_home(const directory *book, const slv_ghosts_spec *spec, bool owned, int64_t **order,
+                             slvi_mail *out)
+{
+    const int64_t count = owned ? spec->owned.count : spec->needed.count;
+    int64_t *homes;
+    SLVI_TRY(SLVI_NEW(homes, count));
+    for (int64_t i = 0; i < count; i++)
+        homes[i] = home_of(book, owned ? owned_index(spec, i) : slvi_index_at(spec->needed, i));
+    const slv_status status = slvi_mail_sort(homes, count, order, out);
+    free(homes);
+    SLVI_TRY(status);
+    for (int l = 0; l < out->count; l++)
+        out->letters[l].bytes *= (int64_t)(owned ? sizeof(claim) : sizeof(int64_t));
+    SLVI_TRY(slvi_mail_make_room(out));
+    const int64_t *place = *order;
+    for (const slvi_letter *letter = out->letters; letter < out->letters + out->count; letter++)
+        for (int64_t *word = letter->data, *end = word + letter->bytes / 8; word < end; place++) {
+            *word++ = owned ? owned_index(spec, *place) : slvi_index_at(spec->needed, *place);
+            if (owned)
+                *word++ = *place;
+        }
+    return SLV_OK;
+}
+
+static slv_status write_range(const directory *book, const slv_ghosts_spec *spec, slvi_mail *out)
+{
+    if (spec->owned.count == 0)
+        return SLV_OK;
+    for (int64_t home = home_of(book, spec->first);
+         home <= home_of(book, spec->first + (spec->owned.count - 1)); home++) {
+        claim *range;
+        SLVI_TRY(slvi_mail_add(out, (int)home, sizeof *range, &range));
+        *range = (claim){spec->first, spec->owned.count};
+    }
+    return SLV_OK;
+}
+
+static slv_status refuse_two_owners(int64_t index, int64_t one, int64_t other)
+{
+    if (one == other)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "rank %" PRId64 " owns index %" PRId64 " twice", one, index);
+    return SLVI_FAIL(SLV_ERR_ARGUMENT,
+                     "index %" PRId64 " is owned by both rank %" PRId64 " and rank %" PRId64, index,
+                     slvi_min(one, other), slvi_max(one, other));
+}
+
+static int by_index(const void *a, const void *b)
+{
+    const int64_t first = ((const entry *)a)->what.index, second = ((const entry *)b)->what.index;
+    return (first > second) - (first < second);
+}
+
+static bool holds(const entry *range, int64_t index)
+{
+    return (uint64_t)index - (uint64_t)range->what.index < (uint64_t)range->what.count_or_place;
+}
+
+static slv_status file_ranges(directory *book, const slvi_mail *in)
+{
+    book->nentries = in->count;
+    SLVI_TRY(SLVI_NEW(book->entries, in->count));
+    entry *all = book->entries;
+    for (int l = 0; l < in->count; l++)
+        all[l] = (entry){*(const claim *)in->letters[l].data, in->letters[l].rank + 1};
+    qsort(all, (size_t)in->count, sizeof *all, by_index);
+    for (int l = 1; l < in->count; l++)
+        if (holds(&all[l - 1], all[l].what.index))
+            return refuse_two_owners(all[l].what.index, all[l - 1].owner - 1, all[l].owner - 1);
+    return SLV_OK;
+}
+
+static uint64_t first_slot(const directory *book, int64_t index)
+{
+    return slvi_mix(0, (uint64_t)index) & (uint64_t)(book->nentries - 1);
+}
+
+static entry *slot_for(const directory *book, int64_t index)
+{
+    uint64_t at = first_slot(book, index);
+    while (book->entries[at].owner && book->entries[at].what.index != index)
+        at = (at + 1) & (uint64_t)(book->nentries - 1);
+    return &book->entries[at];
+}
+
+/* A large table misses the cache at every step, so its lines are fetched this far ahead. */
+enum { AHEAD = 16 };
+
+static slv_status file_indices(directory *book, const slvi_mail *in)
+{
+    int64_t count = 0;
+    for (int l = 0; l < in->count; l++)
+        count += in->letters[l].bytes / (int64_t)sizeof(claim);
+    for (book->nentries = 1; book->nentries <= count + count / 3;)
+        book->nentries *= 2;
+    SLVI_TRY(SLVI_NEW(book->entries, book->nentries));
+    for (const slvi_letter *letter = in->letters; letter < in->letters + in->count; letter++)
+        for (const claim *next = letter->data, *end = next + letter->bytes / (int64_t)sizeof *next;
+             next < end; next++) {
+            if (end - next > AHEAD)
+                __builtin_prefetch(&book->entries[first_slot(book, next[AHEAD].index)]);
+            entry *slot = slot_for(book, next->index);
+            if (slot->owner)
+                return refuse_two_owners(next->index, slot->owner - 1, letter->rank);
+            *slot = (entry){*next, letter->rank + 1};
+        }
+    return SLV_OK;
+}
+
+static slvi_owner find(const directory *book, int64_t index)
+{
+    if (!book->ranges) {
+        const entry *slot = slot_for(book, index);
+        return (slvi_owner){slot->owner - 1, slot->what.count_or_place};
+    }
+    for (int64_t lo = 0, hi = book->nentries; lo < hi;) {
+        const int64_t middle = (lo + hi) / 2;
+        const entry *range = &book->entries[middle];
+        if (holds(range, index))
+            return (slvi_owner){range->owner - 1, index - range->what.index};
+        if (index < range->what.index)
+            hi = middle;
+        else
+            lo = middle + 1;
+    }
+    return (slvi_owner){-1, 0};
+}
+
+static slv_status answer(const directory *book, const slvi_mail *questions, slvi_mail *answers)
+{
+    for (const slvi_letter *letter = questions->letters; letter < questions->letters + questions->count;
+         letter++) {
+        const int64_t *indices = letter->data, count = letter->bytes / (int64_t)sizeof *indices;
+        slvi_owner *owners;
+        SLVI_TRY(slvi_mail_add(answers, letter->rank, count * (int64_t)sizeof *owners, &owners));
+        for (int64_t i = 0; i < count; i++) {
+            if (!book->ranges && i + AHEAD < count)
+                __builtin_prefetch(&book->entries[first_slot(book, indices[i + AHEAD])]);
+            owners[i] = find(book, indices[i]);
+        }
+    }
+    return SLV_OK;
+}
+
+/* A collective step. */
+static slv_status fill(directory *book, slv_status status, const slv_ghosts_spec *spec)
+{
+    const bool any = status == SLV_OK && spec->owned.count > 0;
+    int64_t facts[] = {any && !spec->is_range, INT64_MIN, INT64_MIN};
+    if (any && spec->is_range) {
+        facts[1] = ~spec->first;
+        facts[2] = spec->first + (spec->owned.count - 1);
+    }
+    SLVI_TRY(slvi_comm_allreduce(book->comm, facts, SLVI_COUNT(facts), MPI_MAX));
+    book->ranges = !facts[0];
+    book->least = ~facts[1];
+    book->slice = ((uint64_t)facts[2] - (uint64_t)book->least) / (uint64_t)book->comm->size;
+    book->slice += book->slice < UINT64_MAX;
+
+    slvi_mail out = {0}, in = {0};
+    int64_t *order = NULL;
+    if (status == SLV_OK)
+        status = book->ranges ? write_range(book, spec, &out) : write_home(book, spec, true, &order, &out);
+    free(order);
+    status = slvi_mail_deliver(book->comm, status, &out, &in);
+    slvi_mail_free(&out);
+    if (status == SLV_OK)
+        status = book->ranges ? file_ranges(book, &in) : file_indices(book, &in);
+    slvi_mail_free(&in);
+    return status;
+}
+
+slv_status slvi_directory_look_up(const slvi_comm *comm, slv_status status, const slv_ghosts_spec *spec,
+                                  slvi_owner *owners)
+{
+    directory book = {.comm = comm};
+    slvi_mail asked = {0}, questions = {0}, answers = {0}, replies = {0};
+    int64_t *order = NULL;
+    status = fill(&book, status, spec);
+    status = slvi_mail_deliver(
+        comm, status == SLV_OK ? write_home(&book, spec, false, &order, &asked) : status, &asked, &questions);
+    status = slvi_mail_deliver(comm, status == SLV_OK ? answer(&book, &questions, &answers) : status,
+                               &answers, &replies);
+    int64_t next = 0;
+    for (int l = 0; status == SLV_OK && l < replies.count; l++)
+        for (int64_t i = 0; i < replies.letters[l].bytes / (int64_t)sizeof *owners; i++)
+            owners[order[next++]] = ((const slvi_owner *)replies.letters[l].data)[i];
+    slvi_mail_free(&replies);
+    slvi_mail_free(&answers);
+    slvi_mail_free(&questions);
+    slvi_mail_free(&asked);
+    free(order);
+    free(book.entries);
+    return status;
+}

@@ -1,0 +1,58 @@
+#include "pattern/pattern.h"
+
+#define SWAP_WAYS(pair) \
+    do { \
+        const __typeof__((pair)[0]) sent_ = (pair)[SLV_SEND]; \
+        (pair)[SLV_SEND] = (pair)[SLV_RECV]; \
+        (pair)[SLV_RECV] = sent_; \
+    } while (0)
+
+static slv_status duplicate(const void *original, size_t bytes, void *pointer_address)
+{
+    char *copy;
+    if (!original)
+        return SLV_OK;
+    SLVI_TRY(SLVI_NEW(copy, (int64_t)bytes));
+    memcpy(copy, original, bytes);
+    memcpy(pointer_address, &copy, sizeof copy);
+    return SLV_OK;
+}
+
+static slv_status duplicate_arrays(const slv_pattern *from, slv_pattern *to)
+{
+    const size_t velocities = (size_t)(from->naming.field.extent[SLVI_COMPONENT] * from->naming.ndims);
+    SLVI_TRY(duplicate(from->neighbours, (size_t)from->info.nneighbours * sizeof *from->neighbours,
+                       &to->neighbours));
+    SLVI_TRY(duplicate(from->runs, (size_t)from->nruns * sizeof *from->runs, &to->runs));
+    SLVI_TRY(duplicate(from->list, slvi_pattern_list_bytes(from), &to->list));
+    return duplicate(from->naming.velocities, velocities * sizeof(int), &to->naming.velocities);
+}
+
+slv_status slvi_pattern_reverse(const slv_pattern *pattern, slv_pattern **reverse)
+{
+    slv_pattern *made;
+    SLVI_TRY(SLVI_NEW(made, 1));
+    *made = *pattern;
+    made->neighbours = NULL;
+    made->runs = NULL;
+    made->list = made->device_list = NULL;
+    made->naming.velocities = NULL;
+    made->references = 1;
+    slvi_context_retain(made->context);
+    const slv_status status = duplicate_arrays(pattern, made);
+    if (status != SLV_OK) {
+        slv_pattern_destroy(made);
+        return status;
+    }
+    SWAP_WAYS(made->info.count);
+    SWAP_WAYS(made->info.extent);
+    SWAP_WAYS(made->least);
+    SWAP_WAYS(made->most);
+    for (int i = 0; made->neighbours && i < made->info.nneighbours; i++) {
+        SWAP_WAYS(made->neighbours[i].public.count);
+        SWAP_WAYS(made->neighbours[i].first_run);
+        SWAP_WAYS(made->neighbours[i].nruns);
+    }
+    *reverse = made;
+    return SLV_OK;
+}
