@@ -10,13 +10,16 @@ bin_PROGRAMS =
 noinst_PROGRAMS =
 noinst_LTLIBRARIES =
 EXTRA_DIST = LICENSE README.md docs quickstart tools/install-packages
+CLEANFILES =
 
-pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = selvage.pc
+# Libtool's current:revision:age. A release that adds to the interface raises the first and the last.
+LIBRARY_VERSION = 0:0:0
 
 include include/Makefile.mk
 include lib/Makefile.mk
 include hip/Makefile.mk
+include package/Makefile.mk
+include fortran/Makefile.mk
 include examples/Makefile.mk
 include bench/Makefile.mk
 include test/Makefile.mk

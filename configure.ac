@@ -8,6 +8,7 @@ AM_INIT_AUTOMAKE([1.14 foreign subdir-objects -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 SLV_MPI_COMPILER
+SLV_FORTRAN_COMPILER
 AM_PROG_AR
 LT_INIT
 SLV_MPI_FLAGS
@@ -22,9 +23,11 @@ SLV_HIP
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 AS_IF([test "x$enable_werror" = xyes], [WERROR=-Werror])
 AC_SUBST([WERROR])
+SLV_FORTRAN
 
-SLV_OPTIONAL_PACKAGE([CHECK], [check], [Check], [for make check])
-SLV_OPTIONAL_PACKAGE([PETSC], [petsc], [PETSc], [for bench/selvage-compare])
+SLV_OPTIONAL_PACKAGE([CHECK], [check], [Check], [for make check], [check])
+SLV_OPTIONAL_PACKAGE([PETSC], [petsc], [PETSc], [for bench/selvage-compare], [petsc])
+SLV_OPTIONAL_PACKAGE([TIFF], [tiff], [libtiff], [for TIFF stacks in selvage-diffuse], [libtiff-4])
 AC_ARG_VAR([MPIEXEC], [the launcher that make check uses, with its flags @<:@mpiexec@:>@])
 : "${MPIEXEC:=mpiexec}"
 
@@ -32,7 +35,7 @@ AS_IF([test -n "$OPENMP_CFLAGS"], [slv_openmp=yes], [slv_openmp=no])
 AC_DEFINE_UNQUOTED([SLVI_BUILD_DESCRIPTION], ["HIP: $slv_hip_summary; OpenMP: $slv_openmp"],
                    [How the library was built.])
 
-AC_CONFIG_FILES([Makefile selvage.pc])
+AC_CONFIG_FILES([Makefile selvage.pc:package/selvage.pc.in selvage-fortran.pc:package/selvage-fortran.pc.in])
 AC_OUTPUT
 
 cat <<EOF
@@ -42,8 +45,10 @@ Selvage $PACKAGE_VERSION
   MPI        $CC
   HIP        $slv_hip_summary
   ranges     $slv_ranges
+  Fortran    $slv_fortran
   OpenMP     $slv_openmp
   libraries  shared: $enable_shared, static: $enable_static
+  libtiff    $slv_have_TIFF
   Check      $slv_have_CHECK
   PETSc      $slv_have_PETSC
 

@@ -19,11 +19,21 @@ examples/diffuse/step_gpu.lo: examples/diffuse/step.h $(pkginclude_HEADERS)
 
 bin_PROGRAMS += examples/selvage-diffuse
 examples_selvage_diffuse_SOURCES = \
+    examples/diffuse/image.c \
+    examples/diffuse/image.h \
+    examples/diffuse/load.c \
+    examples/diffuse/load.h \
     examples/diffuse/main.c \
     examples/diffuse/output.c \
     examples/diffuse/percolate.c \
     examples/diffuse/steady.c
-examples_selvage_diffuse_LDADD = examples/libsolver.la $(PROGRAM_LIBS)
+examples_selvage_diffuse_LDADD = examples/libsolver.la $(PROGRAM_LIBS) $(TIFF_LIBS)
+examples_selvage_diffuse_CPPFLAGS = $(AM_CPPFLAGS) $(TIFF_CFLAGS)
+if HAVE_TIFF
+examples_selvage_diffuse_SOURCES += examples/diffuse/tiff.c
+else
+examples_selvage_diffuse_SOURCES += examples/diffuse/no_tiff.c
+endif
 
 noinst_PROGRAMS += examples/selvage-adopt
 examples_selvage_adopt_SOURCES = examples/adopt/legacy.c examples/adopt/legacy.h examples/adopt/main.c
@@ -36,6 +46,13 @@ examples_selvage_mesh_SOURCES = examples/mesh/kernels.h examples/mesh/main.c exa
 examples_selvage_tracers_LDADD = $(EXAMPLE_KERNELS) $(PROGRAM_LIBS)
 examples_selvage_schwarz_LDADD = $(EXAMPLE_KERNELS) $(PROGRAM_LIBS)
 examples_selvage_mesh_LDADD = $(EXAMPLE_KERNELS) $(PROGRAM_LIBS)
+
+if HAVE_FORTRAN
+noinst_PROGRAMS += examples/selvage-heat
+examples_selvage_heat_SOURCES = examples/heat/heat.f90
+examples_selvage_heat_LDADD = libselvage_fortran.la libselvage.la
+examples/heat/heat.$(OBJEXT): fortran/selvage.lo
+endif
 
 if HAVE_HIP
 EXAMPLE_KERNELS = examples/libkernels.la

@@ -3,12 +3,16 @@
  *
  * Rules that hold for every call:
  * - A call that can fail returns slv_status, and slv_error_message() gives the cause.
- * - Outputs come last and are set only on success.
+ * - Names run object, then verb. The object comes first, and a stream last but for the outputs, which are
+ *   set only on success.
+ * - What a call gives through a `**` is yours to destroy, unless it is `const` or the call says otherwise.
+ *   What a call returns, its object owns.
+ * - A struct that starts with `size` may grow. Start from the function that fills in its defaults.
  * - Arrays that a spec points to are read during the call and not kept.
  * - A call marked *collective* is made by every rank of the context, in the same order. If it
  *   fails on one rank, it returns the same status and message on all.
  * - Objects keep alive what they were made from, so they may be destroyed in any order, and after
- *   `MPI_Finalize`. Destroying NULL does nothing.
+ *   `MPI_Finalize`. Destroying NULL does nothing. Destruction returns a status only where it can fail.
  * - A context, with everything made from it, serves one thread at a time.
  */
 #ifndef SELVAGE_H

@@ -123,9 +123,11 @@ lib_libcore_la_SOURCES = \
     lib/particles/coupling.h \
     lib/particles/crowd.c \
     lib/particles/positions.c \
-    lib/particles/trip.c
+    lib/particles/trip.c \
+    lib/fortran/bridge.c \
+    lib/fortran/bridge.h
 
 lib_LTLIBRARIES = libselvage.la
 libselvage_la_SOURCES =
 libselvage_la_LIBADD = lib/libcore.la
-libselvage_la_LDFLAGS = -version-info 0:0:0 -export-symbols-regex '^slv_'
+libselvage_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -export-symbols-regex '^slv_'

@@ -1,4 +1,4 @@
-EXTRA_DIST += test/launcher.sh test/programs.sh test/run test/tally.sh
+EXTRA_DIST += test/images.sh test/launcher.sh test/programs.sh test/run test/tally.sh
 
 if HAVE_CHECK
 check_PROGRAMS = test/selvage-test test/selvage-lifetime test/selvage-serial test/selvage-slab test/selvage-check-crashing
@@ -48,6 +48,20 @@ test_selvage_slab_SOURCES = test/slab.c
 test_selvage_slab_LDADD = -lm
 test_selvage_check_crashing_SOURCES = $(bench_selvage_check_SOURCES) test/crashing_mpi.c
 test_selvage_check_crashing_LDADD = $(BENCH_LIBS)
+
+if HAVE_TIFF
+check_PROGRAMS += test/selvage-stack
+test_selvage_stack_SOURCES = test/stack.c
+test_selvage_stack_CFLAGS = $(TEST_CFLAGS) $(TIFF_CFLAGS)
+test_selvage_stack_LDADD = $(TIFF_LIBS)
+endif
+
+if HAVE_FORTRAN
+check_PROGRAMS += test/selvage-fortran
+test_selvage_fortran_SOURCES = test/fortran.f90
+test_selvage_fortran_LDADD = libselvage_fortran.la libselvage.la
+test/fortran.$(OBJEXT): fortran/selvage.lo
+endif
 
 .PHONY: test-programs
 test-programs: $(check_PROGRAMS) $(PROGRAMS)

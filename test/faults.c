@@ -257,7 +257,7 @@ static slv_status set_everything_up(objects *made, const char *transport)
     box.periodic[0] = box.periodic[1] = true;
     box.procs[0] = nranks;
     box.splits[0] = splits;
-    slv_halo_spec halo = slv_halo_spec_for(SLV_STAR);
+    slv_halo_spec halo = slv_halo_spec_for(SLV_STAR_STENCIL);
     slv_lattice_spec lattice = slv_lattice_spec_for(SLV_D2Q5, SLV_PULL);
     lattice.layout.site_of_cell = map;
     lattice.layout.nsites = COUNT(map);

@@ -11,7 +11,7 @@ static void play_on_every_transport(scene_spec spec)
 TEST(star_and_box_halos_in_one_to_four_dimensions, ANYWHERE)
 {
     for (int ndims = 1; ndims <= 4; ndims++)
-        for (slv_stencil stencil = SLV_STAR; stencil <= SLV_BOX; stencil++) {
+        for (slv_stencil stencil = SLV_STAR_STENCIL; stencil <= SLV_BOX_STENCIL; stencil++) {
             NOTE("%d dimensions, stencil %d", ndims, stencil);
             scene_spec spec = halo_scene(ndims, (int64_t[]){9, 4, 5, 3}, stencil);
             spec.grid.periodic[1] = false;
@@ -75,7 +75,7 @@ TEST(own_velocities_may_reach_past_the_next_rank, ANYWHERE)
 
 TEST(ten_cells_with_three_ghosts, ANYWHERE)
 {
-    scene_spec spec = halo_scene(1, (int64_t[]){10}, SLV_STAR);
+    scene_spec spec = halo_scene(1, (int64_t[]){10}, SLV_STAR_STENCIL);
     spec.grid.ghost[0] = 3;
     play_on_every_transport(spec);
     spec.grid.periodic[0] = false;
@@ -104,7 +104,7 @@ TEST(face_centred_fields, ANYWHERE)
 {
     for (int i = 0; i < 12; i++) {
         NOTE("case %d", i);
-        scene_spec spec = halo_scene(3, (int64_t[]){6, 5, 4}, i % 2 ? SLV_BOX : SLV_STAR);
+        scene_spec spec = halo_scene(3, (int64_t[]){6, 5, 4}, i % 2 ? SLV_BOX_STENCIL : SLV_STAR_STENCIL);
         spec.face_centred[i / 4] = true;
         spec.grid.periodic[i / 4] = i / 2 % 2;
         scene_play(&spec);
@@ -113,7 +113,7 @@ TEST(face_centred_fields, ANYWHERE)
 
 TEST(ranks_may_lay_out_their_fields_differently, ANYWHERE)
 {
-    scene_spec spec = halo_scene(3, (int64_t[]){6, 5, 4}, SLV_BOX);
+    scene_spec spec = halo_scene(3, (int64_t[]){6, 5, 4}, SLV_BOX_STENCIL);
     spec.components = 3;
     spec.order = rank % 2 ? SLV_X_SLOWEST : SLV_X_FASTEST;
     spec.components_inside = rank % 3 == 0;
@@ -127,7 +127,7 @@ TEST(any_number_of_fields_strided_or_listed, ANYWHERE)
 {
     static const int64_t counts[] = {1, 2, 3, 64, 5000};
     for (int i = 0; i < 2 * COUNT(counts); i++) {
-        scene_spec spec = halo_scene(2, (int64_t[]){5, 4}, SLV_BOX);
+        scene_spec spec = halo_scene(2, (int64_t[]){5, 4}, SLV_BOX_STENCIL);
         spec.nfields = counts[i / 2];
         spec.listed = i % 2;
         NOTE("%" PRId64 " fields, listed %d", spec.nfields, spec.listed);
@@ -139,7 +139,7 @@ TEST(elements_of_any_size_and_alignment, ANYWHERE)
 {
     static const int sizes[] = {1, 2, 3, 4, 12, 16, 24, 33, 1000}, misalignments[] = {0, 1, 4, 8};
     for (int i = 0; i < 2 * COUNT(sizes); i++) {
-        scene_spec spec = halo_scene(2, (int64_t[]){8, 6}, SLV_BOX);
+        scene_spec spec = halo_scene(2, (int64_t[]){8, 6}, SLV_BOX_STENCIL);
         spec.grid.ghost[0] = 2;
         spec.type = SLV_BYTES(sizes[i / 2]);
         spec.nfields = 2;
@@ -154,7 +154,7 @@ TEST(elements_of_any_size_and_alignment, ANYWHERE)
 
 TEST(a_box_large_enough_to_fill_a_gpu, ANYWHERE)
 {
-    scene_spec spec = halo_scene(3, (int64_t[]){2 * (int64_t)nranks, 61, 63}, SLV_BOX);
+    scene_spec spec = halo_scene(3, (int64_t[]){2 * (int64_t)nranks, 61, 63}, SLV_BOX_STENCIL);
     spec.grid.procs[0] = nranks;
     spec.nfields = 40;
     spec.type = SLV_F32;
@@ -165,7 +165,7 @@ TEST(rank_orders_and_a_reordered_cartesian_communicator, ANYWHERE)
 {
     int dims[2] = {0, 0}, periods[2] = {1, 0}, coords[2], step[2] = {1, 0}, theirs, ours, unused;
     MPI_Dims_create(nranks, 2, dims);
-    scene_spec spec = halo_scene(2, (int64_t[]){9, 8}, SLV_BOX);
+    scene_spec spec = halo_scene(2, (int64_t[]){9, 8}, SLV_BOX_STENCIL);
     memcpy(spec.grid.procs, dims, sizeof dims);
     slv_grid *grid;
     for (slv_order order = SLV_X_FASTEST; order <= SLV_X_SLOWEST; order++) {

@@ -45,7 +45,7 @@ int main(int argc, char **argv)
     const int64_t cells = slv_context_describe(context)->nranks;
     slv_grid_spec line = slv_grid_spec_for(1, &cells);
     line.periodic[0] = true;
-    slv_halo_spec star = slv_halo_spec_for(SLV_STAR);
+    slv_halo_spec star = slv_halo_spec_for(SLV_STAR_STENCIL);
     slv_grid *grid = NULL;
     slv_pattern *pattern = NULL, *too_late = NULL;
     slv_plan *plan = NULL;

@@ -5,7 +5,7 @@
 static spy_counts cost_of_a_mixture(const char *transport, int64_t species, bool listed)
 {
     scene_spec specs[] = {lattice_scene(SLV_D3Q19, SLV_PULL), lattice_scene(SLV_D3Q7, SLV_IN_PLACE),
-                          halo_scene(3, (int64_t[]){7, 6, 5}, SLV_STAR)};
+                          halo_scene(3, (int64_t[]){7, 6, 5}, SLV_STAR_STENCIL)};
     specs[1].nfields = species;
     specs[1].listed = listed;
     specs[1].map_bits = 32;

@@ -76,6 +76,11 @@ check_programs_on_backend() {
     check "$on_backend selvage-tracers" on_any_ranks '^mean drift: [1-9]' examples/selvage-tracers
     check "$on_backend selvage-schwarz" on_any_ranks '^messages in block solves: 0$' examples/selvage-schwarz
     check "$on_backend selvage-mesh" on_any_ranks '^species: 7, iterations' examples/selvage-mesh --size 12
+    if [ -x test/selvage-fortran ]; then
+        check "$on_backend Fortran, ranks: 1" on 1 test/selvage-fortran
+        check "$on_backend Fortran, ranks: 4" on 4 test/selvage-fortran
+        check "$on_backend selvage-heat" says '^largest error' on 3 examples/selvage-heat
+    fi
     check "$on_backend selvage-check" says '^[1-9][0-9]* passed, 0 failed$' on 3 bench/selvage-check --soak 1
     check "$on_backend selvage-bench" says '^D3Q7,8,2,f32,0.500,2,' \
         on 2 bench/selvage-bench --lattice D3Q7 --size 8 --fields 2 --type f32,f64-as-f32 --porosity 0.5,1 --seconds 0.001 --csv
@@ -92,7 +97,7 @@ bad_input_is_named_once() {
     bytes 1000 1 >"$image"
     refuses 'has 1000 bytes, but --size 10,10,11 needs 1100' on 2 $diffuse --image "$image" --size 10,10,11 &&
         refuses 'cannot open .*No such file' on 2 $diffuse --image "$image.gz" --size 10,10,10 &&
-        refuses 'has no pores' on 2 $diffuse --image "$image" --size 10,10,10 --pore 0 &&
+        refuses 'needs --size' on 2 $diffuse --image "$image" &&
         refuses 'the choices are x, y, z' on 2 $diffuse --axis w &&
         refuses '2 values for 3 species' on 2 $diffuse --species 3 --diffusivity 0.1,0.2 &&
         refuses 'cannot .* /no/such/folder' on 2 $diffuse --size 24,24,24 --output /no/such/folder/a.vti &&
@@ -133,12 +138,21 @@ every_setting_is_documented() {
         <(grep -o '^| .SELVAGE_[A-Z_]*' "$tests/../docs/settings.md" | cut -c 4- | sort)
 }
 
+each_program_speaks_once() {
+    for program in $diffuse bench/selvage-{check,bench,compare} examples/selvage-{adopt,tracers,schwarz,mesh}; do
+        [ "$(on 2 "$program" --help | grep -c '^Usage: ')" = 1 ] &&
+            [ "$(on 2 "$program" --version | grep -c "^${program#*/} [0-9]")" = 1 ] &&
+            refuses 'cannot make sense of --nonsense' on 2 "$program" --nonsense || return
+    done
+}
+
 check_programs() {
     export SELVAGE_BACKEND=host
     check "selvage-adopt is the same on any ranks" results_do_not_depend_on_ranks_or_transport examples/selvage-adopt
     check "selvage-compare" says '^d3q19-32,2,host,mpi-datatype,[0-9]' on 2 bench/selvage-compare --case d3q19-32 --quick --csv
     check "selvage-compare, irregular" says '^mesh-1k-reverse,2,host,selvage,[0-9]' \
         on 2 bench/selvage-compare --case mesh-1k --quick --csv
+    check "--help, --version and a bad option" each_program_speaks_once
     check "bad input is named, once" bad_input_is_named_once
     check "selvage-check explains a crash in MPI" a_crash_in_mpi_is_explained
     check "a killed job leaves no shared memory" the_peer_transport_shares_memory_that_has_no_name

@@ -17,7 +17,7 @@ static torus open_torus(void)
     slv_grid_spec box = slv_grid_spec_2d(NX, NY);
     box.periodic[0] = box.periodic[1] = true;
     box.ghost[0] = box.ghost[1] = WIDTH;
-    const slv_halo_spec corners = slv_halo_spec_for(SLV_BOX);
+    const slv_halo_spec corners = slv_halo_spec_for(SLV_BOX_STENCIL);
     torus made;
     OK(slv_grid_create(context, &box, &made.grid));
     OK(slv_pattern_halo(made.grid, &corners, &made.pattern));

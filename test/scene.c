@@ -15,7 +15,7 @@ scene_spec halo_scene(int ndims, const int64_t *cells, slv_stencil stencil)
 scene_spec lattice_scene(slv_lattice lattice, slv_streaming streaming)
 {
     slv_velocities velocities = slv_lattice_velocities(lattice);
-    scene_spec spec = halo_scene(velocities.ndims, (int64_t[SLV_MAX_DIMS]){7, 6, 5}, SLV_BOX);
+    scene_spec spec = halo_scene(velocities.ndims, (int64_t[SLV_MAX_DIMS]){7, 6, 5}, SLV_BOX_STENCIL);
     spec.velocities = velocities;
     spec.components = velocities.count;
     spec.streaming = streaming;
@@ -99,7 +99,7 @@ static bool halo_arrives(const scene *view, const int64_t *at)
         has_cells = has_cells && view->part->owned[axis] > 0;
     }
     return has_cells && !is_owned(view, at) && is_fluid(view, at) &&
-           (view->spec.stencil == SLV_BOX || outside <= 1);
+           (view->spec.stencil == SLV_BOX_STENCIL || outside <= 1);
 }
 
 /* Whether the exchange writes this component of this cell, and with what. */

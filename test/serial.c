@@ -11,7 +11,7 @@ static void exchange_with_itself(slv_context *context)
 {
     slv_grid_spec line = slv_grid_spec_for(1, (int64_t[]){2});
     line.periodic[0] = true;
-    const slv_halo_spec star = slv_halo_spec_for(SLV_STAR);
+    const slv_halo_spec star = slv_halo_spec_for(SLV_STAR_STENCIL);
     slv_grid *grid;
     slv_pattern *pattern;
     slv_plan *plan;

@@ -30,7 +30,7 @@ TEST(every_transport_rounds_ghosts_alike_and_nothing_else, ANYWHERE)
 {
     slv_grid_spec box = slv_grid_spec_for(2, (int64_t[]){301, 23});
     box.periodic[0] = box.periodic[1] = true;
-    slv_halo_spec corners = slv_halo_spec_for(SLV_BOX);
+    slv_halo_spec corners = slv_halo_spec_for(SLV_BOX_STENCIL);
     slv_grid *grid;
     slv_pattern *pattern;
     renew_context("SELVAGE_VERIFY", nranks % 2 ? "1" : "0");

@@ -118,9 +118,9 @@ static void print_help(const char *purpose, const cli_option *options, int nopti
     for (const cli_option *option = options; option < options + noptions; option++) {
         char head[64];
         snprintf(head, sizeof head, "--%s %s", option->name, option->argument ? option->argument : "");
-        cli_print("  %-22s %s\n", head, option->help);
+        cli_print("  %-22s  %s\n", head, option->help);
     }
-    cli_print("  %-22s %s\n  %-22s %s\n", "--help", "print this", "--version",
+    cli_print("  %-22s  %s\n  %-22s  %s\n", "--help", "print this", "--version",
               "print the version and the build");
 }
 

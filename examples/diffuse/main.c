@@ -1,4 +1,5 @@
 /* selvage-diffuse: several species diffuse through the pores of a rock. The time loop is in solver.c. */
+#include "load.h"
 #include "solver.h"
 
 #include <inttypes.h>
@@ -10,19 +11,19 @@ enum { DEFAULT_STEPS = 1000, DEFAULT_SIZE = 64, MAX_SPECIES = 10000, STEPS_BETWE
 
 typedef struct settings {
     const char *image, *output;
-    int64_t size[3], pore, axis, nspecies, steps, wire;
-    cli_list diffusivity;
+    int64_t pore, axis, nspecies, steps, wire;
+    cli_list size, crop, diffusivity;
     bool steady, no_graphs;
 } settings;
 
-static void check_settings(settings *run, const cli_list *size)
+static void check_settings(settings *run)
 {
-    cli_require(size->count == 3 || size->count == 0, "--size needs three numbers, as in 128,128,128");
-    cli_require(!run->image || size->count, "--image needs --size, since a raw file does not hold its shape");
+    cli_require(run->size.count == 3 || run->size.count == 0,
+                "--size needs three numbers, as in 128,128,128");
+    cli_require(run->crop.count == 6 || run->crop.count == 0,
+                "--crop needs six numbers, as in 0,0,0,64,64,64");
     cli_require(run->image || run->pore < 0, "--pore needs --image");
     cli_require(!run->steady || run->steps < 0, "give --steady or --steps, not both");
-    for (int axis = 0; axis < 3; axis++)
-        run->size[axis] = size->count ? (int64_t)size->values[axis] : DEFAULT_SIZE;
     if (run->steps < 0)
         run->steps = DEFAULT_STEPS;
     const int given = run->diffusivity.count;
@@ -37,13 +38,15 @@ static void read_settings(int argc, char **argv, settings *run)
 {
     static const char *const axes[] = {"x", "y", "z", NULL}, *const wires[] = {"f64", "f32", NULL};
     *run = (settings){.pore = -1, .steps = -1};
-    cli_list size = {0};
     const cli_option options[] = {
-        {"image", "FILE", "raw bytes, x fastest (default: a pack of spheres)", .text = &run->image},
-        {"size", "NX,NY,NZ", "cells along each axis (default for spheres: 64,64,64)", .list = &size,
-         .whole = true, .least = 1, .most = 32768},
-        {"pore", "VALUE", "the byte that means pore (default: any but 0)", .integer = &run->pore,
-         .most = 255},
+        {"image", "FILE", "a TIFF stack, or raw bytes, x fastest (default: a pack of spheres)",
+         .text = &run->image},
+        {"size", "NX,NY,NZ", "cells along each axis of raw bytes or of the spheres (default: 64,64,64)",
+         .list = &run->size, .whole = true, .least = 1, .most = IMAGE_MAX_SIDE},
+        {"crop", "X,Y,Z,NX,NY,NZ", "use only this part: its first cell, counted from 0, and its size",
+         .list = &run->crop, .whole = true, .most = IMAGE_MAX_SIDE},
+        {"pore", "VALUE", "the value that means pore (default: any but 0)", .integer = &run->pore,
+         .most = IMAGE_VALUES - 1},
         {"axis", "x|y|z", "from the inlet, held at 1, to the outlet, held at 0 (default: x)",
          .integer = &run->axis, .choices = axes},
         {"species", "K", "how many diffuse at once (default: 1)", .integer = &run->nspecies, .least = 1,
@@ -60,7 +63,32 @@ static void read_settings(int argc, char **argv, settings *run)
     };
     cli_start(argc, argv, "selvage-diffuse", "Diffuses several species through the pores of a rock.", options,
               CLI_COUNT(options));
-    check_settings(run, &size);
+    check_settings(run);
+}
+
+static void load_rock(slv_context *context, const settings *run, rock *sample)
+{
+    rock_source source = {.pore_value = (int)run->pore};
+    for (int axis = 0; axis < 3; axis++)
+        source.size[axis] = run->size.count ? (int64_t)run->size.values[axis] : DEFAULT_SIZE;
+    image file;
+    if (run->image) {
+        image_open(run->image, run->size.count ? source.size : NULL, &file);
+        source.file = &file;
+        memcpy(source.size, file.size, sizeof source.size);
+    }
+    for (int axis = 0; axis < 3 && run->crop.count; axis++) {
+        const int64_t corner = (int64_t)run->crop.values[axis], cells = (int64_t)run->crop.values[3 + axis];
+        cli_require(cells > 0 && corner + cells <= source.size[axis],
+                    "--crop asks for %" PRId64 " cells from %" PRId64
+                    " along %c, where the image has 0 to %" PRId64,
+                    cells, corner, "xyz"[axis], source.size[axis] - 1);
+        source.corner[axis] = corner;
+        source.size[axis] = cells;
+    }
+    rock_load(context, &source, (int)run->axis, sample);
+    if (run->image)
+        image_close(&file);
 }
 
 static double *choose_diffusivities(const settings *run, const rock *sample)
@@ -77,9 +105,12 @@ static double *choose_diffusivities(const settings *run, const rock *sample)
 static void inspect(const settings *run, const rock *sample)
 {
     const char axis = "xyz"[run->axis];
-    cli_print("porosity: %.6f\n",
-              (double)sample->npores / (double)(run->size[0] * run->size[1] * run->size[2]));
-    cli_require(sample->npores > 0, "the image has no pores; --pore says which byte means pore");
+    const int64_t *cells = sample->part->cells;
+    const int *procs = sample->part->procs;
+    cli_require(sample->npores > 0, "there are no pores among so few spheres");
+    cli_print("porosity: %.6f\n", (double)sample->npores / (double)(cells[0] * cells[1] * cells[2]));
+    cli_print("split: %d x %d x %d ranks; the fullest has %.2f times the mean number of pores\n", procs[0],
+              procs[1], procs[2], (double)sample->most_pores * cli_nranks() / (double)sample->npores);
     if (rock_percolates(sample))
         return;
     cli_require(!run->steady,
@@ -198,7 +229,7 @@ int main(int argc, char **argv)
     cli_print("backend: %s (%s), ranks: %d\n", device->backend, device->name, cli_nranks());
 
     rock sample;
-    rock_load(context, run.size, (int)run.axis, run.image, (int)run.pore, &sample);
+    load_rock(context, &run, &sample);
     inspect(&run, &sample);
     MPI_File output = run.output ? output_open(run.output) : MPI_FILE_NULL;
     double *diffusivity = choose_diffusivities(&run, &sample);

@@ -11,13 +11,14 @@ typedef struct rock {
     int axis;       /* From the inlet to the outlet. */
     int64_t ncells; /* With the ghosts. */
     int64_t stride[3];
-    uint8_t *pore;  /* 1 or 0 for each cell, and 0 beyond the image. */
-    int64_t npores; /* In the whole image. */
+    uint8_t *pore;      /* 1 or 0 for each cell, and 0 beyond the image. */
+    int64_t npores;     /* In the whole image. */
+    int64_t most_pores; /* On any one rank. */
 } rock;
 
-/* Without a path, the rock is a pack of spheres. A negative `pore_value` means every value but 0. */
-void rock_load(slv_context *context, const int64_t *size, int axis, const char *path, int pore_value,
-               rock *sample);
+/* A rock with no pores yet. Mark those that this rank owns, and then share them. */
+void rock_init(slv_context *context, const slv_grid_spec *box, rock *sample);
+void rock_share(rock *sample);
 
 /* Nothing but pores, on the caller's own grid. */
 void rock_all_pores(slv_context *context, const slv_grid_spec *box, rock *sample);

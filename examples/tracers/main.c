@@ -37,7 +37,7 @@ static double *make_flow(slv_device *device, slv_grid *grid, slv_stream *stream)
     double *flow = cli_upload(device, values, (size_t)count * sizeof *values);
     free(values);
 
-    slv_halo_spec halo = slv_halo_spec_for(SLV_BOX);
+    slv_halo_spec halo = slv_halo_spec_for(SLV_BOX_STENCIL);
     halo.components = 2;
     halo.layout.components_inside = true;
     slv_pattern *pattern;

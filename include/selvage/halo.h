@@ -10,8 +10,8 @@
 SLV_BEGIN_DECLS
 
 typedef enum slv_stencil {
-    SLV_STAR, /**< The ghosts behind each side. */
-    SLV_BOX   /**< Edges and corners too. */
+    SLV_STAR_STENCIL, /**< The ghosts behind each side. */
+    SLV_BOX_STENCIL   /**< Edges and corners too. */
 } slv_stencil;
 
 typedef struct slv_halo_spec {

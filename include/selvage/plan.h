@@ -26,7 +26,9 @@ typedef struct slv_plan_options {
 
 static inline slv_plan_options slv_plan_defaults(void)
 {
-    slv_plan_options options = {sizeof(slv_plan_options), NULL, NULL, SLV_MEMORY_DEVICE};
+    slv_plan_options options;
+    memset(&options, 0, sizeof options);
+    options.size = sizeof options;
     return options;
 }
 

@@ -19,6 +19,11 @@
 #endif
 /* clang-format on */
 
+/** The version of these headers. slv_version() gives that of the library. */
+#define SLV_VERSION_MAJOR 0
+#define SLV_VERSION_MINOR 1
+#define SLV_VERSION_PATCH 0
+
 SLV_BEGIN_DECLS
 
 typedef enum slv_status {
@@ -41,7 +46,8 @@ const char *slv_status_name(slv_status status);
 /** Why this thread's last failed call failed, led by the rank (in `MPI_COMM_WORLD`) that saw it. */
 const char *slv_error_message(void);
 
-/** Unless `status` is SLV_OK, prints the message and aborts the job. Use it through SLV_CHECK. */
+/** Unless `status` is SLV_OK, prints the message and aborts the job. Use it through SLV_CHECK. `file` may be
+ * NULL. */
 void slv_abort_on_error(slv_status status, const char *call, const char *file, int line);
 
 /** Makes a failed call fatal. Unasked, Selvage never prints and never aborts. */

@@ -37,8 +37,10 @@ void slv_abort_on_error(slv_status status, const char *call, const char *file, i
 {
     if (status == SLV_OK)
         return;
-    fprintf(stderr, "%s:%d: %s: %s\n    in %s\n", file, line, slv_status_name(status), slv_error_message(),
-            call);
+    char place[256] = "";
+    if (file)
+        snprintf(place, sizeof place, "%s:%d: ", file, line);
+    fprintf(stderr, "%s%s: %s\n    in %s\n", place, slv_status_name(status), slv_error_message(), call);
     fflush(NULL);
     if (slv_mpi_is_running())
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);

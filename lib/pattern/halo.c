@@ -27,7 +27,7 @@ static slv_status add_pair(const slvi_pair *pair, void *data)
         padded.lo[axis] = core.lo[axis] - builder->grid->ghost[axis];
         padded.hi[axis] = core.hi[axis] + builder->grid->ghost[axis];
     }
-    if (builder->spec.stencil == SLV_BOX)
+    if (builder->spec.stencil == SLV_BOX_STENCIL)
         return add_wanted(builder, pair, padded);
 
     SLVI_TRY(add_wanted(builder, pair, core)); /* Its last faces are the next rank's. */
@@ -47,8 +47,8 @@ static slv_status read_spec(const slv_grid *grid, const slv_halo_spec *given, ha
 {
     slv_halo_spec *spec = &builder->spec;
     SLVI_TRY(slvi_read_sized(given, "slv_halo_spec", sizeof *spec, spec));
-    if (spec->stencil != SLV_STAR && spec->stencil != SLV_BOX)
-        return SLVI_FAIL(SLV_ERR_ARGUMENT, "the stencil must be SLV_STAR or SLV_BOX");
+    if (spec->stencil != SLV_STAR_STENCIL && spec->stencil != SLV_BOX_STENCIL)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "the stencil must be SLV_STAR_STENCIL or SLV_BOX_STENCIL");
     if (spec->components < 1)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "a cell has at least one component, not %d", spec->components);
     if (spec->layout.no_ghosts)

@@ -1,0 +1,142 @@
+#include "load.h"
+
+#include <stdlib.h>
+
+/* How far above the mean the fullest rank may be before slabs are tried. */
+#define TOLERATED_IMBALANCE 1.2
+
+/* Each box of a coarse lattice holds one sphere, at a place that is hashed from the box's coordinates. */
+static bool is_in_a_sphere(const int64_t *cell)
+{
+    enum { PITCH = 16, RADIUS = 10 };
+    const slv_box around = {{-1, -1, -1}, {2, 2, 2}};
+    FOR_EACH_CELL (offset, around) {
+        int64_t box[3], squared = 0;
+        uint64_t hash = 0;
+        for (int axis = 0; axis < 3; axis++) {
+            box[axis] = cell[axis] / PITCH + offset[axis];
+            hash = cli_hash(hash, (uint64_t)box[axis]);
+        }
+        for (int axis = 0; axis < 3; axis++, hash /= PITCH) {
+            int64_t gap = box[axis] * PITCH + (int64_t)(hash % PITCH) - cell[axis];
+            squared += gap * gap;
+        }
+        if (squared < (int64_t)RADIUS * RADIUS)
+            return true;
+    }
+    return false;
+}
+
+static void pack_spheres(const rock_source *source, rock *sample)
+{
+    const slv_box owned = rock_owned(sample);
+    FOR_EACH_CELL (at, owned) {
+        int64_t cell[3];
+        for (int axis = 0; axis < 3; axis++)
+            cell[axis] = source->corner[axis] + sample->part->first[axis] + at[axis];
+        sample->pore[rock_cell(sample, at)] = !is_in_a_sphere(cell);
+    }
+}
+
+static void read_planes(const rock_source *source, rock *sample, int64_t *histogram)
+{
+    const slv_grid_info *part = sample->part;
+    const int64_t area = part->owned[0] * part->owned[1];
+    uint16_t *values = cli_calloc(area, sizeof *values);
+    bool whole = true;
+    for (int64_t z = 0; z < part->owned[2] && area > 0 && whole; z++) {
+        const slv_box here = {{0, 0, z}, {part->owned[0], part->owned[1], z + 1}};
+        slv_box in_file = here;
+        for (int axis = 0; axis < 3; axis++) {
+            in_file.lo[axis] += source->corner[axis] + part->first[axis];
+            in_file.hi[axis] += source->corner[axis] + part->first[axis];
+        }
+        whole = image_read(source->file, in_file, values);
+        const uint16_t *value = values;
+        FOR_EACH_CELL (at, here) {
+            sample->pore[rock_cell(sample, at)] =
+                source->pore_value < 0 ? *value != 0 : *value == source->pore_value;
+            histogram[*value++]++;
+        }
+    }
+    cli_require(whole, "cannot read %s: %s", source->file->path, source->file->trouble);
+    free(values);
+}
+
+static void load_on(slv_context *context, const slv_grid_spec *box, const rock_source *source, bool judge,
+                    rock *sample)
+{
+    rock_init(context, box, sample);
+    if (source->file) {
+        int64_t *histogram = cli_calloc(IMAGE_VALUES, sizeof *histogram);
+        read_planes(source, sample, histogram);
+        if (judge)
+            image_judge(histogram, source->pore_value);
+        free(histogram);
+    } else {
+        pack_spheres(source, sample);
+    }
+    rock_share(sample);
+}
+
+/* Cuts the planes across an axis into runs with about equal numbers of pores, and none empty if it can. */
+static int64_t *split_axis(const rock *sample, int axis, int nruns)
+{
+    const int64_t nplanes = sample->part->cells[axis];
+    int64_t *pores = cli_calloc(nplanes, sizeof *pores), *runs = cli_calloc(nruns, sizeof *runs);
+    const slv_box owned = rock_owned(sample);
+    FOR_EACH_CELL (at, owned)
+        pores[sample->part->first[axis] + at[axis]] += sample->pore[rock_cell(sample, at)];
+    cli_reduce(pores, (int)nplanes, MPI_INT64_T, MPI_SUM);
+
+    const double share = (double)sample->npores / nruns;
+    int64_t before = 0;
+    for (int64_t plane = 0, run = 0; plane < nplanes; before += pores[plane++]) {
+        const bool full = (double)before + (double)pores[plane] / 2 > (double)(run + 1) * share;
+        if (run + 1 < nruns && runs[run] > 0 && (full || nplanes - plane < nruns - run))
+            run++;
+        runs[run]++;
+    }
+    free(pores);
+    return runs;
+}
+
+/* Loads the rock again on a process grid of `procs`, and keeps whichever split is the more even. */
+static void try_split(slv_context *context, const rock_source *source, const int *procs, rock *sample)
+{
+    slv_grid_spec box = slv_grid_spec_for(3, source->size);
+    int64_t *splits[3];
+    for (int axis = 0; axis < 3; axis++) {
+        box.procs[axis] = procs[axis];
+        box.splits[axis] = splits[axis] = split_axis(sample, axis, procs[axis]);
+    }
+    rock other;
+    load_on(context, &box, source, false, &other);
+    if (other.most_pores < sample->most_pores) {
+        rock_free(sample);
+        *sample = other;
+    } else {
+        rock_free(&other);
+    }
+    for (int axis = 0; axis < 3; axis++)
+        free(splits[axis]);
+}
+
+/* Boxes have less surface than slabs. But their cuts run through the whole image, so they cannot follow pores
+ * that lie along a diagonal. */
+void rock_load(slv_context *context, const rock_source *source, int axis, rock *sample)
+{
+    const slv_grid_spec even = slv_grid_spec_for(3, source->size);
+    load_on(context, &even, source, true, sample);
+    const int nranks = cli_nranks();
+    if (nranks > 1)
+        try_split(context, source, sample->part->procs, sample);
+    for (int across = 2; across >= 0; across--) {
+        int slabs[] = {1, 1, 1};
+        slabs[across] = nranks;
+        if ((double)sample->most_pores > TOLERATED_IMBALANCE * (double)sample->npores / nranks &&
+            source->size[across] >= nranks)
+            try_split(context, source, slabs, sample);
+    }
+    sample->axis = axis;
+}

@@ -1,0 +1,33 @@
+# The parts are joined, so that a user of another compiler has one file to compile.
+FORTRAN_PARTS = \
+    fortran/status.f90 fortran/device.f90 fortran/context.f90 fortran/grid.f90 fortran/pattern.f90 \
+    fortran/plan.f90 fortran/collective.f90
+FORTRAN_TYPES = \
+    'I32 integer(int32)' 'I64 integer(int64)' 'F32 real(real32)' 'F64 real(real64)' \
+    'C32 complex(real32)' 'C64 complex(real64)'
+EXTRA_DIST += $(FORTRAN_PARTS) fortran/typed.f90.in fortran/public.f90
+CLEANFILES += fortran/selvage.f90 *.mod
+nodist_pkginclude_HEADERS = fortran/selvage.f90
+
+fortran/selvage.f90: $(FORTRAN_PARTS) fortran/typed.f90.in fortran/public.f90
+	$(AM_V_GEN)$(MKDIR_P) fortran && (cd $(srcdir) && cat $(FORTRAN_PARTS) && \
+	    for type in $(FORTRAN_TYPES); do \
+	        set -- $$type && sed "s/@NAME@/$$1/g; s/@TYPE@/$$2/g" fortran/typed.f90.in; \
+	    done && cat fortran/public.f90) >$@
+
+if HAVE_FORTRAN
+AM_FCFLAGS = $(FORTRAN_WARNINGS)
+lib_LTLIBRARIES += libselvage_fortran.la
+nodist_libselvage_fortran_la_SOURCES = fortran/selvage.f90
+libselvage_fortran_la_LIBADD = libselvage.la
+libselvage_fortran_la_LDFLAGS = -version-info $(LIBRARY_VERSION)
+pkgconfig_DATA += selvage-fortran.pc
+
+# Some compilers need the inner modules' files too.
+install-data-local: fortran/selvage.lo
+	$(MKDIR_P) "$(DESTDIR)$(pkgincludedir)"
+	$(INSTALL_DATA) selvage*.mod "$(DESTDIR)$(pkgincludedir)"
+
+uninstall-local:
+	rm -f "$(DESTDIR)$(pkgincludedir)"/selvage*.mod
+endif

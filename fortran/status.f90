@@ -1,0 +1,86 @@
+! Selvage for Fortran. `use selvage` gives all of it; docs/fortran.md is its manual.
+!
+! A handle is a type that holds one C pointer. C passes such a struct as it passes the pointer, so many C
+! functions need no wrapper.
+
+module selvage_status
+    use, intrinsic :: iso_c_binding
+    implicit none
+
+    enum, bind(c)
+        enumerator :: SLV_OK = 0, SLV_ERR_ARGUMENT, SLV_ERR_MISMATCH, SLV_ERR_STATE, SLV_ERR_UNSUPPORTED
+        enumerator :: SLV_ERR_LIMIT, SLV_ERR_MEMORY, SLV_ERR_DEVICE, SLV_ERR_MPI, SLV_ERR_TIMEOUT
+        enumerator :: SLV_ERR_CORRUPT
+    end enum
+
+    interface
+        type(c_ptr) function c_error_message() bind(c, name="slv_error_message")
+            import
+        end function
+
+        type(c_ptr) function c_version() bind(c, name="slv_version")
+            import
+        end function
+
+        subroutine c_abort_on_error(status, what, file, line) bind(c, name="slv_abort_on_error")
+            import
+            integer(c_int), value :: status, line
+            character(kind=c_char), intent(in) :: what(*)
+            type(c_ptr), value :: file
+        end subroutine
+
+        integer(c_int) function c_refuse(context, fault) bind(c, name="slv_fortran_refuse")
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), intent(in) :: fault(*)
+        end function
+    end interface
+
+contains
+
+    function slv_error_message() result(message)
+        character(:), allocatable :: message
+        message = text_at(c_error_message())
+    end function
+
+    function slv_version() result(version)
+        character(:), allocatable :: version
+        version = text_at(c_version())
+    end function
+
+    ! Makes a failed call fatal.
+    subroutine slv_check(status)
+        integer, intent(in) :: status
+        call c_abort_on_error(status, "a call from Fortran" // c_null_char, c_null_ptr, 0)
+    end subroutine
+
+    ! Fails with the message unless `good` holds: on every rank of the context, if that is not null.
+    integer function require(context, good, message) result(status)
+        type(c_ptr), intent(in) :: context
+        logical, intent(in) :: good
+        character(*), intent(in) :: message
+        status = c_refuse(context, message(1:merge(0, len(message), good)) // c_null_char)
+    end function
+
+    function text_at(address) result(text)
+        type(c_ptr), intent(in) :: address
+        character(:), allocatable :: text
+        character(kind=c_char), pointer :: letters(:)
+        call c_f_pointer(address, letters, [huge(0)])
+        text = ""
+        do while (letters(len(text) + 1) /= c_null_char)
+            text = text // letters(len(text) + 1)
+        end do
+    end function
+
+    ! The text as a C string, which `copy` holds; or a null pointer if there is no text.
+    type(c_ptr) function c_string(copy, text)
+        character(:, kind=c_char), allocatable, target, intent(out) :: copy
+        character(*), intent(in), optional :: text
+        c_string = c_null_ptr
+        if (.not. present(text)) return
+        copy = trim(text) // c_null_char
+        c_string = c_loc(copy)
+    end function
+
+end module
