@@ -75,12 +75,12 @@ ranks_get_equal_numbers_of_pores() {
 }
 
 check_images() {
-    check "--crop" a_crop_is_that_part_of_the_image
-    check "an image's values are named" the_values_that_were_found_are_named
-    check "ranks get equal numbers of pores" ranks_get_equal_numbers_of_pores
+    spawn "--crop" a_crop_is_that_part_of_the_image
+    spawn "an image's values are named" the_values_that_were_found_are_named
+    spawn "ranks get equal numbers of pores" ranks_get_equal_numbers_of_pores
     if [ -x test/selvage-stack ]; then
-        check "TIFF stacks" every_kind_of_tiff_gives_what_the_raw_bytes_do
-        check "a bad TIFF stack is explained" a_bad_tiff_is_explained
+        spawn "TIFF stacks" every_kind_of_tiff_gives_what_the_raw_bytes_do
+        spawn "a bad TIFF stack is explained" a_bad_tiff_is_explained
     else
         echo "skipped TIFF stacks: built without libtiff"
     fi

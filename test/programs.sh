@@ -66,29 +66,29 @@ on_any_ranks() {
 
 check_programs_on_backend() {
     local on_backend="$SELVAGE_BACKEND,"
-    check "$on_backend selvage-diffuse is the same on any ranks" \
+    spawn "$on_backend selvage-diffuse is the same on any ranks" \
         results_do_not_depend_on_ranks_or_transport $diffuse --size 24,20,17 --species 3 --steps 40
-    check "$on_backend selvage-diffuse --steady is the same on any ranks" \
+    spawn "$on_backend selvage-diffuse --steady is the same on any ranks" \
         results_do_not_depend_on_ranks_or_transport $diffuse --size 20,20,20 --axis y --steady
-    check "$on_backend selvage-diffuse is the same with the thread and with graphs" the_thread_and_graphs_change_no_result
-    check "$on_backend selvage-diffuse matches the slab" each_species_matches_the_analytic_slab
-    check "$on_backend selvage-diffuse solves channels" channels_have_the_formation_factor_four
-    check "$on_backend selvage-tracers" on_any_ranks '^mean drift: [1-9]' examples/selvage-tracers
-    check "$on_backend selvage-schwarz" on_any_ranks '^messages in block solves: 0$' examples/selvage-schwarz
-    check "$on_backend selvage-mesh" on_any_ranks '^species: 7, iterations' examples/selvage-mesh --size 12
+    spawn "$on_backend selvage-diffuse is the same with the thread and with graphs" the_thread_and_graphs_change_no_result
+    spawn "$on_backend selvage-diffuse matches the slab" each_species_matches_the_analytic_slab
+    spawn "$on_backend selvage-diffuse solves channels" channels_have_the_formation_factor_four
+    spawn "$on_backend selvage-tracers" on_any_ranks '^mean drift: [1-9]' examples/selvage-tracers
+    spawn "$on_backend selvage-schwarz" on_any_ranks '^messages in block solves: 0$' examples/selvage-schwarz
+    spawn "$on_backend selvage-mesh" on_any_ranks '^species: 7, iterations' examples/selvage-mesh --size 12
     if [ -x test/selvage-fortran ]; then
-        check "$on_backend Fortran, ranks: 1" on 1 test/selvage-fortran
-        check "$on_backend Fortran, ranks: 4" on 4 test/selvage-fortran
-        check "$on_backend selvage-heat" says '^largest error' on 3 examples/selvage-heat
+        spawn "$on_backend Fortran, ranks: 1" on 1 test/selvage-fortran
+        spawn "$on_backend Fortran, ranks: 4" on 4 test/selvage-fortran
+        spawn "$on_backend selvage-heat" says '^largest error' on 3 examples/selvage-heat
     fi
-    check "$on_backend selvage-check" says '^[1-9][0-9]* passed, 0 failed$' on 3 bench/selvage-check --soak 1
-    check "$on_backend selvage-bench" says '^D3Q7,8,2,f32,0.500,2,' \
+    spawn "$on_backend selvage-check" says '^[1-9][0-9]* passed, 0 failed$' on 3 bench/selvage-check --soak 1
+    spawn "$on_backend selvage-bench" says '^D3Q7,8,2,f32,0.500,2,' \
         on 2 bench/selvage-bench --lattice D3Q7 --size 8 --fields 2 --type f32,f64-as-f32 --porosity 0.5,1 --seconds 0.001 --csv
-    check "$on_backend selvage-bench --mode collectives" says '^reproducible sum,' \
+    spawn "$on_backend selvage-bench --mode collectives" says '^reproducible sum,' \
         on 2 bench/selvage-bench --mode collectives --count 1e5 --seconds 0.001 --csv
-    check "$on_backend selvage-bench --mode particles" says '^round trip to a root,' \
+    spawn "$on_backend selvage-bench --mode particles" says '^round trip to a root,' \
         on 3 bench/selvage-bench --mode particles --count 1e3 --seconds 0.001 --csv
-    check "$on_backend selvage-bench --mode step" says '^8,2,f32,2,' \
+    spawn "$on_backend selvage-bench --mode step" says '^8,2,f32,2,' \
         on 2 bench/selvage-bench --mode step --size 8 --fields 2 --type f64,f64-as-f32 --seconds 0.001 --csv
 }
 
@@ -148,14 +148,14 @@ each_program_speaks_once() {
 
 check_programs() {
     export SELVAGE_BACKEND=host
-    check "selvage-adopt is the same on any ranks" results_do_not_depend_on_ranks_or_transport examples/selvage-adopt
-    check "selvage-compare" says '^d3q19-32,2,host,mpi-datatype,[0-9]' on 2 bench/selvage-compare --case d3q19-32 --quick --csv
-    check "selvage-compare, irregular" says '^mesh-1k-reverse,2,host,selvage,[0-9]' \
+    spawn "selvage-adopt is the same on any ranks" results_do_not_depend_on_ranks_or_transport examples/selvage-adopt
+    spawn "selvage-compare" says '^d3q19-32,2,host,mpi-datatype,[0-9]' on 2 bench/selvage-compare --case d3q19-32 --quick --csv
+    spawn "selvage-compare, irregular" says '^mesh-1k-reverse,2,host,selvage,[0-9]' \
         on 2 bench/selvage-compare --case mesh-1k --quick --csv
-    check "--help, --version and a bad option" each_program_speaks_once
-    check "bad input is named, once" bad_input_is_named_once
-    check "selvage-check explains a crash in MPI" a_crash_in_mpi_is_explained
-    check "a killed job leaves no shared memory" the_peer_transport_shares_memory_that_has_no_name
-    check "SELVAGE_STATS" statistics_are_printed_at_the_end
-    check "every setting is documented" every_setting_is_documented
+    spawn "--help, --version and a bad option" each_program_speaks_once
+    spawn "bad input is named, once" bad_input_is_named_once
+    spawn "selvage-check explains a crash in MPI" a_crash_in_mpi_is_explained
+    spawn "a killed job leaves no shared memory" the_peer_transport_shares_memory_that_has_no_name
+    spawn "SELVAGE_STATS" statistics_are_printed_at_the_end
+    spawn "every setting is documented" every_setting_is_documented
 }

@@ -6,12 +6,13 @@ tests=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 . "$tests/launcher.sh"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-passed=0 failed=0
+tally=$scratch/tally
+started=0
 
 # on RANKS COMMAND...
 on() {
     # shellcheck disable=SC2086
-    timeout -k 5 "${TEST_SECONDS:-240}" ${MPIEXEC:-mpiexec} -n "$@" </dev/null
+    TMPDIR=$scratch timeout -k 5 "${TEST_SECONDS:-240}" ${MPIEXEC:-mpiexec} -n "$@" </dev/null
 }
 
 # check NAME COMMAND...
@@ -21,17 +22,27 @@ check() {
     shift
     if ("$@") >"$scratch/log" 2>&1; then
         count=$(sed -n 's/^\([0-9]*\) tests passed$/\1/p' "$scratch/log")
-        passed=$((passed + ${count:-1}))
+        echo "${count:-1} 0" >>"$tally"
         echo "ok      $name (${count:+$count tests, }$((SECONDS - start)) s)"
     else
-        failed=$((failed + 1))
-        echo "FAILED  $name"
-        tail -n 40 "$scratch/log" | sed 's/^/    /'
+        echo "0 1" >>"$tally"
+        printf 'FAILED  %s\n%s\n' "$name" "$(tail -n 40 "$scratch/log" | sed 's/^/    /')"
+        return 1
     fi
+}
+
+# The same in the background, with a scratch folder of its own, once fewer than TEST_JOBS others are running.
+spawn() {
+    while [ "$(jobs -pr | wc -l)" -ge "${TEST_JOBS:-1}" ]; do
+        wait -n
+    done
+    mkdir "$scratch/$((++started))"
+    scratch=$scratch/$started check "$@" &
 }
 
 # Prints the closing line, and fails if any check did.
 conclude() {
-    echo "$passed passed, $failed failed"
-    [ "$failed" = 0 ] && [ "$passed" -gt 0 ]
+    wait
+    awk -v started=$started '{ passed += $1; failed += $2 }
+        END { print passed + 0 " passed, " failed + 0 " failed"; exit failed || !passed || NR < started }' "$tally"
 }

@@ -1,9 +1,10 @@
 #include "base/util.h"
 
 #include <sched.h>
+#include <sys/mman.h>
 #include <time.h>
 
-enum { POLLS_BEFORE_YIELDING = 64, FIRST_CAPACITY = 8 };
+enum { POLLS_BEFORE_YIELDING = 64, FIRST_CAPACITY = 8, HUGE_PAGE = 2 << 20 };
 
 static void *out_of_memory(int64_t count, size_t size)
 {
@@ -14,7 +15,13 @@ static void *out_of_memory(int64_t count, size_t size)
 void *slvi_calloc(int64_t count, size_t size)
 {
     void *memory = calloc((size_t)slvi_max(count, 1), size);
-    return memory ? memory : out_of_memory(count, size);
+    if (!memory)
+        return out_of_memory(count, size);
+    /* Page faults are most of what a large pattern's set-up costs. */
+    const size_t bytes = (size_t)count * size, skipped = -(uintptr_t)memory % HUGE_PAGE;
+    if (count > 0 && bytes >= 2 * (size_t)HUGE_PAGE)
+        madvise((char *)memory + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    return memory;
 }
 
 slv_status slvi_grow(void *array_address, int64_t count, size_t size)

@@ -42,17 +42,33 @@ SPECIALISED void move(char *to, const char *from, motion how)
         memcpy(to, &wide, sizeof wide);
 }
 
+/* A strided face misses the cache at every word, and a buffer was last used by the peer's core. The
+ * hardware's own prefetching stops at each page's end. */
+enum { AHEAD = 16, BYTES_AHEAD = 2048 };
+
+SPECIALISED void fetch(int64_t to, int64_t from)
+{
+    __builtin_prefetch((void *)to, 1);
+    __builtin_prefetch((const void *)from);
+}
+
 /* One word for each entry. The usual case, of one 32-bit list, has loops of its own. */
 SPECIALISED void copy_listed_words(const slvi_end target, const slvi_end source, char *to, const char *from,
                                    uint32_t first, uint32_t end, motion how)
 {
     const int32_t *gathered = source.list, *scattered = target.list;
     if (!scattered && !source.wide_list)
-        for (int64_t i = first; i < end; i++)
+#pragma GCC unroll 8
+        for (int64_t i = first; i < end; i++) {
+            __builtin_prefetch(to + i * target.stride[0] + BYTES_AHEAD, 1);
             move(to + i * target.stride[0], from + gathered[i] * source.stride[0], how);
+        }
     else if (!gathered && !target.wide_list)
-        for (int64_t i = first; i < end; i++)
+#pragma GCC unroll 8
+        for (int64_t i = first; i < end; i++) {
+            __builtin_prefetch(from + i * source.stride[0] + BYTES_AHEAD);
             move(to + scattered[i] * target.stride[0], from + i * source.stride[0], how);
+        }
     else
         for (uint32_t i = first; i < end; i++)
             move(to + slvi_look_up(&target, i) * target.stride[0],
@@ -64,6 +80,9 @@ SPECIALISED void copy_listed_rows(const slvi_end target, const slvi_end source, 
                                   uint32_t first, uint32_t end, uint32_t row, motion how)
 {
     for (uint32_t entry = first / row, i = first % row; entry * row < end; entry++, i = 0) {
+        if ((entry + AHEAD) * (int64_t)row < end)
+            fetch((int64_t)to + slvi_look_up(&target, entry + AHEAD) * target.stride[1],
+                  (int64_t)from + slvi_look_up(&source, entry + AHEAD) * source.stride[1]);
         char *there = to + slvi_look_up(&target, entry) * target.stride[1];
         const char *here = from + slvi_look_up(&source, entry) * source.stride[1];
         for (const uint32_t length = (uint32_t)slvi_min(row, end - entry * row); i < length; i++)
@@ -95,8 +114,10 @@ SPECIALISED void copy_words(const slvi_segment *segment, int64_t to, int64_t fro
             continue;
         }
 #pragma GCC unroll 4
-        for (int64_t i = 0; i < length; i++)
+        for (int64_t i = 0; i < length; i++) {
+            fetch(target + (i + AHEAD) * to_step, source + (i + AHEAD) * from_step);
             move((char *)target + i * to_step, (const char *)source + i * from_step, how);
+        }
     }
 }
 

@@ -124,7 +124,14 @@ static entry *slot_for(const directory *book, int64_t index)
 }
 
 /* A large table misses the cache at every step, so its lines are fetched this far ahead. */
-enum { AHEAD = 16 };
+enum { AHEAD = 16, LINES_PROBED = 3, LINE = 64 };
+
+static inline __attribute__((always_inline)) void fetch_slots(const directory *book, int64_t index)
+{
+    const uintptr_t slot = (uintptr_t)&book->entries[first_slot(book, index)];
+    for (uintptr_t line = 0; line < LINES_PROBED; line++)
+        __builtin_prefetch((const void *)(slot + line * LINE));
+}
 
 static slv_status file_indices(directory *book, const slvi_mail *in)
 {
@@ -138,7 +145,7 @@ static slv_status file_indices(directory *book, const slvi_mail *in)
         for (const claim *next = letter->data, *end = next + letter->bytes / (int64_t)sizeof *next;
              next < end; next++) {
             if (end - next > AHEAD)
-                __builtin_prefetch(&book->entries[first_slot(book, next[AHEAD].index)]);
+                fetch_slots(book, next[AHEAD].index);
             entry *slot = slot_for(book, next->index);
             if (slot->owner)
                 return refuse_two_owners(next->index, slot->owner - 1, letter->rank);
@@ -175,7 +182,7 @@ static slv_status answer(const directory *book, const slvi_mail *questions, slvi
         SLVI_TRY(slvi_mail_add(answers, letter->rank, count * (int64_t)sizeof *owners, &owners));
         for (int64_t i = 0; i < count; i++) {
             if (!book->ranges && i + AHEAD < count)
-                __builtin_prefetch(&book->entries[first_slot(book, indices[i + AHEAD])]);
+                fetch_slots(book, indices[i + AHEAD]);
             owners[i] = find(book, indices[i]);
         }
     }
