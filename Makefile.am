@@ -9,7 +9,7 @@ AM_CFLAGS = -std=c17 $(WARNINGS) $(OPENMP_CFLAGS)
 bin_PROGRAMS =
 noinst_PROGRAMS =
 noinst_LTLIBRARIES =
-EXTRA_DIST = LICENSE README.md docs quickstart tools/install-packages
+EXTRA_DIST = quickstart tools/install-packages
 CLEANFILES =
 
 # Libtool's current:revision:age. A release that adds to the interface raises the first and the last.
@@ -23,3 +23,4 @@ include fortran/Makefile.mk
 include examples/Makefile.mk
 include bench/Makefile.mk
 include test/Makefile.mk
+include docs/Makefile.mk

@@ -27,3 +27,9 @@ bench_selvage_compare_SOURCES += bench/petsc.c
 bench_selvage_compare_CPPFLAGS += -DWITH_PETSC $(PETSC_CFLAGS)
 bench_selvage_compare_LDADD += $(PETSC_LIBS)
 endif
+
+bin_SCRIPTS = bench/selvage-report
+EXTRA_DIST += bench/selvage-report.in
+CLEANFILES += $(bin_SCRIPTS)
+bench/selvage-report: bench/selvage-report.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) bench && $(FILL_IN) $(srcdir)/bench/selvage-report.in >$@ && chmod +x $@

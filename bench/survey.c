@@ -64,7 +64,9 @@ static void print_routes(slv_context *context)
 {
     static const char *const names[MAX_ROUTE_KINDS] = {"self", "peer", "direct", "staged"};
     workload load;
-    workload_open(context, &(workload_spec){SLV_D3Q27, 2, 1, SLV_F64, 1, .depth = 1}, &load);
+    const workload_spec spec = {
+        .lattice = SLV_D3Q27, .size = 2, .nfields = 1, .type = SLV_F64, .porosity = 1, .depth = 1};
+    workload_open(context, &spec, &load);
     slv_plan *plan = NULL;
     if (workload_plan(&load, NULL, &plan) != SLV_OK)
         cli_print("transport: none: %s\n", slv_error_message());

@@ -1,5 +1,5 @@
-/** @file
- * Selvage moves halos between GPUs over MPI. This header includes all the others.
+/** @mainpage
+ * Selvage moves halos between GPUs over MPI. `<selvage.h>` includes all its headers, one for each concept.
  *
  * Rules that hold for every call:
  * - A call that can fail returns slv_status, and slv_error_message() gives the cause.

@@ -1,4 +1,5 @@
-EXTRA_DIST += package/SelvageConfig.cmake.in package/SelvageConfigVersion.cmake.in package/spack/package.py
+EXTRA_DIST += package/SelvageConfig.cmake.in package/SelvageConfigVersion.cmake.in \
+    package/spack/repo.yaml package/spack/packages/selvage/package.py
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = selvage.pc
@@ -8,7 +9,7 @@ cmake_DATA = SelvageConfig.cmake SelvageConfigVersion.cmake
 CLEANFILES += $(cmake_DATA)
 
 # Only make knows the folders in full.
-FILL_IN = sed -e 's|@libdir[@]|$(libdir)|g' -e 's|@includedir[@]|$(includedir)|g' -e 's|@bindir[@]|$(bindir)|g' \
+FILL_IN = sed -e 's|@libdir[@]|$(libdir)|g' -e 's|@includedir[@]|$(includedir)|g' \
     -e 's|@VERSION[@]|$(VERSION)|g' -e 's|@PRIVATE_LIBS[@]|$(HIP_LIBS) $(OPENMP_CFLAGS) $(LIBS)|g' \
     -e 's|@MPI_CFLAGS[@]|$(MPI_CFLAGS)|g' -e 's|@MPI_LIBS[@]|$(MPI_LIBS)|g'
 

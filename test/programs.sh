@@ -64,6 +64,11 @@ on_any_ranks() {
     done
 }
 
+selvage_check_passes_and_names_the_transport() {
+    says '^[1-9][0-9]* passed, 0 failed$' on 3 bench/selvage-check --soak 1 &&
+        grep -E '^transport: (peer|direct|staged) \(.+\)$' "$scratch/said"
+}
+
 check_programs_on_backend() {
     local on_backend="$SELVAGE_BACKEND,"
     spawn "$on_backend selvage-diffuse is the same on any ranks" \
@@ -81,7 +86,7 @@ check_programs_on_backend() {
         spawn "$on_backend Fortran, ranks: 4" on 4 test/selvage-fortran
         spawn "$on_backend selvage-heat" says '^largest error' on 3 examples/selvage-heat
     fi
-    spawn "$on_backend selvage-check" says '^[1-9][0-9]* passed, 0 failed$' on 3 bench/selvage-check --soak 1
+    spawn "$on_backend selvage-check" selvage_check_passes_and_names_the_transport
     spawn "$on_backend selvage-bench" says '^D3Q7,8,2,f32,0.500,2,' \
         on 2 bench/selvage-bench --lattice D3Q7 --size 8 --fields 2 --type f32,f64-as-f32 --porosity 0.5,1 --seconds 0.001 --csv
     spawn "$on_backend selvage-bench --mode collectives" says '^reproducible sum,' \
@@ -138,6 +143,13 @@ every_setting_is_documented() {
         <(grep -o '^| .SELVAGE_[A-Z_]*' "$tests/../docs/settings.md" | cut -c 4- | sort)
 }
 
+every_option_is_in_its_man_page() {
+    for program in $diffuse bench/selvage-{check,bench}; do
+        diff <(on 1 "$program" --help | grep -oP '^  --\K[a-z-]+' | sort) \
+            <(sed 's/\\-/-/g' "$tests/../man/${program#*/}.1" | grep -A 1 '^\.TP' | grep -oP ' "?--\K[a-z-]+' | sort) || return
+    done
+}
+
 each_program_speaks_once() {
     for program in $diffuse bench/selvage-{check,bench,compare} examples/selvage-{adopt,tracers,schwarz,mesh}; do
         [ "$(on 2 "$program" --help | grep -c '^Usage: ')" = 1 ] &&
@@ -153,6 +165,7 @@ check_programs() {
     spawn "selvage-compare, irregular" says '^mesh-1k-reverse,2,host,selvage,[0-9]' \
         on 2 bench/selvage-compare --case mesh-1k --quick --csv
     spawn "--help, --version and a bad option" each_program_speaks_once
+    spawn "every option is in its man page" every_option_is_in_its_man_page
     spawn "bad input is named, once" bad_input_is_named_once
     spawn "selvage-check explains a crash in MPI" a_crash_in_mpi_is_explained
     spawn "a killed job leaves no shared memory" the_peer_transport_shares_memory_that_has_no_name

@@ -116,10 +116,9 @@ int64_t slvi_crowd_visit(const slv_coupling *coupling, const slvi_crowd *crowd, 
 {
     const int64_t count = crowd->first[crowd->nruns];
     int64_t fault = INT64_MAX;
-#pragma omp parallel for reduction(min \
-                                   : fault) \
-    num_threads(coupling->context->host->info.processors) if (count > \
-                                                              (int64_t)BATCH * BATCHES_WORTH_THREADS)
+    const int threads SLVI_UNUSED =
+        count / BATCH > BATCHES_WORTH_THREADS ? coupling->context->host->info.processors : 1;
+#pragma omp parallel for reduction(min : fault) num_threads(threads)
     for (int64_t first = 0; first < count; first += BATCH)
         for (int64_t next = first, end = slvi_min(first + BATCH, count); next < end;) {
             const slvi_batch batch = slvi_crowd_batch(crowd, next, end);

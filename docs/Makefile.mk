@@ -1,0 +1,29 @@
+dist_man_MANS = man/selvage-bench.1 man/selvage-check.1 man/selvage-diffuse.1 man/selvage-report.1
+EXTRA_DIST += docs/Doxyfile
+
+dist_doc_DATA = README.md LICENSE
+manualdir = $(docdir)/docs
+dist_manual_DATA = \
+    docs/adopting.md \
+    docs/architecture.md \
+    docs/berea.png \
+    docs/clusters.md \
+    docs/collectives.md \
+    docs/concepts.md \
+    docs/debugging.md \
+    docs/diffuse.md \
+    docs/fortran.md \
+    docs/install.md \
+    docs/overlap.md \
+    docs/performance.md \
+    docs/settings.md \
+    docs/solvers.md \
+    docs/speed.svg \
+    docs/transports.md \
+    docs/tutorial.md
+
+html-local:
+	cd $(srcdir) && REFERENCE='$(abs_builddir)/reference' doxygen docs/Doxyfile
+
+clean-local:
+	rm -rf reference
