@@ -3,8 +3,8 @@ FORTRAN_PARTS = \
     fortran/status.f90 fortran/device.f90 fortran/context.f90 fortran/grid.f90 fortran/pattern.f90 \
     fortran/plan.f90 fortran/collective.f90
 FORTRAN_TYPES = \
-    'I32 integer(int32)' 'I64 integer(int64)' 'F32 real(real32)' 'F64 real(real64)' \
-    'C32 complex(real32)' 'C64 complex(real64)'
+    'I32 integer(c_int32_t)' 'I64 integer(c_int64_t)' 'F32 real(c_float)' 'F64 real(c_double)' \
+    'C32 complex(c_float_complex)' 'C64 complex(c_double_complex)'
 EXTRA_DIST += $(FORTRAN_PARTS) fortran/typed.f90.in fortran/public.f90
 CLEANFILES += fortran/selvage.f90 *.mod
 nodist_pkginclude_HEADERS = fortran/selvage.f90

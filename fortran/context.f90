@@ -50,7 +50,7 @@ module selvage_context
             type(slv_context), intent(out) :: copy
         end function
 
-        integer(c_int) function slv_context_destroy(context) bind(c)
+        integer(c_int) function c_context_destroy(context) bind(c, name="slv_context_destroy")
             import
             type(slv_context), value :: context
         end function
@@ -96,6 +96,12 @@ contains
         type(slv_context_info), pointer :: c
         call c_f_pointer(c_context_describe(context), c)
         info = c
+    end function
+
+    integer function slv_context_destroy(context) result(status)
+        type(slv_context), intent(inout) :: context
+        status = c_context_destroy(context)
+        if (status /= SLV_ERR_STATE) context = slv_context()
     end function
 
 end module

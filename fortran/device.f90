@@ -138,7 +138,7 @@ module selvage_device
             type(slv_event), value :: event
         end function
 
-        integer(c_int) function slv_stream_destroy(stream) bind(c)
+        integer(c_int) function c_stream_destroy(stream) bind(c, name="slv_stream_destroy")
             import
             type(slv_stream), value :: stream
         end function
@@ -173,7 +173,7 @@ module selvage_device
             real(c_double), intent(out) :: seconds
         end function
 
-        subroutine slv_event_destroy(event) bind(c)
+        subroutine c_event_destroy(event) bind(c, name="slv_event_destroy")
             import
             type(slv_event), value :: event
         end subroutine
@@ -195,7 +195,7 @@ module selvage_device
             type(slv_stream), value :: stream
         end function
 
-        subroutine slv_graph_destroy(graph) bind(c)
+        subroutine c_graph_destroy(graph) bind(c, name="slv_graph_destroy")
             import
             type(slv_graph), value :: graph
         end subroutine
@@ -244,5 +244,23 @@ contains
         or_default = slv_stream()
         if (present(stream)) or_default = stream
     end function
+
+    integer function slv_stream_destroy(stream) result(status)
+        type(slv_stream), intent(inout) :: stream
+        status = c_stream_destroy(stream)
+        if (status /= SLV_ERR_STATE) stream = slv_stream()
+    end function
+
+    subroutine slv_event_destroy(event)
+        type(slv_event), intent(inout) :: event
+        call c_event_destroy(event)
+        event = slv_event()
+    end subroutine
+
+    subroutine slv_graph_destroy(graph)
+        type(slv_graph), intent(inout) :: graph
+        call c_graph_destroy(graph)
+        graph = slv_graph()
+    end subroutine
 
 end module

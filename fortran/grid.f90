@@ -176,8 +176,9 @@ contains
     end function
 
     subroutine slv_grid_destroy(grid)
-        type(slv_grid), intent(in) :: grid
+        type(slv_grid), intent(inout) :: grid
         call c_grid_destroy(grid%handle)
+        grid = slv_grid(c_null_ptr, slv_context())
     end subroutine
 
 end module

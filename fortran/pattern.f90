@@ -94,7 +94,7 @@ module selvage_pattern
             type(slv_pattern), intent(inout) :: pattern
         end function
 
-        subroutine slv_pattern_destroy(pattern) bind(c)
+        subroutine c_pattern_destroy(pattern) bind(c, name="slv_pattern_destroy")
             import
             type(slv_pattern), value :: pattern
         end subroutine
@@ -214,5 +214,11 @@ contains
                             size(recvs), extent)
         status = c_pattern_lists(context, spec, pattern)
     end function
+
+    subroutine slv_pattern_destroy(pattern)
+        type(slv_pattern), intent(inout) :: pattern
+        call c_pattern_destroy(pattern)
+        pattern = slv_pattern()
+    end subroutine
 
 end module

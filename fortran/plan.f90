@@ -72,7 +72,7 @@ module selvage_plan
             type(slv_plan), value :: plan
         end function
 
-        integer(c_int) function slv_plan_destroy(plan) bind(c)
+        integer(c_int) function c_plan_destroy(plan) bind(c, name="slv_plan_destroy")
             import
             type(slv_plan), value :: plan
         end function
@@ -187,6 +187,12 @@ contains
         answer = .false.
         status = c_exchange_test(plan, answer)
         ready = answer
+    end function
+
+    integer function slv_plan_destroy(plan) result(status)
+        type(slv_plan), intent(inout) :: plan
+        status = c_plan_destroy(plan)
+        if (status /= SLV_ERR_STATE) plan = slv_plan()
     end function
 
 end module

@@ -13,6 +13,7 @@ test_selvage_test_SOURCES = \
     test/collectives.c \
     test/device.c \
     test/draws.c \
+    test/exhaustion.c \
     test/faults.c \
     test/ghosts.c \
     test/graphs.c \

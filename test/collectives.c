@@ -56,6 +56,19 @@ TEST(arrays_of_each_type_reduce_in_any_memory_in_place_or_not, ANYWHERE)
     OK(slv_reduce(context, NULL, 0, SLV_F64, SLV_SUM, NULL, NULL));
 }
 
+TEST(a_nan_on_any_rank_is_the_minimum_and_the_maximum, ANYWHERE)
+{
+    for (int holder = 0; holder < nranks; holder++)
+        for (slv_op op = SLV_MIN; op <= SLV_MAX; op++) {
+            double one;
+            float some[] = {rank == holder ? -NAN : INFINITY, rank == holder ? NAN : -INFINITY, (float)-rank};
+            OK(slv_reduce_f64(context, rank == holder ? NAN : (double)rank, op, &one));
+            OK(slv_reduce(context, some, COUNT(some), SLV_F32, op, NULL, some));
+            ck_assert(isnan(one) && isnan(some[0]) && isnan(some[1]) &&
+                      some[2] == (op == SLV_MIN ? 1 - nranks : 0));
+        }
+}
+
 TEST(scalars_reduce_and_summaries_name_the_extreme_ranks, ANYWHERE)
 {
     double real;

@@ -202,6 +202,10 @@ contains
     subroutine wrong_arrays_are_refused()
         real(real64), target :: c(n(1) + 2, n(2) + 2, n(3) + 2, 26), inside(13, n(1) + 2, n(2) + 2, n(3) + 2)
         real(real32) :: narrow(n(1) + 2, n(2) + 2, n(3) + 2, 13)
+        type pair
+            real(real64) :: x, y
+        end type
+        type(pair), target :: pairs(n(1) + 2, n(2) + 2, n(3) + 2, 13)
         type(slv_pattern) :: halo
         type(slv_plan) :: plan
         c = 0
@@ -212,7 +216,18 @@ contains
         call expect_refusal(slv_exchange(plan, c), "13 fields of")
         call expect_refusal(slv_exchange(plan, narrow), "not of the plan's type")
         call expect_refusal(slv_exchange(plan, inside), "components_inside")
+        call expect_refusal(slv_exchange_start(plan, pairs%y), "not contiguous")
+        call expect_refusal(slv_exchange_groups(plan, [slv_array_of(pairs%x)]), "not contiguous")
         call slv_check(slv_exchange(plan, c(:, :, :, 14:)))
+        call slv_check(slv_plan_destroy(plan))
+        call slv_pattern_destroy(halo)
+
+        call slv_check(slv_pattern_halo(grid, SLV_STAR_STENCIL, halo, components=13))
+        call slv_check(slv_plan_create(halo, SLV_F64, 1, plan, memory=SLV_MEMORY_HOST))
+        call expect_refusal(slv_exchange(plan, inside), "the pattern's shape")
+        call slv_check(slv_exchange(plan, c(:, :, :, 14:)))
+        call slv_check(slv_plan_destroy(plan))
+        call expect_refusal(slv_exchange(plan, c), "plan is NULL")
         call slv_check(slv_plan_destroy(plan))
         call slv_pattern_destroy(halo)
     end subroutine
@@ -232,6 +247,8 @@ contains
         z = cmplx(world%rank, 2, real64)
         call slv_check(slv_broadcast(context, z, np - 1))
         call expect(z == cmplx(np - 1, 2, real64), "the broadcast")
+        call slv_check(slv_reduce(context, z, SLV_SUM))
+        call expect(z == np * cmplx(np - 1, 2, real64), "the complex sum")
     end subroutine
 
 end program

@@ -68,6 +68,8 @@ static void go_there_and_back(numbering how, int block, bool apart)
         values[i] = value_of(owned[i / block], i % block);
     double *field = placed(SLV_MEMORY_DEVICE, values, (size_t)count * sizeof *values);
     const slv_fields owners = slv_field(field), ghosts = slv_field(field + apart * nowned);
+    if (apart && nowned > 0)
+        REFUSED(slv_exchange(plan, owners, stream), SLV_ERR_ARGUMENT, "has its ghosts apart");
     OK(slv_exchange_groups(plan, &owners, &ghosts, stream));
     OK(slv_exchange_groups(reverse, &ghosts, &owners, stream));
     copy_now(values, field, (size_t)count * sizeof *values);

@@ -50,6 +50,7 @@ a_bad_tiff_is_explained() {
     write() { test/selvage-stack "$scratch/whole.raw" 37 21 9 "$1" "$stack"; }
     write colour && refuses 'page 1 of .* is in colour' on 2 "$diffuse" --image "$stack" &&
         write imagej && refuses 'lists 9 of its 9999 slices' on 2 "$diffuse" --image "$stack" &&
+        write series && refuses 'a series of stacks in time' on 2 "$diffuse" --image "$stack" &&
         write 16-bit && refuses 'values: 0 \(.*%\), 1000 \(' on 2 "$diffuse" --image "$stack" --pore 1 &&
         write plain && refuses 'has 37,21,9 cells' on 2 "$diffuse" --image "$stack" --size 9,9,9 &&
         truncate -s 4000 "$stack" && refuses 'cut short or damaged after page 4' on 2 "$diffuse" --image "$stack"

@@ -68,6 +68,7 @@ int main(int argc, char **argv)
     EXPECT(field[2] == (field[1] + 1) % cells);
     EXPECT(slv_pattern_halo(grid, &star, &too_late) == SLV_ERR_STATE);
     EXPECT(slv_exchange(plan, slv_field(field), NULL) == SLV_ERR_STATE);
+    EXPECT(slv_reduce_i64(context, 1, SLV_SUM, field) == SLV_ERR_STATE);
     SLV_CHECK(slv_context_destroy(context));
     slv_grid_destroy(grid);
     slv_pattern_destroy(pattern);

@@ -69,7 +69,8 @@ TEST(sparse_rounds_with_changing_partners_and_a_slow_rank_never_mix, ANYWHERE)
                 senders[nsenders++] = other;
         slv_inbox *found, *inbox;
         pause_for(round % nranks == rank ? 500 : 0);
-        OK(slv_find_senders(context, receivers, nparcels, &found));
+        receivers[nparcels] = MPI_PROC_NULL;
+        OK(slv_find_senders(context, receivers, nparcels + 1, &found));
         OK(slv_deliver(context, parcels, nparcels, kinds[round / 3 % 3], stream, &inbox));
         ck_assert_int_eq(slv_inbox_describe(found)->nparcels, nsenders);
         for (int i = 0; i < nsenders; i++)

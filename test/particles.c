@@ -132,7 +132,7 @@ static void check_position(const slv_grid *grid, int64_t identity, const float *
     }
 }
 
-static void make_round_trip(slv_coupling *coupling, const slv_grid *grid, int step, bool host_arrays)
+static void make_round_trip(slv_coupling *coupling, const slv_grid *grid, int step)
 {
     crowd own;
     populate(&own, step);
@@ -159,8 +159,6 @@ static void make_round_trip(slv_coupling *coupling, const slv_grid *grid, int st
     move(coupling, FORCE, vectors, sizeof *vectors, SLV_SEND);
     move(coupling, CHARGE, charges, sizeof *charges, SLV_SEND);
     move(coupling, HITS, hits, sizeof *hits, SLV_SEND);
-    if (host_arrays)
-        OK(slv_stream_sync(stream));
     const bool adds = step % 4 != 1;
     OK(slv_coupling_scatter(coupling, own.runs, RUNS, SET(HITS) | adds * SET(FORCE),
                             SET(CHARGE) | !adds * SET(FORCE), stream));
@@ -204,7 +202,7 @@ TEST(particles_go_to_a_root_or_to_their_cells_and_results_come_back, ANYWHERE)
         OK(slv_coupling_create(context, &spec, &coupling));
         for (int step = 0; step < 6; step++) {
             NOTE("variant %d, step %d", variant, step);
-            make_round_trip(coupling, grid, step, variant == 4);
+            make_round_trip(coupling, grid, step);
         }
         slv_grid_destroy(grid);
         slv_coupling_destroy(coupling);

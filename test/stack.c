@@ -20,6 +20,7 @@ static const struct style {
     {"1-bit", "w", NULL, 1, 1, COMPRESSION_CCITTFAX4, 7},
     {"colour", "w", NULL, 8, 3, COMPRESSION_NONE, 1},
     {"imagej", "wb", "ImageJ=1.53t\nimages=9999\nslices=9999\n", 8, 1, COMPRESSION_NONE, 1},
+    {"series", "w", "ImageJ=1.53t\nimages=9\nslices=3\nframes=3\n", 8, 1, COMPRESSION_NONE, 1},
 };
 
 static void encode(const struct style *style, const unsigned char *cells, int count, unsigned char *row)

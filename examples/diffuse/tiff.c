@@ -78,6 +78,8 @@ void tiff_open(image *source)
     source->size[1] = long_tag(tiff, TIFFTAG_IMAGELENGTH);
     const long promised = imagej_count(tiff, "\nimages="), channels = imagej_count(tiff, "\nchannels=");
     cli_require(channels == 1, "%s has %ld channels; save the segmented one alone", path, channels);
+    cli_require(imagej_count(tiff, "\nslices=") == 1 || imagej_count(tiff, "\nframes=") == 1,
+                "%s is a series of stacks in time; save one of them alone", path);
 
     const char *fault = NULL;
     bool whole = true;

@@ -3,6 +3,8 @@
  *
  * A call that takes a stream takes memory of any kind, with any MPI. Unless all of it is ordinary host
  * memory, the call follows the work on that stream. A NULL stream is the default one.
+ *
+ * A NaN on any rank gives NaN. A sum of integers must not overflow.
  */
 #ifndef SELVAGE_COLLECTIVE_H
 #define SELVAGE_COLLECTIVE_H

@@ -31,7 +31,8 @@ typedef struct slv_inbox_info {
 slv_status slv_deliver(slv_context *context, const slv_parcel *parcels, int nparcels, slv_memory memory,
                        slv_stream *stream, slv_inbox **inbox);
 
-/** Who will send to me? The inbox has an empty parcel from each rank that lists this one. */
+/** Who will send to me? The inbox has an empty parcel from each rank that lists this one. `MPI_PROC_NULL` is
+ * ignored. */
 slv_status slv_find_senders(slv_context *context, const int *receivers, int count, slv_inbox **inbox);
 
 /** The root's inbox gets a parcel from each rank, and the others stay empty. */

@@ -40,7 +40,9 @@ typedef struct slv_coupling_spec {
     /** Its cells fill the box. A particle goes to the owner of cell `floor((x - origin) * (cells / length))`,
      * with `x` as it is held. One outside the box is an error. */
     slv_grid *grid;
-    slv_memory memory; /**< Of the arrays: SLV_MEMORY_DEVICE, the default, or SLV_MEMORY_HOST. */
+    /** Of the arrays: SLV_MEMORY_DEVICE, the default; or SLV_MEMORY_HOST, for which calls first wait for the
+     * stream, if one is given. */
+    slv_memory memory;
 } slv_coupling_spec;
 
 static inline slv_coupling_spec slv_coupling_spec_for(const slv_attribute *attributes, int nattributes,

@@ -25,5 +25,5 @@ slv_status slv_broadcast(slv_context *context, void *data, size_t bytes, int roo
     const slvi_claim claims[] = {{"the root", root, true}, {"the number of bytes", (int64_t)bytes, true}};
     SLVI_TRY(slvi_agree_on(comm, status, claims, SLVI_COUNT(claims)));
     SLVI_TRY(slvi_broadcast_bytes(comm, view.host, bytes, root));
-    return way == SLV_RECV ? slvi_view_store(&view, stream) : SLV_OK;
+    return slvi_agree(comm, way == SLV_RECV ? slvi_view_store(&view, stream) : SLV_OK);
 }

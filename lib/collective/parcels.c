@@ -18,6 +18,7 @@ typedef struct delivery {
     slvi_mail out, in;
     slv_inbox *inbox;
     slvi_view landing;
+    bool begun; /* The stream has been checked. */
 } delivery;
 
 static slv_status begin(delivery *trip, slv_inbox *const *inbox)
@@ -26,7 +27,9 @@ static slv_status begin(delivery *trip, slv_inbox *const *inbox)
     if ((unsigned)trip->memory > SLV_MEMORY_HOST)
         return SLVI_FAIL(SLV_ERR_ARGUMENT,
                          "an inbox is in SLV_MEMORY_HOST, SLV_MEMORY_PINNED or SLV_MEMORY_DEVICE");
-    return slvi_staging_stream(trip->context, &trip->stream);
+    SLVI_TRY(slvi_staging_stream(trip->context, &trip->stream));
+    trip->begun = true;
+    return SLV_OK;
 }
 
 /* A letter that must be staged has no data until there is room for all such. */
@@ -97,7 +100,9 @@ static slv_status make_inbox(delivery *trip)
 static slv_status finish(delivery *trip, slv_status status, slv_inbox **inbox)
 {
     if (status == SLV_OK)
-        status = slvi_view_store(&trip->landing, trip->stream);
+        status = slvi_agree(&trip->context->comm, slvi_view_store(&trip->landing, trip->stream));
+    if (status != SLV_OK && trip->begun)
+        slv_stream_sync(trip->stream); /* A copy may still be queued. */
     free(trip->in.letters);
     free(trip->out.letters);
     if (status == SLV_OK)
@@ -131,12 +136,15 @@ slv_status slv_find_senders(slv_context *context, const int *receivers, int coun
 {
     SLVI_NEED(context);
     slv_parcel *parcels = NULL;
-    slv_status status = slvi_comm_check_ranks(&context->comm, receivers, count, sizeof *receivers);
-    if (status == SLV_OK)
-        status = SLVI_NEW(parcels, count);
+    int nparcels = 0;
+    slv_status status =
+        count < 0 || (count > 0 && !receivers)
+            ? SLVI_FAIL(SLV_ERR_ARGUMENT, "the list of %d receivers is NULL, or its count is negative", count)
+            : SLVI_NEW(parcels, count);
     for (int i = 0; status == SLV_OK && i < count; i++)
-        parcels[i].rank = receivers[i];
-    status = deliver(&(delivery){context, .memory = SLV_MEMORY_HOST}, status, parcels, count, inbox);
+        if (receivers[i] != MPI_PROC_NULL)
+            parcels[nparcels++].rank = receivers[i];
+    status = deliver(&(delivery){context, .memory = SLV_MEMORY_HOST}, status, parcels, nparcels, inbox);
     free(parcels);
     return status;
 }

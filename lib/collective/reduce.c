@@ -32,27 +32,25 @@ static slv_status find_type(slv_type type, MPI_Datatype *found)
     }
 }
 
-static slv_status reduce_scalar(slv_context *context, const void *value, MPI_Datatype type, slv_op op,
-                                void *result)
+/* MPI's minimum and maximum may lose a NaN. So floats travel as integers in the same order, with NaN as the
+ * winner. Applied again, the flip undoes itself. */
+static void flip_floats(char *values, int64_t count, slv_type type, slv_op op, bool outwards)
 {
-    SLVI_NEED(context);
-    SLVI_NEED(result);
-    MPI_Op how;
-    SLVI_TRY(find_op(op, &how));
-    if (context->comm.size > 1)
-        return SLVI_MPI(MPI_Allreduce(value, result, 1, type, how, context->comm.setup));
-    memcpy(result, value, sizeof(int64_t));
-    return SLV_OK;
-}
-
-slv_status slv_reduce_f64(slv_context *context, double value, slv_op op, double *result)
-{
-    return reduce_scalar(context, &value, MPI_DOUBLE, op, result);
-}
-
-slv_status slv_reduce_i64(slv_context *context, int64_t value, slv_op op, int64_t *result)
-{
-    return reduce_scalar(context, &value, MPI_INT64_T, op, result);
+#define FLIP(real, whole, least, most) \
+    for (char *at = values; at < values + count * (int64_t)sizeof(real); at += sizeof(real)) { \
+        real value; \
+        whole bits; \
+        memcpy(&value, at, sizeof value); \
+        memcpy(&bits, at, sizeof bits); \
+        bits = outwards && isnan(value) ? (op == SLV_MIN ? (least) : (most)) \
+               : bits < 0               ? bits ^ (most) \
+                                        : bits; \
+        memcpy(at, &bits, sizeof bits); \
+    }
+    if (type == SLV_F64)
+        FLIP(double, int64_t, INT64_MIN, INT64_MAX)
+    else
+        FLIP(float, int32_t, INT32_MIN, INT32_MAX)
 }
 
 static slv_status reduce_in_place(const slvi_comm *comm, char *values, int64_t count, recipe how)
@@ -62,6 +60,40 @@ static slv_status reduce_in_place(const slvi_comm *comm, char *values, int64_t c
         SLVI_TRY(SLVI_MPI(MPI_Allreduce(MPI_IN_PLACE, values + at * how.size,
                                         (int)slvi_min(count - at, at_once), how.type, how.op, comm->setup)));
     return SLV_OK;
+}
+
+static slv_status reduce_numbers(const slvi_comm *comm, char *values, int64_t count, slv_type type, slv_op op)
+{
+    const bool flipped = op != SLV_SUM && (type == SLV_F64 || type == SLV_F32) && count > 0;
+    recipe how = {.size = slv_type_size(type)};
+    SLVI_TRY(find_op(op, &how.op));
+    SLVI_TRY(find_type(!flipped ? type : type == SLV_F64 ? SLV_I64 : SLV_I32, &how.type));
+    if (flipped)
+        flip_floats(values, count, type, op, true);
+    const slv_status status = reduce_in_place(comm, values, count, how);
+    if (flipped)
+        flip_floats(values, count, type, op, false);
+    return status;
+}
+
+static slv_status reduce_scalar(slv_context *context, void *value, slv_type type, slv_op op, void *result)
+{
+    SLVI_NEED(context);
+    SLVI_NEED(result);
+    SLVI_TRY(slvi_comm_check(&context->comm));
+    SLVI_TRY(reduce_numbers(&context->comm, value, 1, type, op));
+    memcpy(result, value, sizeof(int64_t));
+    return SLV_OK;
+}
+
+slv_status slv_reduce_f64(slv_context *context, double value, slv_op op, double *result)
+{
+    return reduce_scalar(context, &value, SLV_F64, op, result);
+}
+
+slv_status slv_reduce_i64(slv_context *context, int64_t value, slv_op op, int64_t *result)
+{
+    return reduce_scalar(context, &value, SLV_I64, op, result);
 }
 
 static slv_status open_views(slv_context *context, const void *values, int64_t count, const int64_t *sizes,
@@ -92,8 +124,8 @@ slv_status slv_reduce(slv_context *context, const void *values, int64_t count, s
     SLVI_TRY(slvi_agree_on(&context->comm, status, claims, SLVI_COUNT(claims)));
     if (count > 0 && views[SLV_RECV].host != views[SLV_SEND].host)
         memmove(views[SLV_RECV].host, views[SLV_SEND].host, views[SLV_SEND].bytes);
-    SLVI_TRY(reduce_in_place(&context->comm, views[SLV_RECV].host, count, how));
-    return slvi_view_store(&views[SLV_RECV], stream);
+    SLVI_TRY(reduce_numbers(&context->comm, views[SLV_RECV].host, count, type, op));
+    return slvi_agree(&context->comm, slvi_view_store(&views[SLV_RECV], stream));
 }
 
 static bool beats(double a, int a_rank, double b, int b_rank)
@@ -152,5 +184,5 @@ slv_status slv_summarise(slv_context *context, const double *values, int64_t cou
         SLVI_TRY(reduce_summaries(comm, all, count));
     for (int64_t i = 0; i < count; i++)
         all[i].mean = all[i].sum / comm->size;
-    return slvi_view_store(&views[SLV_RECV], stream);
+    return slvi_agree(&context->comm, slvi_view_store(&views[SLV_RECV], stream));
 }

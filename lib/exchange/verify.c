@@ -208,9 +208,11 @@ slv_status slv_plan_verify(slv_plan *plan)
     const bool checksums = plan->checksums.on;
     const slv_plan_stats stats = plan->stats;
     plan->checksums.on = false; /* They would only say that something is wrong, and this says what. */
+    plan->binding.verifying = true;
     for (int round = 0; status == SLV_OK && round < ROUNDS; round++)
         status = slvi_agree(comm, run_round(plan, areas, ngroups, round, stream));
     plan->checksums.on = checksums;
+    plan->binding.verifying = false;
     plan->stats = stats;
 
     slv_stream_destroy(stream);

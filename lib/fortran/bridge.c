@@ -28,6 +28,21 @@ slv_status slv_fortran_refuse(slv_context *context, const char *fault)
     return slvi_agree(&context->comm, status);
 }
 
+/* An array may merge the layout's dimensions, and may split its components, but nothing else. */
+static bool has_the_shape(const slv_fortran_array *array, const slvi_box *field, int64_t extent)
+{
+    const int64_t component = field->stride[SLVI_COMPONENT];
+    int64_t step = 1;
+    for (int dimension = 0; dimension < array->rank && step < extent; step *= array->shape[dimension++]) {
+        bool known = step == 1 || (step % component == 0 && step < component * field->extent[SLVI_COMPONENT]);
+        for (int d = 0; d < SLVI_BOX_DIMS; d++)
+            known = known || step == field->stride[d];
+        if (!known)
+            return false;
+    }
+    return true;
+}
+
 static slv_status check_array(const slv_fortran_array *array, const slv_group *group, slv_way way, int number)
 {
     if (!array->contiguous)
@@ -55,6 +70,13 @@ static slv_status check_array(const slv_fortran_array *array, const slv_group *g
                          "the last dimension of array %d must count the %" PRId64
                          " fields; if the first does, make them components, with components_inside",
                          number, group->nfields);
+    const slvi_naming *naming = &group->pattern->naming;
+    if (count > 0 && naming->ndims > 0 && !has_the_shape(array, &naming->field, extent))
+        return SLVI_FAIL(SLV_ERR_ARGUMENT,
+                         "array %d does not have the pattern's shape: x or the site comes first, or with "
+                         "components_inside "
+                         "the component",
+                         number);
     return SLV_OK;
 }
 

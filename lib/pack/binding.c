@@ -230,6 +230,13 @@ slv_status slvi_bind(slvi_binding *binding, const slv_fields *sources, const slv
         binding->in_place[g] = sources && destinations && sources[g].base == destinations[g].base &&
                                sources[g].stride == destinations[g].stride &&
                                sources[g].list == destinations[g].list;
+        const slv_group *group = &binding->cargo->groups[g];
+        if (binding->in_place[g] && group->pattern->apart && !binding->verifying &&
+            (slvi_group_moves(group, SLV_SEND) || slvi_group_moves(group, SLV_RECV)))
+            return SLVI_FAIL(SLV_ERR_ARGUMENT,
+                             "group %d has its ghosts apart, so its destinations cannot be its sources: use "
+                             "slv_exchange_groups",
+                             g);
     }
     return SLV_OK;
 }

@@ -31,6 +31,7 @@ typedef struct slvi_binding {
     slvi_span spans[SLV_MAX_GROUPS][2];
     bool in_place[SLV_MAX_GROUPS]; /* The group's destinations are its source fields. */
     bool uses_table;
+    bool verifying; /* One scratch field then serves as both ends, whatever the pattern. */
 
     int64_t first_entry[SLV_MAX_GROUPS][2]; /* Of each group's pointers in a table. */
     int64_t nentries;

@@ -36,7 +36,10 @@ static stayers find_stayers(const slvi_trip *trip, int rank)
 static slv_status begin(leg *way, const slv_run *runs, int64_t nruns, slv_attributes used)
 {
     slv_coupling *coupling = way->coupling;
+    const bool given = way->callers;
     SLVI_TRY(slvi_staging_stream(coupling->context, &way->callers));
+    if (given && way->callers->device != coupling->device)
+        SLVI_TRY(slv_stream_sync(way->callers));
     way->stream =
         way->callers->device == coupling->device ? way->callers : slv_default_stream(coupling->device);
     SLVI_TRY(slv_event_sync(coupling->uploaded));
@@ -250,8 +253,11 @@ slv_status slv_coupling_scatter(slv_coupling *coupling, const slv_run *runs, int
         status = carry(coupling, SLV_OK, SLV_RECV, &coupling->columns[__builtin_ctzll(rest)]);
     if (status == SLV_OK) {
         slvi_unpack_particles(coupling, &way.crowd, added, replaced);
-        status = slvi_crowd_store(coupling, &way.crowd, added | replaced, way.callers);
+        status = slvi_agree(&coupling->context->comm,
+                            slvi_crowd_store(coupling, &way.crowd, added | replaced, way.callers));
     }
+    if (status != SLV_OK && way.stream)
+        slv_stream_sync(way.stream); /* A copy may still be queued. */
     free(way.crowd.first);
     return status;
 }

@@ -92,5 +92,7 @@ slv_status slv_pattern_ghosts(slv_context *context, const slv_ghosts_spec *spec,
     if (status == SLV_OK)
         status = add_sends(&work);
     slvi_mail_free(&work.asked);
-    return slvi_draft_finish(&work.draft, status, pattern);
+    SLVI_TRY(slvi_draft_finish(&work.draft, status, pattern));
+    (*pattern)->apart = work.spec.ghosts_apart && work.spec.owned.count > 0 && work.spec.needed.count > 0;
+    return SLV_OK;
 }

@@ -53,6 +53,7 @@ struct slv_pattern {
     int64_t block;     /* An entry `e` of the list stands for this many offsets, from `e * block`. */
     void *device_list; /* Uploaded for the first plan, and shared by all. */
     slvi_naming naming;
+    bool apart; /* Sources and destinations are different fields. */
     int64_t references;
 };
 
