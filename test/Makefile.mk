@@ -70,7 +70,7 @@ test-programs: $(check_PROGRAMS) $(PROGRAMS)
 check-local: test-programs
 	MPIEXEC='$(MPIEXEC)' $(srcdir)/test/run
 else
-check-local:
+test-programs check-local:
 	@echo "make check needs Check: install the packages check and pkg-config, and run configure again" >&2
 	@exit 1
 endif
