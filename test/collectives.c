@@ -244,7 +244,7 @@ TEST(folds_take_no_terms_and_odd_ones, ANYWHERE)
 TEST(a_subgroup_needs_only_its_members_and_inherits_the_settings, ANYWHERE)
 {
     renew_context("SELVAGE_TIMEOUT", "42");
-    int members[64], count = 0;
+    int members[64] = {0}, count = 0;
     for (int r = nranks - 1; r >= 0; r -= 2)
         members[count++] = r;
     slv_context *some = NULL, *copy;

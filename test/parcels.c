@@ -56,7 +56,7 @@ TEST(sparse_rounds_with_changing_partners_and_a_slow_rank_never_mix, ANYWHERE)
     for (int round = 0; round < 40; round++) {
         static uint8_t texts[64][MOST_BYTES];
         slv_parcel parcels[64];
-        int receivers[64], senders[64], nparcels = 0, nsenders = 0;
+        int receivers[64], senders[64] = {0}, nparcels = 0, nsenders = 0;
         for (int other = nranks - 1; other >= 0; other--)
             if (writes(rank, other, round)) {
                 const size_t bytes = compose(rank, other, round, texts[other]);
@@ -84,7 +84,7 @@ TEST(sparse_rounds_with_changing_partners_and_a_slow_rank_never_mix, ANYWHERE)
 
 TEST(sizes_that_differ_by_rank_gather_and_scatter, ANYWHERE)
 {
-    int everyone[64];
+    int everyone[64] = {0};
     for (int r = 0; r < nranks; r++)
         everyone[r] = r;
     for (int round = 0; round < 18; round++) {

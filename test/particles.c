@@ -169,8 +169,8 @@ static void make_round_trip(slv_coupling *coupling, const slv_grid *grid, int st
             expected.force[axis] = adds * expected.force[axis] + (double)expected.identity;
         expected.charge = -expected.charge;
         expected.hits -= (int32_t)expected.identity;
-        REQUIRE(memcmp(&expected, &found, sizeof found) == 0, "particle %" PRId64 " came back wrong",
-                i); /* NOLINT: it is packed */
+        const bool same = memcmp(&expected, &found, sizeof found) == 0; /* NOLINT: it is packed */
+        REQUIRE(same, "particle %" PRId64 " came back wrong", i);
     }
     free(hits), free(charges), free(vectors), free(identities);
     disperse(&own);

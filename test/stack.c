@@ -2,6 +2,7 @@
  *
  *   selvage-stack RAW NX NY NZ STYLE TIFF */
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,7 +27,7 @@ static const struct style {
 static void encode(const struct style *style, const unsigned char *cells, int count, unsigned char *row)
 {
     memset(row, 0, (count * style->bits * style->samples + 7) / 8);
-    for (int x = 0; x < count; x++) {
+    for (ptrdiff_t x = 0; x < count; x++) {
         const uint16_t wide = cells[x] * 1000;
         if (style->bits == 1)
             row[x / 8] |= (cells[x] != 0) << (7 - x % 8);
@@ -51,7 +52,7 @@ static void write_page(TIFF *tiff, const struct style *style, const unsigned cha
         TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, style->description);
     if (style->rows) {
         TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, style->rows);
-        for (int y = 0; y < ny; y++) {
+        for (ptrdiff_t y = 0; y < ny; y++) {
             encode(style, &cells[y * nx], nx, buffer);
             TIFFWriteScanline(tiff, buffer, y, 0);
         }
@@ -61,7 +62,7 @@ static void write_page(TIFF *tiff, const struct style *style, const unsigned cha
     TIFFSetField(tiff, TIFFTAG_TILELENGTH, TILE);
     for (int y = 0; y < ny; y += TILE)
         for (int x = 0; x < nx; x += TILE) {
-            for (int row = 0; row < TILE && y + row < ny; row++)
+            for (ptrdiff_t row = 0; row < TILE && y + row < ny; row++)
                 encode(style, &cells[(y + row) * nx + x], nx - x < TILE ? nx - x : TILE, &buffer[row * TILE]);
             TIFFWriteTile(tiff, buffer, x, y, 0, 0);
         }

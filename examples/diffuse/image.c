@@ -36,11 +36,12 @@ static void check_raw(image *source, const int64_t *size, int64_t bytes)
     const int64_t cells = size ? size[0] * size[1] * size[2] : -1;
     cli_require(!archive || bytes == cells, "%s is compressed with %s: unpack it first", path, archive);
     cli_require(size, "%s is not a TIFF stack, so it needs --size: raw bytes do not hold their shape", path);
-    memcpy(source->size, size, sizeof source->size);
+    if (size)
+        memcpy(source->size, size, sizeof source->size);
     cli_require(bytes == cells,
                 "%s has %" PRId64 " bytes, but --size " SIZE_FORMAT " needs %" PRId64
                 ": a raw image is one byte a cell, with no header",
-                path, bytes, size[0], size[1], size[2], cells);
+                path, bytes, source->size[0], source->size[1], source->size[2], cells);
 }
 
 void image_open(const char *path, const int64_t *size, image *source)

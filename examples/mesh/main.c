@@ -23,6 +23,7 @@ static void rows_on_cpu(const void *arguments)
 {
     const row_work *work = arguments;
     double shared[work->shape.shared_count];
+    memset(shared, 0, sizeof shared);
     for (int64_t group = 0; group < slv_shape_groups(work->shape); group++) {
         for (int thread = 0; thread < work->shape.threads; thread++)
             multiply(work, slv_lane_of(work->shape, group, thread), shared);

@@ -29,9 +29,9 @@ typedef struct slv_coupling_spec {
     size_t size;
     const slv_attribute *attributes;
     int nattributes;
-    size_t particle_bytes; /**< The size of your struct; 0 if you only have separate arrays. */
     /** The attribute that is the position, with a value for each axis; or -1, the default. */
     int position;
+    size_t particle_bytes; /**< The size of your struct; 0 if you only have separate arrays. */
     double origin[SLV_MAX_DIMS], length[SLV_MAX_DIMS]; /**< The box: needed by a grid and by periodic axes. */
     /** Positions are held folded into `[origin, origin + length)`, even after rounding. Yours stay as they
      * are. A grid's periodic axes are folded too. */

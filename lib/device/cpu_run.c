@@ -57,13 +57,13 @@ SPECIALISED void copy_listed_words(const slvi_end target, const slvi_end source,
                                    uint32_t first, uint32_t end, motion how)
 {
     const int32_t *gathered = source.list, *scattered = target.list;
-    if (!scattered && !source.wide_list)
+    if (gathered && !scattered && !source.wide_list)
 #pragma GCC unroll 8
         for (int64_t i = first; i < end; i++) {
             __builtin_prefetch(to + i * target.stride[0] + BYTES_AHEAD, 1);
             move(to + i * target.stride[0], from + gathered[i] * source.stride[0], how);
         }
-    else if (!gathered && !target.wide_list)
+    else if (scattered && !gathered && !target.wide_list)
 #pragma GCC unroll 8
         for (int64_t i = first; i < end; i++) {
             __builtin_prefetch(from + i * source.stride[0] + BYTES_AHEAD);

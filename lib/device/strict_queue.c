@@ -15,7 +15,7 @@ void slvi_strict_release(slvi_strict_mark *mark)
 static void run_head(slvi_strict *strict, slvi_strict_queue *queue)
 {
     slvi_strict_work *work = queue->head;
-    if (work->kind == SLVI_STRICT_COPY)
+    if (work->kind == SLVI_STRICT_COPY) /* NOLINT: a queue that anything waits for is not empty */
         memcpy(work->to, work->from, work->bytes);
     else if (work->kind == SLVI_STRICT_FILL)
         memset(work->to, work->byte, work->bytes);

@@ -156,7 +156,7 @@ static slv_status file_indices(directory *book, const slvi_mail *in)
 
 static slvi_owner find(const directory *book, int64_t index)
 {
-    if (!book->ranges) {
+    if (!book->ranges && book->entries) {
         const entry *slot = slot_for(book, index);
         return (slvi_owner){slot->owner - 1, slot->what.count_or_place};
     }
@@ -229,7 +229,7 @@ slv_status slvi_directory_look_up(const slvi_comm *comm, slv_status status, cons
     status = slvi_mail_deliver(comm, status == SLV_OK ? answer(&book, &questions, &answers) : status,
                                &answers, &replies);
     int64_t next = 0;
-    for (int l = 0; status == SLV_OK && l < replies.count; l++)
+    for (int l = 0; status == SLV_OK && order && l < replies.count; l++)
         for (int64_t i = 0; i < replies.letters[l].bytes / (int64_t)sizeof *owners; i++)
             owners[order[next++]] = ((const slvi_owner *)replies.letters[l].data)[i];
     slvi_mail_free(&replies);
