@@ -32,7 +32,9 @@ check() {
 }
 
 # The same in the background, with a scratch folder of its own, once fewer than TEST_JOBS others are running.
+# ONLY is a regular expression that the name must match.
 spawn() {
+    [[ $1 =~ ${ONLY-} ]] || return 0
     while [ "$(jobs -pr | wc -l)" -ge "${TEST_JOBS:-1}" ]; do
         wait -n
     done
