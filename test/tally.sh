@@ -21,7 +21,7 @@ check() {
     local name=$1 start=$SECONDS count
     shift
     if ("$@") >"$scratch/log" 2>&1; then
-        count=$(sed -n 's/^\([0-9]*\) tests passed$/\1/p' "$scratch/log")
+        count=$(sed -n 's/^\([0-9]*\) tests passed$/\1/p' "$scratch/log" | tail -n 1)
         echo "${count:-1} 0" >>"$tally"
         echo "ok      $name (${count:+$count tests, }$((SECONDS - start)) s)"
     else

@@ -155,7 +155,7 @@ slv_status slv_blocks_zero_others(slv_blocks *blocks, slv_selection selection, s
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "the stream was not made from the context's device");
     if (selection == SLV_ALL_SITES)
         return SLV_OK;
-    const slvi_program *program;
+    const slvi_program *program = NULL;
     SLVI_TRY(find_eraser(blocks, selection, size, &program));
     if (program->ntiles == 0)
         return SLV_OK;
