@@ -81,8 +81,19 @@ static slv_status reduce_scalar(slv_context *context, void *value, slv_type type
     SLVI_NEED(context);
     SLVI_NEED(result);
     SLVI_TRY(slvi_comm_check(&context->comm));
-    SLVI_TRY(reduce_numbers(&context->comm, value, 1, type, op));
-    memcpy(result, value, sizeof(int64_t));
+    const bool flipped = type == SLV_F64 && op != SLV_SUM;
+    MPI_Op how;
+    SLVI_TRY(find_op(op, &how));
+    if (context->comm.size == 1) {
+        memcpy(result, value, sizeof(int64_t));
+        return SLV_OK;
+    }
+    if (flipped)
+        flip_floats(value, 1, type, op, true);
+    MPI_Datatype sent = type == SLV_F64 && !flipped ? MPI_DOUBLE : MPI_INT64_T;
+    SLVI_TRY(SLVI_MPI(MPI_Allreduce(value, result, 1, sent, how, context->comm.setup)));
+    if (flipped)
+        flip_floats(result, 1, type, op, false);
     return SLV_OK;
 }
 

@@ -30,7 +30,10 @@ const char *slvi_threading_name(int level)
 
 slv_status slvi_comm_check(const slvi_comm *comm)
 {
-    return comm->serial || slv_mpi_is_running() ? SLV_OK : SLVI_FAIL(SLV_ERR_STATE, "MPI has been finalised");
+    int finished = 0;
+    if (!comm->serial)
+        MPI_Finalized(&finished);
+    return finished ? SLVI_FAIL(SLV_ERR_STATE, "MPI has been finalised") : SLV_OK;
 }
 
 void slv_abort_on_error(slv_status status, const char *call, const char *file, int line)

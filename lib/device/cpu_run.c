@@ -80,9 +80,12 @@ SPECIALISED void copy_listed_rows(const slvi_end target, const slvi_end source, 
                                   uint32_t first, uint32_t end, uint32_t row, motion how)
 {
     for (uint32_t entry = first / row, i = first % row; entry * row < end; entry++, i = 0) {
-        if ((entry + AHEAD) * (int64_t)row < end)
-            fetch((int64_t)to + slvi_look_up(&target, entry + AHEAD) * target.stride[1],
-                  (int64_t)from + slvi_look_up(&source, entry + AHEAD) * source.stride[1]);
+        if ((entry + AHEAD) * (int64_t)row < end) {
+            const int64_t next_to = (int64_t)to + slvi_look_up(&target, entry + AHEAD) * target.stride[1],
+                          next_from = (int64_t)from + slvi_look_up(&source, entry + AHEAD) * source.stride[1];
+            fetch(next_to, next_from);
+            fetch(next_to + (row - 1) * target.stride[0], next_from + (row - 1) * source.stride[0]);
+        }
         char *there = to + slvi_look_up(&target, entry) * target.stride[1];
         const char *here = from + slvi_look_up(&source, entry) * source.stride[1];
         for (const uint32_t length = (uint32_t)slvi_min(row, end - entry * row); i < length; i++)
