@@ -2,7 +2,8 @@ ACLOCAL_AMFLAGS = -I m4
 
 PUBLIC_CPPFLAGS = -I$(srcdir)/include -D_GNU_SOURCE
 INTERNAL_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(srcdir)/lib
-WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(NO_OPENMP_WARNINGS) $(WERROR)
+WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+    $(NO_OPENMP_WARNINGS) $(NO_MPI_WARNINGS) $(WERROR)
 AM_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(srcdir)/examples
 AM_CFLAGS = -std=c17 $(WARNINGS) $(OPENMP_CFLAGS)
 

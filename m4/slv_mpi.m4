@@ -17,6 +17,12 @@ AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <mpi.h>]], [[MPI_Request r; MPI_Ibarr
     [AC_MSG_RESULT([yes])],
     [AC_MSG_RESULT([no])
      AC_MSG_ERROR([$CC cannot link an MPI-3 program: install libopenmpi-dev (Debian, Ubuntu) or set MPICC])])
+# GCC takes MPICH's MPI_STATUSES_IGNORE for an array that is too short.
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <mpi.h>
+#if !defined(MPICH) || !defined(__GNUC__) || defined(__clang__)
+#error
+#endif]])], [NO_MPI_WARNINGS=-Wno-stringop-overflow])
+AC_SUBST([NO_MPI_WARNINGS])
 for slv_word in $($CC -show 2>/dev/null); do
     AS_CASE([$slv_word],
         [-I*], [MPI_CFLAGS="$MPI_CFLAGS $slv_word"],

@@ -2,7 +2,7 @@ EXTRA_DIST += test/images.sh test/launcher.sh test/programs.sh test/run test/tal
 
 if HAVE_CHECK
 check_PROGRAMS = test/selvage-test test/selvage-lifetime test/selvage-serial test/selvage-slab test/selvage-check-crashing
-TEST_CFLAGS = -std=c17 -Wall $(OPENMP_CFLAGS)
+TEST_CFLAGS = -std=c17 -Wall $(NO_MPI_WARNINGS) $(OPENMP_CFLAGS)
 
 test_selvage_test_SOURCES = \
     test/harness.c test/harness.h \

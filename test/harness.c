@@ -138,7 +138,8 @@ START_TEST(run_current)
     renew_context(NULL, NULL);
     int count = 0;
     transports[count++] = "staged";
-    transports[count++] = "peer";
+    if (slv_context_describe(context)->node_size == nranks)
+        transports[count++] = "peer";
     transports[count] = slv_context_describe(context)->gpu_aware ? "direct" : NULL;
     current->body();
     destroy_context();

@@ -160,7 +160,7 @@ static void send_many(const char *transport, int64_t n, int64_t nfields)
 
 TEST(a_list_longer_than_any_fixed_launch, ANYWHERE)
 {
-    send_many("peer", 524288 + 77, 1);
+    send_many("peer,staged", 524288 + 77, 1);
 }
 
 TEST(a_message_longer_than_mpi_can_count_goes_in_parts, PEERS)

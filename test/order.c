@@ -42,7 +42,9 @@ TEST(neighbours_on_two_transports_are_late_in_turn, PEERS)
         ring loop = ring_open(mix, BOTH_WAYS, SMALL, 2 * nranks);
         const slv_route *route;
         for (int i = 0; (route = slv_plan_route(loop.plan, i)); i++)
-            ck_assert_str_eq(route->transport, route->peer / 2 == rank / 2 ? "peer" : far);
+            ck_assert_str_eq(
+                route->transport,
+                route->peer / 2 == rank / 2 && slv_context_describe(context)->node_size > 1 ? "peer" : far);
         for (int step = 0; step < loop.steps; step++) {
             pause_for(step % nranks == rank ? LAG : 0);
             ring_step(&loop, step);
