@@ -15,10 +15,11 @@ template <slvi_fold_kind KIND, bool SINGLE> __device__ slvi_partial fold_own_ter
 #pragma unroll
         for (int d = 0; d < DEPTH; d++)
             terms[d] = slvi_term(fold.x, nullptr, SINGLE, i + d * threads);
-        if (fold.y)
+        if (fold.y) {
 #pragma unroll
             for (int d = 0; d < DEPTH; d++)
                 terms[d] *= slvi_term(fold.y, nullptr, SINGLE, i + d * threads);
+        }
 #pragma unroll
         for (int d = 0; d < DEPTH; d++)
             slvi_partial_add(&own, KIND, fold.scale, terms[d]);
