@@ -17,7 +17,7 @@ void *slvi_calloc(int64_t count, size_t size)
     void *memory = calloc((size_t)slvi_max(count, 1), size);
     if (!memory)
         return out_of_memory(count, size);
-    /* Page faults are most of what a large pattern's set-up costs. */
+    /* A large pattern's tables are touched at random, so they ask for huge pages. */
     const size_t bytes = (size_t)count * size, skipped = -(uintptr_t)memory % HUGE_PAGE;
     if (count > 0 && bytes >= 2 * (size_t)HUGE_PAGE)
         madvise((char *)memory + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);

@@ -62,17 +62,15 @@ static slv_status reduce_in_place(const slvi_comm *comm, char *values, int64_t c
     return SLV_OK;
 }
 
-static slv_status reduce_numbers(const slvi_comm *comm, char *values, int64_t count, slv_type type, slv_op op)
+static slv_status reduce_numbers(const slvi_comm *comm, char *values, int64_t count, slv_type type, slv_op op,
+                                 recipe how)
 {
-    const bool flipped = op != SLV_SUM && (type == SLV_F64 || type == SLV_F32) && count > 0;
-    recipe how = {.size = slv_type_size(type)};
-    SLVI_TRY(find_op(op, &how.op));
-    SLVI_TRY(find_type(!flipped ? type : type == SLV_F64 ? SLV_I64 : SLV_I32, &how.type));
-    if (flipped)
-        flip_floats(values, count, type, op, true);
+    if (op == SLV_SUM || (type != SLV_F64 && type != SLV_F32) || count == 0)
+        return reduce_in_place(comm, values, count, how);
+    how.type = type == SLV_F64 ? MPI_INT64_T : MPI_INT32_T;
+    flip_floats(values, count, type, op, true);
     const slv_status status = reduce_in_place(comm, values, count, how);
-    if (flipped)
-        flip_floats(values, count, type, op, false);
+    flip_floats(values, count, type, op, false);
     return status;
 }
 
@@ -135,7 +133,7 @@ slv_status slv_reduce(slv_context *context, const void *values, int64_t count, s
     SLVI_TRY(slvi_agree_on(&context->comm, status, claims, SLVI_COUNT(claims)));
     if (count > 0 && views[SLV_RECV].host != views[SLV_SEND].host)
         memmove(views[SLV_RECV].host, views[SLV_SEND].host, views[SLV_SEND].bytes);
-    SLVI_TRY(reduce_numbers(&context->comm, views[SLV_RECV].host, count, type, op));
+    SLVI_TRY(reduce_numbers(&context->comm, views[SLV_RECV].host, count, type, op, how));
     return slvi_agree(&context->comm, slvi_view_store(&views[SLV_RECV], stream));
 }
 
