@@ -1,7 +1,7 @@
 EXTRA_DIST += hip/compile hip/on-cuda/hip/hip_runtime.h
 
 if HAVE_HIP
-lib_libcore_la_SOURCES += hip/backend.hip hip/burst.hip hip/copy.hip hip/fold.hip hip/graph.hip hip/runtime.h hip/vendor.hip
+lib_libcore_la_SOURCES += hip/backend.hip hip/graph_cache.hip hip/copy.hip hip/fold.hip hip/graph.hip hip/move_word.h hip/runtime.h hip/vendor.hip
 else
 lib_libcore_la_SOURCES += lib/device/no_hip.c
 endif
@@ -21,5 +21,5 @@ SUFFIXES = .hip
 	$(AM_V_HIP)$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(SHELL) $(srcdir)/hip/compile $(HIPCC) \
 	    $(HIP_FLAGS) $(HIPFLAGS) $(INTERNAL_CPPFLAGS) -I$(srcdir)/examples -Wall -Wextra -Wconversion $(WERROR) -prefer-pic -c $< -o $@
 
-hip/backend.lo hip/burst.lo hip/copy.lo hip/fold.lo hip/graph.lo hip/vendor.lo: \
-    hip/runtime.h lib/device/backend.h lib/device/combine.h lib/device/fold.h lib/device/program.h $(pkginclude_HEADERS)
+hip/backend.lo hip/graph_cache.lo hip/copy.lo hip/fold.lo hip/graph.lo hip/vendor.lo: \
+    hip/move_word.h hip/runtime.h lib/device/backend.h lib/device/combine.h lib/device/fold.h lib/device/program.h lib/device/signals.h $(pkginclude_HEADERS)

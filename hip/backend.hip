@@ -39,7 +39,7 @@ slv_status enter_device(const slv_device *device)
 
 void close_device(slv_device *device)
 {
-    slvi_hip_bursts_destroy(device);
+    slvi_hip_graph_cache_destroy(device);
     free(device->state);
 }
 
@@ -66,7 +66,7 @@ slv_status open_device(slv_device *device)
         return SLVI_FAIL(SLV_ERR_MEMORY, "out of host memory");
     *state = slvi_hip{1e3 * kilohertz, nullptr};
     device->state = state;
-    slv_status status = slvi_hip_graphs_start_sooner() ? slvi_hip_bursts_create(device) : SLV_OK;
+    slv_status status = slvi_hip_graphs_start_sooner() ? slvi_hip_graph_cache_create(device) : SLV_OK;
     if (status != SLV_OK)
         close_device(device);
     return status;
@@ -276,7 +276,7 @@ slvi_backend make_table()
     table.run = slvi_hip_run;
     table.fold = slvi_hip_fold;
     table.enter = enter_device;
-    table.burst = slvi_hip_graphs_start_sooner() ? slvi_hip_burst : nullptr;
+    table.run_batch = slvi_hip_graphs_start_sooner() ? slvi_hip_run_batch : nullptr;
     slvi_hip_add_graphs(&table);
     slvi_hip_add_ranges(&table);
     return table;

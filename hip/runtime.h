@@ -43,7 +43,7 @@ static inline hipStream_t native(const slv_stream *stream)
 /* A device's state. */
 struct slvi_hip {
     double ticks_per_second;
-    struct slvi_hip_bursts *bursts; /* NULL where graphs start no sooner than kernels. */
+    struct slvi_hip_graph_cache *graph_cache; /* NULL where graphs start no sooner than kernels. */
 };
 
 /* Kernels (copy.hip). */
@@ -57,10 +57,10 @@ hipKernelNodeParams slvi_hip_call_for(const slvi_launch *launch, const slv_devic
 slv_status slvi_hip_load_folds();
 slv_status slvi_hip_fold(const slvi_fold *fold, slv_stream *stream);
 
-/* burst.hip. */
-slv_status slvi_hip_bursts_create(const slv_device *device);
-void slvi_hip_bursts_destroy(const slv_device *device);
-slv_status slvi_hip_burst(const slvi_launch *launches, int count, slv_stream *stream);
+/* graph_cache.hip. */
+slv_status slvi_hip_graph_cache_create(const slv_device *device);
+void slvi_hip_graph_cache_destroy(const slv_device *device);
+slv_status slvi_hip_run_batch(const slvi_launch *launches, int count, slv_stream *stream);
 
 /* Adds the calls of graph.hip, and of the vendor's profiler (vendor.hip), to the backend's table. */
 void slvi_hip_add_graphs(slvi_backend *table);

@@ -2,130 +2,20 @@
 noinst_LTLIBRARIES += lib/libcore.la
 lib_libcore_la_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 lib_libcore_la_LIBADD = $(HIP_LIBS)
-lib_libcore_la_SOURCES = \
-    lib/base/error.c \
-    lib/base/error.h \
-    lib/base/set.c \
-    lib/base/set.h \
-    lib/base/settings.c \
-    lib/base/settings.h \
-    lib/base/sort.c \
-    lib/base/sort.h \
-    lib/base/util.c \
-    lib/base/util.h \
-    lib/base/version.c \
-    lib/device/backend.h \
-    lib/device/backends.c \
-    lib/device/buffer.c \
-    lib/device/buffer.h \
-    lib/device/combine.h \
-    lib/device/cpu.c \
-    lib/device/cpu.h \
-    lib/device/cpu_fold.c \
-    lib/device/cpu_run.c \
-    lib/device/cpu_shm.c \
-    lib/device/device.c \
-    lib/device/device.h \
-    lib/device/event.c \
-    lib/device/fold.h \
-    lib/device/graph.c \
-    lib/device/graph.h \
-    lib/device/host.c \
-    lib/device/program.h \
-    lib/device/shape.c \
-    lib/device/stream.c \
-    lib/device/strict.c \
-    lib/device/strict.h \
-    lib/device/strict_memory.c \
-    lib/device/strict_queue.c \
-    lib/comm/awareness.c \
-    lib/comm/awareness.h \
-    lib/comm/cartesian.c \
-    lib/comm/cartesian.h \
-    lib/comm/comm.c \
-    lib/comm/comm.h \
-    lib/comm/hook.c \
-    lib/comm/hook.h \
-    lib/comm/mail.c \
-    lib/comm/mail.h \
-    lib/comm/node.c \
-    lib/comm/node.h \
-    lib/comm/ranks.c \
-    lib/context/choice.c \
-    lib/context/choose.c \
-    lib/context/context.c \
-    lib/context/context.h \
-    lib/context/ledger.c \
-    lib/context/ledger.h \
-    lib/context/runtime.c \
-    lib/context/shared.c \
-    lib/collective/broadcast.c \
-    lib/collective/fold.c \
-    lib/collective/parcels.c \
-    lib/collective/reduce.c \
-    lib/collective/staging.c \
-    lib/collective/staging.h \
-    lib/pattern/directory.c \
-    lib/pattern/directory.h \
-    lib/pattern/draft.c \
-    lib/pattern/draft.h \
-    lib/pattern/factor.c \
-    lib/pattern/ghosts.c \
-    lib/pattern/grid.c \
-    lib/pattern/grid.h \
-    lib/pattern/halo.c \
-    lib/pattern/lattice.c \
-    lib/pattern/lists.c \
-    lib/pattern/match.c \
-    lib/pattern/pattern.c \
-    lib/pattern/pattern.h \
-    lib/pattern/reverse.c \
-    lib/pattern/sides.c \
-    lib/pattern/storage.c \
-    lib/pattern/storage.h \
-    lib/pattern/velocities.c \
-    lib/pattern/velocities.h \
-    lib/pattern/walk.c \
-    lib/pack/binding.c \
-    lib/pack/binding.h \
-    lib/pack/cargo.c \
-    lib/pack/cargo.h \
-    lib/pack/compile.c \
-    lib/pack/compile.h \
-    lib/pack/launch.c \
-    lib/pack/merge.c \
-    lib/pack/packer.c \
-    lib/pack/tiles.c \
-    lib/transport/direct.c \
-    lib/transport/peer.c \
-    lib/transport/relay.c \
-    lib/transport/relay.h \
-    lib/transport/requests.c \
-    lib/transport/requests.h \
-    lib/transport/self.c \
-    lib/transport/staged.c \
-    lib/transport/wiring.c \
-    lib/transport/wiring.h \
-    lib/exchange/checksum.c \
-    lib/exchange/exchange.c \
-    lib/exchange/plan.c \
-    lib/exchange/plan.h \
-    lib/exchange/programs.c \
-    lib/exchange/progress.c \
-    lib/exchange/stats.c \
-    lib/exchange/verify.c \
-    lib/blocks/blocks.c \
-    lib/blocks/blocks.h \
-    lib/blocks/piece.c \
-    lib/blocks/sites.c \
-    lib/particles/convert.c \
-    lib/particles/coupling.c \
-    lib/particles/coupling.h \
-    lib/particles/crowd.c \
-    lib/particles/positions.c \
-    lib/particles/trip.c \
-    lib/fortran/bridge.c \
-    lib/fortran/bridge.h
+lib_libcore_la_SOURCES =
+
+include lib/base/Makefile.mk
+include lib/device/Makefile.mk
+include lib/comm/Makefile.mk
+include lib/context/Makefile.mk
+include lib/collective/Makefile.mk
+include lib/pattern/Makefile.mk
+include lib/pack/Makefile.mk
+include lib/transport/Makefile.mk
+include lib/exchange/Makefile.mk
+include lib/blocks/Makefile.mk
+include lib/particles/Makefile.mk
+include lib/fortran/Makefile.mk
 
 lib_LTLIBRARIES = libselvage.la
 libselvage_la_SOURCES =

@@ -1,7 +1,7 @@
 /* Explicit lists, and packing without a transport. */
 #include "harness.h"
 
-#include "comm/mail.h"
+#include "comm/sparse_exchange.h"
 
 static int right(void)
 {
@@ -252,25 +252,25 @@ TEST(back_to_back_sparse_rounds_never_mix, ANYWHERE)
     slvi_comm comm;
     OK(slvi_comm_init(MPI_COMM_WORLD, &comm));
     for (int round = 0; round < 40; round++) {
-        slvi_mail out = {0}, in = {0};
+        slvi_messages out = {0}, in = {0};
         for (int to = 0; to < nranks; to++) {
             int *text;
             if (!writes_to(rank, to, round))
                 continue;
-            OK(slvi_mail_add(&out, to, (1 + round) * (int64_t)sizeof *text, &text));
+            OK(slvi_messages_add(&out, to, (1 + round) * (int64_t)sizeof *text, &text));
             text[round] = 100 * round + rank;
         }
         pause_for(round % nranks == rank ? 500 : 0);
-        OK(slvi_mail_deliver(&comm, SLV_OK, &out, &in));
+        OK(slvi_sparse_exchange(&comm, SLV_OK, &out, &in));
         int count = 0;
         for (int from = 0; from < nranks; from++)
             if (writes_to(from, rank, round)) {
                 REQUIRE(count < in.count, "round %d: nothing from rank %d", round, from);
-                ck_assert_int_eq(((int *)in.letters[count++].data)[round], 100 * round + from);
+                ck_assert_int_eq(((int *)in.items[count++].data)[round], 100 * round + from);
             }
         ck_assert_int_eq(in.count, count);
-        slvi_mail_free(&in);
-        slvi_mail_free(&out);
+        slvi_messages_free(&in);
+        slvi_messages_free(&out);
     }
     slvi_comm_free(&comm);
 }

@@ -139,11 +139,11 @@ static slv_status spy_run_or_lose(const slvi_launch *launch, slv_stream *stream)
     return spy_run(&changed, stream);
 }
 
-static slv_status spy_burst(const slvi_launch *launches, int count, slv_stream *stream)
+static slv_status spy_run_batch(const slvi_launch *launches, int count, slv_stream *stream)
 {
     if (spy.lose_launch_in == 0 && spy.fail_in == 0) {
         spy_seen.launches += count;
-        return real->burst(launches, count, stream);
+        return real->run_batch(launches, count, stream);
     }
     for (int i = 0; i < count; i++)
         SLVI_TRY(spy_run_or_lose(&launches[i], stream));
@@ -171,7 +171,7 @@ slv_status __wrap_slvi_backend_named(const char *name, const slvi_backend **back
     WATCH(stream_sync), WATCH(stream_wait), WATCH(event_create), WATCH(event_destroy), WATCH(event_record);
     WATCH(event_sync), WATCH(copy), WATCH(fill), WATCH(capture_begin), WATCH(capture_end);
     WATCH(graph_launch), WATCH(graph_destroy);
-    proxy.burst = real->burst ? spy_burst : NULL;
+    proxy.run_batch = real->run_batch ? spy_run_batch : NULL;
     proxy.run = spy_run_or_lose;
     *backend = &proxy;
     return SLV_OK;

@@ -30,7 +30,7 @@ static const setting table[] = {
     {"SELVAGE_STRICT_SEED", INTEGER, AT(strict_seed), 0, INT64_MAX},
     {"SELVAGE_TEST_NODE_SIZE", INTEGER, AT(node_size), 1, INT_MAX},
     {"SELVAGE_TEST_MESSAGE_BYTES", INTEGER, AT(message_bytes), 1, 1 << 30},
-    {"SELVAGE_TEST_FERRIED_BYTES", INTEGER, AT(ferried_bytes), 1, INT64_MAX},
+    {"SELVAGE_TEST_BOUNCE_BYTES", INTEGER, AT(bounce_bytes), 1, INT64_MAX},
     {"SELVAGE_TEST_PLANS", INTEGER, AT(max_plans), 1, SLVI_MAX_PLANS},
 };
 
@@ -42,7 +42,7 @@ static const slvi_settings defaults = {
     .timeout = 600,
     .node_size = INT_MAX,
     .message_bytes = 1 << 30,
-    .ferried_bytes = 1 << 19,
+    .bounce_bytes = 1 << 19,
     .max_plans = SLVI_MAX_PLANS,
 };
 

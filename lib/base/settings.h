@@ -15,7 +15,7 @@ typedef struct slvi_settings {
     int64_t verify, progress_thread, queue_direct, stats;
     int64_t strict_seed;
     int64_t node_size;
-    int64_t message_bytes, ferried_bytes;
+    int64_t message_bytes, bounce_bytes;
     int64_t max_plans;
 } slvi_settings;
 

@@ -63,13 +63,13 @@ double slvi_now(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-double slvi_idle(slvi_patience *patience)
+double slvi_backoff_pause(slvi_backoff *backoff)
 {
-    if (patience->polls < POLLS_BEFORE_YIELDING) {
-        if (++patience->polls == POLLS_BEFORE_YIELDING)
-            patience->since = slvi_now();
+    if (backoff->polls < POLLS_BEFORE_YIELDING) {
+        if (++backoff->polls == POLLS_BEFORE_YIELDING)
+            backoff->since = slvi_now();
         return 0;
     }
     sched_yield();
-    return slvi_now() - patience->since;
+    return slvi_now() - backoff->since;
 }

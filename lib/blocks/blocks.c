@@ -139,7 +139,7 @@ slv_status slv_blocks_create(slv_grid *grid, const slv_blocks_spec *spec, slv_bl
     SLVI_NEED(grid);
     slv_blocks *made = NULL;
     slvi_storage unused = {0};
-    slvi_claim claim = {"the blocks' size, hops or components", 0, false};
+    slvi_uniform claim = {"the blocks' size, hops or components", 0, false};
     slv_status status = blocks ? SLVI_NEW(made, 1) : SLVI_FAIL(SLV_ERR_ARGUMENT, "blocks is NULL");
     if (made) {
         made->grid = slvi_grid_retain(grid);

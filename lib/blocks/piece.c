@@ -65,8 +65,8 @@ slv_status slv_pattern_piece(slv_blocks *blocks, slv_piece piece, slv_pattern **
     slv_status status = slvi_check_selection(piece.output);
     if (status == SLV_OK)
         status = slvi_check_selection(piece.input);
-    const slvi_claim claim = {"the piece",
-                              ((int64_t)piece.output * SLVI_SELECTIONS + piece.input) * 2 + piece.cut, false};
+    const slvi_uniform claim = {
+        "the piece", ((int64_t)piece.output * SLVI_SELECTIONS + piece.input) * 2 + piece.cut, false};
     SLVI_TRY(slvi_agree_on(&blocks->context->comm, status, &claim, 1));
     builder work = {blocks, piece, .draft = blocks->storage.draft};
     work.draft.listed = true;

@@ -97,7 +97,7 @@ static slv_status compile_eraser(slv_blocks *blocks, const listing *others, slvi
                                     blocks->stream, &eraser->table);
     free(table);
     SLVI_TRY(status);
-    slvi_compiler compiler = {.cargo = &(slvi_cargo){.device = blocks->context->device}};
+    slvi_compiler compiler = {.layout = &(slvi_message_layout){.device = blocks->context->device}};
     status = slvi_compile_zeros(&compiler, eraser->table, (const int64_t *)eraser->table + ZERO_WORDS,
                                 others->nsites, eraser->size, blocks->components,
                                 blocks->info.colouring.component_stride);

@@ -22,8 +22,8 @@ slv_status slv_broadcast(slv_context *context, void *data, size_t bytes, int roo
         status = slvi_staging_stream(context, &stream);
     if (status == SLV_OK)
         status = slvi_view_open(context, way, data, bytes, "data", stream, &view);
-    const slvi_claim claims[] = {{"the root", root, true}, {"the number of bytes", (int64_t)bytes, true}};
-    SLVI_TRY(slvi_agree_on(comm, status, claims, SLVI_COUNT(claims)));
+    const slvi_uniform uniforms[] = {{"the root", root, true}, {"the number of bytes", (int64_t)bytes, true}};
+    SLVI_TRY(slvi_agree_on(comm, status, uniforms, SLVI_COUNT(uniforms)));
     SLVI_TRY(slvi_broadcast_bytes(comm, view.host, bytes, root));
     return slvi_agree(comm, way == SLV_RECV ? slvi_view_store(&view, stream) : SLV_OK);
 }

@@ -130,7 +130,7 @@ static slv_status fold_all(job *work, bool products, slv_type type, slv_op op, d
         result ? prepare(work, products, type, op) : SLVI_FAIL(SLV_ERR_ARGUMENT, "result is NULL");
     if (status == SLV_OK)
         status = run(work, op == SLV_SUM ? SLVI_FOLD_SUM : SLVI_FOLD_RANGE);
-    SLVI_TRY(slvi_agree_on(&work->context->comm, status, &(slvi_claim){"the operation", op, false}, 1));
+    SLVI_TRY(slvi_agree_on(&work->context->comm, status, &(slvi_uniform){"the operation", op, false}, 1));
     if (op == SLV_SUM)
         return slv_reduce_f64(work->context, join_partials(&work->fold).value, SLV_SUM, result);
     double least, most;

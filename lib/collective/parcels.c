@@ -1,6 +1,6 @@
 /* Gather and scatter are deliveries with one receiver, or one sender. */
 #include "collective/staging.h"
-#include "comm/mail.h"
+#include "comm/sparse_exchange.h"
 
 #include <selvage/parcels.h>
 
@@ -10,12 +10,12 @@ struct slv_inbox {
     slv_device *device; /* That its data is from; NULL for ordinary memory. */
 };
 
-/* A delivery under way. The letters point into the callers' memory, or into the staging. */
+/* A delivery under way. The messages point into the callers' memory, or into the staging. */
 typedef struct delivery {
     slv_context *context;
     slv_memory memory;
     slv_stream *stream;
-    slvi_mail out, in;
+    slvi_messages out, in;
     slv_inbox *inbox;
     slvi_view landing;
     bool begun; /* The stream has been checked. */
@@ -32,7 +32,7 @@ static slv_status begin(delivery *trip, slv_inbox *const *inbox)
     return SLV_OK;
 }
 
-/* A letter that must be staged has no data until there is room for all such. */
+/* A message that must be staged has no data until there is room for all such. */
 static slv_status add_parcels(delivery *trip, const slv_parcel *parcels, int nparcels)
 {
     SLVI_TRY(slvi_comm_check_ranks(&trip->context->comm, parcels ? &parcels->rank : NULL, nparcels,
@@ -43,8 +43,8 @@ static slv_status add_parcels(delivery *trip, const slv_parcel *parcels, int npa
         bool needed;
         SLVI_TRY(slvi_staging_needed(trip->context, parcel->data, parcel->bytes, "a parcel's data",
                                      trip->stream, &needed));
-        SLVI_TRY(slvi_mail_note(&trip->out, parcel->rank, (int64_t)parcel->bytes,
-                                needed ? NULL : (void *)parcel->data));
+        SLVI_TRY(slvi_messages_add_view(&trip->out, parcel->rank, (int64_t)parcel->bytes,
+                                        needed ? NULL : (void *)parcel->data));
         staged = slvi_min(staged + (needed ? (int64_t)parcel->bytes : 0), SLVI_MAX_BYTES);
     }
     if (staged == 0)
@@ -52,9 +52,9 @@ static slv_status add_parcels(delivery *trip, const slv_parcel *parcels, int npa
     char *next;
     SLVI_TRY(slvi_staging_reserve(trip->context, SLV_SEND, (size_t)staged, &next));
     for (int i = 0; i < nparcels; i++)
-        if (!trip->out.letters[i].data) {
+        if (!trip->out.items[i].data) {
             SLVI_TRY(slv_memcpy(next, parcels[i].data, parcels[i].bytes, trip->stream));
-            trip->out.letters[i].data = next;
+            trip->out.items[i].data = next;
             next += parcels[i].bytes;
         }
     return slv_stream_sync(trip->stream);
@@ -82,17 +82,17 @@ static slv_status make_inbox(delivery *trip)
     inbox->info = (slv_inbox_info){.nparcels = trip->in.count, .parcels = inbox->parcels};
     int64_t bytes = 0;
     for (int i = 0; i < trip->in.count; i++)
-        bytes = slvi_min(bytes + trip->in.letters[i].bytes, SLVI_MAX_BYTES);
+        bytes = slvi_min(bytes + trip->in.items[i].bytes, SLVI_MAX_BYTES);
     SLVI_TRY(allocate_data(trip, bytes));
     SLVI_TRY(slvi_view_open(trip->context, SLV_RECV, inbox->info.data, (size_t)bytes, "the inbox",
                             trip->stream, &trip->landing));
     int64_t at = 0;
     for (int i = 0; i < trip->in.count; i++) {
-        slvi_letter *letter = &trip->in.letters[i];
-        letter->data = bytes ? trip->landing.host + at : NULL;
+        slvi_message *message = &trip->in.items[i];
+        message->data = bytes ? trip->landing.host + at : NULL;
         inbox->parcels[i] =
-            (slv_parcel){letter->rank, bytes ? trip->landing.theirs + at : NULL, (size_t)letter->bytes};
-        at += letter->bytes;
+            (slv_parcel){message->rank, bytes ? trip->landing.theirs + at : NULL, (size_t)message->bytes};
+        at += message->bytes;
     }
     return SLV_OK;
 }
@@ -103,8 +103,8 @@ static slv_status finish(delivery *trip, slv_status status, slv_inbox **inbox)
         status = slvi_agree(&trip->context->comm, slvi_view_store(&trip->landing, trip->stream));
     if (status != SLV_OK && trip->begun)
         slv_stream_sync(trip->stream); /* A copy may still be queued. */
-    free(trip->in.letters);
-    free(trip->out.letters);
+    free(trip->in.items);
+    free(trip->out.items);
     if (status == SLV_OK)
         *inbox = trip->inbox;
     else
@@ -120,8 +120,8 @@ static slv_status deliver(delivery *trip, slv_status status, const slv_parcel *p
         status = begin(trip, inbox);
     if (status == SLV_OK)
         status = add_parcels(trip, parcels, nparcels);
-    status = slvi_mail_announce(comm, status, &trip->out, &trip->in);
-    status = slvi_mail_carry(comm, status == SLV_OK ? make_inbox(trip) : status, &trip->out, &trip->in);
+    status = slvi_exchange_sizes(comm, status, &trip->out, &trip->in);
+    status = slvi_exchange_data(comm, status == SLV_OK ? make_inbox(trip) : status, &trip->out, &trip->in);
     return finish(trip, status, inbox);
 }
 
@@ -152,7 +152,7 @@ slv_status slv_find_senders(slv_context *context, const int *receivers, int coun
 static slv_status agree_on_root(const slvi_comm *comm, int root)
 {
     return slvi_agree_on(comm, slvi_comm_check_rank(comm, root, "the root"),
-                         &(slvi_claim){"the root", root, true}, 1);
+                         &(slvi_uniform){"the root", root, true}, 1);
 }
 
 slv_status slv_gather(slv_context *context, const void *data, size_t bytes, int root, slv_memory memory,
@@ -194,27 +194,27 @@ static slv_status learn_sizes(delivery *trip, int64_t own, int64_t *room)
     room[comm->rank] = own;
     SLVI_TRY(slvi_comm_allreduce(comm, room, comm->size, MPI_SUM));
     for (int rank = 0; rank < comm->size; rank++)
-        SLVI_TRY(slvi_mail_note(&trip->in, rank, room[rank], NULL));
+        SLVI_TRY(slvi_messages_add_view(&trip->in, rank, room[rank], NULL));
     return make_inbox(trip);
 }
 
 static slv_status share_out(const delivery *trip, int *room)
 {
     const slvi_comm *comm = &trip->context->comm;
-    const slvi_letter *letters = trip->in.letters, *own = trip->out.letters;
+    const slvi_message *items = trip->in.items, *own = trip->out.items;
     if (own->bytes > 0)
-        memcpy(letters[comm->rank].data, own->data, (size_t)own->bytes);
+        memcpy(messages[comm->rank].data, own->data, (size_t)own->bytes);
     if (comm->size == 1 || trip->landing.bytes == 0)
         return SLV_OK;
     if ((int64_t)trip->landing.bytes > comm->message_bytes) {
         for (int rank = 0; rank < comm->size; rank++)
-            SLVI_TRY(slvi_broadcast_bytes(comm, letters[rank].data, (size_t)letters[rank].bytes, rank));
+            SLVI_TRY(slvi_broadcast_bytes(comm, messages[rank].data, (size_t)messages[rank].bytes, rank));
         return SLV_OK;
     }
     int *counts = room, *places = room + comm->size;
     for (int rank = 0; rank < comm->size; rank++) {
-        counts[rank] = (int)letters[rank].bytes;
-        places[rank] = (int)((char *)letters[rank].data - trip->landing.host);
+        counts[rank] = (int)messages[rank].bytes;
+        places[rank] = (int)((char *)messages[rank].data - trip->landing.host);
     }
     return SLVI_MPI(
         MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, trip->landing.host, counts, places, MPI_BYTE, comm->setup));

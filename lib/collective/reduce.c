@@ -33,10 +33,10 @@ static slv_status find_type(slv_type type, MPI_Datatype *found)
 }
 
 /* MPI's minimum and maximum may lose a NaN. So floats travel as integers in the same order, with NaN as the
- * winner. Applied again, the flip undoes itself. */
-static void flip_floats(char *values, int64_t count, slv_type type, slv_op op, bool outwards)
+ * winner. Applied again, the conversion undoes itself. */
+static void order_as_integers(char *values, int64_t count, slv_type type, slv_op op, bool outwards)
 {
-#define FLIP(real, whole, least, most) \
+#define CONVERT(real, whole, least, most) \
     for (char *at = values; at < values + count * (int64_t)sizeof(real); at += sizeof(real)) { \
         real value; \
         whole bits; \
@@ -48,9 +48,9 @@ static void flip_floats(char *values, int64_t count, slv_type type, slv_op op, b
         memcpy(at, &bits, sizeof bits); \
     }
     if (type == SLV_F64)
-        FLIP(double, int64_t, INT64_MIN, INT64_MAX)
+        CONVERT(double, int64_t, INT64_MIN, INT64_MAX)
     else
-        FLIP(float, int32_t, INT32_MIN, INT32_MAX)
+        CONVERT(float, int32_t, INT32_MIN, INT32_MAX)
 }
 
 static slv_status reduce_in_place(const slvi_comm *comm, char *values, int64_t count, recipe how)
@@ -68,9 +68,9 @@ static slv_status reduce_numbers(const slvi_comm *comm, char *values, int64_t co
     if (op == SLV_SUM || (type != SLV_F64 && type != SLV_F32) || count == 0)
         return reduce_in_place(comm, values, count, how);
     how.type = type == SLV_F64 ? MPI_INT64_T : MPI_INT32_T;
-    flip_floats(values, count, type, op, true);
+    order_as_integers(values, count, type, op, true);
     const slv_status status = reduce_in_place(comm, values, count, how);
-    flip_floats(values, count, type, op, false);
+    order_as_integers(values, count, type, op, false);
     return status;
 }
 
@@ -79,19 +79,19 @@ static slv_status reduce_scalar(slv_context *context, void *value, slv_type type
     SLVI_NEED(context);
     SLVI_NEED(result);
     SLVI_TRY(slvi_comm_check(&context->comm));
-    const bool flipped = type == SLV_F64 && op != SLV_SUM;
+    const bool as_integer = type == SLV_F64 && op != SLV_SUM;
     MPI_Op how;
     SLVI_TRY(find_op(op, &how));
     if (context->comm.size == 1) {
         memcpy(result, value, sizeof(int64_t));
         return SLV_OK;
     }
-    if (flipped)
-        flip_floats(value, 1, type, op, true);
-    MPI_Datatype sent = type == SLV_F64 && !flipped ? MPI_DOUBLE : MPI_INT64_T;
+    if (as_integer)
+        order_as_integers(value, 1, type, op, true);
+    MPI_Datatype sent = type == SLV_F64 && !as_integer ? MPI_DOUBLE : MPI_INT64_T;
     SLVI_TRY(SLVI_MPI(MPI_Allreduce(value, result, 1, sent, how, context->comm.setup)));
-    if (flipped)
-        flip_floats(result, 1, type, op, false);
+    if (as_integer)
+        order_as_integers(result, 1, type, op, false);
     return SLV_OK;
 }
 
@@ -128,9 +128,9 @@ slv_status slv_reduce(slv_context *context, const void *values, int64_t count, s
         status = find_type(type, &how.type);
     if (status == SLV_OK)
         status = open_views(context, values, count, (int64_t[]){how.size, how.size}, &stream, results, views);
-    const slvi_claim claims[] = {
+    const slvi_uniform uniforms[] = {
         {"the count", count, true}, {"the type", type, false}, {"the operation", op, false}};
-    SLVI_TRY(slvi_agree_on(&context->comm, status, claims, SLVI_COUNT(claims)));
+    SLVI_TRY(slvi_agree_on(&context->comm, status, uniforms, SLVI_COUNT(uniforms)));
     if (count > 0 && views[SLV_RECV].host != views[SLV_SEND].host)
         memmove(views[SLV_RECV].host, views[SLV_SEND].host, views[SLV_SEND].bytes);
     SLVI_TRY(reduce_numbers(&context->comm, views[SLV_RECV].host, count, type, op, how));
@@ -183,7 +183,7 @@ slv_status slv_summarise(slv_context *context, const double *values, int64_t cou
     slvi_view views[2] = {{0}};
     const slv_status status = open_views(
         context, values, count, (int64_t[]){sizeof *values, sizeof *summaries}, &stream, summaries, views);
-    SLVI_TRY(slvi_agree_on(comm, status, &(slvi_claim){"the count", count, true}, 1));
+    SLVI_TRY(slvi_agree_on(comm, status, &(slvi_uniform){"the count", count, true}, 1));
     slv_summary *all = (slv_summary *)views[SLV_RECV].host;
     for (int64_t i = 0; i < count; i++) {
         const double value = ((const double *)views[SLV_SEND].host)[i];

@@ -52,14 +52,14 @@ void slv_abort_on_error(slv_status status, const char *call, const char *file, i
 
 slv_status slvi_mpi_wait(int count, MPI_Request *requests)
 {
-    slvi_patience patience = {0};
+    slvi_backoff backoff = {0};
     for (int i = 0; i < count;) {
         int done;
         SLVI_TRY(SLVI_MPI(MPI_Test(&requests[i], &done, MPI_STATUS_IGNORE)));
         if (done)
             i++;
         else
-            slvi_idle(&patience);
+            slvi_backoff_pause(&backoff);
     }
     return SLV_OK;
 }
@@ -136,13 +136,14 @@ slv_status slvi_comm_first_failure(const slvi_comm *comm, slv_status status)
     return (slv_status)(first % STATUSES);
 }
 
-slv_status slvi_comm_compare(const slvi_comm *comm, slv_status status, const slvi_claim *claims, int count)
+slv_status slvi_comm_compare(const slvi_comm *comm, slv_status status, const slvi_uniform *uniforms,
+                             int count)
 {
     /* The largest complement is the complement of the least, so one reduction gives both ends. */
-    int64_t ends[SLVI_MAX_CLAIMS + 1][2];
+    int64_t ends[SLVI_MAX_UNIFORMS + 1][2];
     for (int i = 0; i < count; i++) {
-        ends[i][0] = ~claims[i].value;
-        ends[i][1] = claims[i].value;
+        ends[i][0] = ~uniforms[i].value;
+        ends[i][1] = uniforms[i].value;
     }
     ends[count][0] = status != SLV_OK;
     SLVI_TRY(slvi_comm_allreduce(comm, (int64_t *)ends, 2 * count + 1, MPI_MAX));
@@ -151,8 +152,8 @@ slv_status slvi_comm_compare(const slvi_comm *comm, slv_status status, const slv
     for (int i = 0; i < count; i++) {
         if (~ends[i][0] == ends[i][1])
             continue;
-        slvi_error_set("ranks disagree on %s", claims[i].what);
-        if (claims[i].worth_printing)
+        slvi_error_set("ranks disagree on %s", uniforms[i].what);
+        if (uniforms[i].worth_printing)
             slvi_append(slvi_error_buffer(), SLVI_MESSAGE_BYTES, ": from %" PRId64 " to %" PRId64,
                         ~ends[i][0], ends[i][1]);
         return slvi_agree(comm, SLV_ERR_MISMATCH);

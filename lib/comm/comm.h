@@ -53,21 +53,22 @@ static inline slv_status slvi_agree(const slvi_comm *comm, slv_status status)
 }
 
 /* A number that must be the same on every rank. */
-typedef struct slvi_claim {
+typedef struct slvi_uniform {
     const char *what; /* As in "ranks disagree on ...". */
     int64_t value;
     bool worth_printing;
-} slvi_claim;
+} slvi_uniform;
 
-#define SLVI_MAX_CLAIMS 72
+#define SLVI_MAX_UNIFORMS 72
 
-slv_status slvi_comm_compare(const slvi_comm *comm, slv_status status, const slvi_claim *claims, int count);
+slv_status slvi_comm_compare(const slvi_comm *comm, slv_status status, const slvi_uniform *uniforms,
+                             int count);
 
-/* Agrees on the status, and then on the claims. If all is well, that takes one reduction. */
-static inline slv_status slvi_agree_on(const slvi_comm *comm, slv_status status, const slvi_claim *claims,
+/* Agrees on the status, and then on the uniforms. If all is well, that takes one reduction. */
+static inline slv_status slvi_agree_on(const slvi_comm *comm, slv_status status, const slvi_uniform *uniforms,
                                        int count)
 {
-    slv_status agreed = slvi_comm_compare(comm, status, claims, count);
+    slv_status agreed = slvi_comm_compare(comm, status, uniforms, count);
     return agreed != SLV_OK ? agreed : status;
 }
 

@@ -2,7 +2,7 @@
 #include "base/set.h"
 #include "comm/comm.h"
 
-enum { SUBGROUP_TAG = 2 }; /* Not one of the mail's. */
+enum { SUBGROUP_TAG = 2 }; /* Not one of the list's. */
 
 slv_status slvi_comm_check_rank(const slvi_comm *comm, int rank, const char *what)
 {

@@ -48,8 +48,8 @@ static slv_status agree_on_backend(slv_context *context, const char *name, const
                       "%" PRId64 " of %d ranks have a GPU, but this one has backend '%s' (%s); give every "
                       "rank a GPU, or set SELVAGE_BACKEND=host on all",
                       ranks_on_gpu, context->comm.size, (*backend)->name, context->info.backend_reason);
-    slvi_claim claim = {"the backend", (int64_t)hash_text((*backend)->name), false};
-    return slvi_agree_on(&context->comm, status, &claim, 1);
+    slvi_uniform uniform = {"the backend", (int64_t)hash_text((*backend)->name), false};
+    return slvi_agree_on(&context->comm, status, &uniform, 1);
 }
 
 static slv_status open_device(slv_context *context, const slvi_backend *backend, const slvi_node *node,

@@ -65,13 +65,13 @@ static slv_status create(slvi_comm comm, slv_status status, const slvi_settings 
         status = check_threading();
     if (status == SLV_OK)
         status = SLVI_NEW(made, 1);
-    const slvi_claim claims[] = {
+    const slvi_uniform uniforms[] = {
         {"SELVAGE_VERIFY", settings->verify, false},
         {"SELVAGE_PROGRESS_THREAD", settings->progress_thread, false},
         {"SELVAGE_STATS", settings->stats, false},
         {"SELVAGE_TEST_MESSAGE_BYTES", settings->message_bytes, true},
     };
-    status = slvi_agree_on(&comm, status, claims, SLVI_COUNT(claims));
+    status = slvi_agree_on(&comm, status, uniforms, SLVI_COUNT(uniforms));
     if (status != SLV_OK) {
         free(made);
         slvi_comm_free(&comm);

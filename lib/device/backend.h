@@ -15,7 +15,7 @@ typedef struct slvi_handle {
     int64_t opaque[8];
 } slvi_handle;
 
-#define SLVI_MAX_BURST 2
+#define SLVI_MAX_BATCH 2
 
 typedef struct slvi_backend {
     const char *name;
@@ -68,9 +68,9 @@ typedef struct slvi_backend {
     /* On a GPU only. */
     bool (*is_capturing)(const slv_stream *stream); /* Whoever began it. */
     slv_status (*enter)(const slv_device *device);  /* Makes it current in a new thread. */
-    /* Queues up to SLVI_MAX_BURST launches in the way that ends soonest, for a host about to wait for them.
+    /* Queues up to SLVI_MAX_BATCH launches in the way that ends soonest, for a host about to wait for them.
      */
-    slv_status (*burst)(const slvi_launch *launches, int count, slv_stream *stream);
+    slv_status (*run_batch)(const slvi_launch *launches, int count, slv_stream *stream);
     void (*range_push)(const char *name); /* For the vendor's profiler. */
     void (*range_pop)(void);
 } slvi_backend;

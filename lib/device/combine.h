@@ -52,8 +52,9 @@ SLV_INLINE __attribute__((always_inline)) void slvi_merge_word(const slvi_segmen
         T value = ((T *)to)[target.offset + inner]; \
         for (uint32_t s = target.first; s < target.end; s++) { \
             const slvi_share share = merge->shares[s]; \
-            const slvi_feed *feed = &merge->feeds[share.feed]; \
-            const int64_t from = feed->offset + field * feed->field_stride + parity * feed->flip; \
+            const slvi_merge_source *source = &merge->sources[share.source]; \
+            const int64_t from = \
+                source->offset + field * source->field_stride + parity * source->odd_offset; \
             const T other = type == SLV_F64 && merge->narrowed \
                                 ? (T)((const float *)from)[share.index + inner] \
                                 : ((const T *)from)[share.index + inner]; \

@@ -14,14 +14,18 @@ void slvi_cpu_share_cores(slv_device *device, int node_size);
 /* The same for the program's own OpenMP loops. */
 void slvi_cpu_limit_threads(int node_size);
 
+/* Copies tiles `first` up to `end` of a launch's program (cpu_copy.c). */
+void slvi_cpu_copy_tiles(const slvi_launch *launch, uint32_t first, uint32_t end, int64_t parity,
+                         int threads);
+
 /* Runs a launch to its end, its wait included. */
 void slvi_cpu_run(const slvi_launch *launch, int threads);
 
 /* Queues a fold (cpu_fold.c). */
 slv_status slvi_cpu_fold(const slvi_fold *fold, slv_stream *stream);
 
-/* Whether a party has told of the step that this rank last packed. */
-bool slvi_cpu_arrived(const slvi_signals *signals, int party);
+/* Whether a signal has told of the step that this rank last packed. */
+bool slvi_cpu_arrived(const slvi_signals *signals, int signal);
 
 /* Shared memory with no name in any file system, so that a killed job leaves none behind. */
 slv_status slvi_shm_create(slv_device *device, size_t bytes, void **pointer, slvi_handle *handle);

@@ -1,245 +1,49 @@
-/* Runs copy programs on the CPU, a row at a time. */
+/* Runs a launch on the CPU: its copies, and the signals between them. */
 #include "base/util.h"
-#include "device/combine.h"
 #include "device/cpu.h"
 
-/* Below this, waking the threads costs more than they save: see docs/performance.md. */
-enum { WORDS_WORTH_THREADS = 1 << 15 };
-
-/* Inlined for each operation and word size, so that memcpy becomes one move that is safe at any alignment. */
-#define SPECIALISED static inline __attribute__((always_inline))
-
-/* What to do with each word. */
-typedef struct motion {
-    slvi_operation operation;
-    size_t word;
-    slvi_merge merge;
-} motion;
-
-SPECIALISED void move(char *to, const char *from, motion how)
+static void signal_peers(const slvi_signals *signals)
 {
-    double wide;
-    float narrow;
-    if (how.operation == SLVI_COPY) {
-        memcpy(to, from, how.word);
-        return;
-    }
-    if (how.operation == SLVI_COMBINE) {
-        wide = how.merge.narrowed ? *(const float *)from : 0;
-        slvi_combine(to, how.merge.narrowed ? (const void *)&wide : from, how.merge.type, how.merge.op);
-        return;
-    }
-    if (how.operation == SLVI_WIDEN) {
-        memcpy(&narrow, from, sizeof narrow);
-    } else {
-        memcpy(&wide, from, sizeof wide);
-        narrow = (float)wide;
-    }
-    wide = narrow;
-    if (how.operation == SLVI_NARROW)
-        memcpy(to, &narrow, sizeof narrow);
-    else
-        memcpy(to, &wide, sizeof wide);
+    uint64_t step = ++signals->counters->step;
+    for (int signal = 0; signal < signals->npeers; signal++)
+        __atomic_store_n(signals->outgoing[signal], step, __ATOMIC_RELEASE);
 }
 
-/* A strided face misses the cache at every word, and a buffer was last used by the peer's core. The
- * hardware's own prefetching stops at each page's end. */
-enum { AHEAD = 16, BYTES_AHEAD = 2048 };
-
-SPECIALISED void fetch(int64_t to, int64_t from)
+static uint64_t read_flag(const slvi_signals *signals, int signal)
 {
-    __builtin_prefetch((void *)to, 1);
-    __builtin_prefetch((const void *)from);
+    return __atomic_load_n(slvi_incoming_flag(signals, signal), __ATOMIC_ACQUIRE);
 }
 
-/* One word for each entry. The usual case, of one 32-bit list, has loops of its own. */
-SPECIALISED void copy_listed_words(const slvi_end target, const slvi_end source, char *to, const char *from,
-                                   uint32_t first, uint32_t end, motion how)
+bool slvi_cpu_arrived(const slvi_signals *signals, int signal)
 {
-    const int32_t *gathered = source.list, *scattered = target.list;
-    if (gathered && !scattered && !source.wide_list)
-#pragma GCC unroll 8
-        for (int64_t i = first; i < end; i++) {
-            __builtin_prefetch(to + i * target.stride[0] + BYTES_AHEAD, 1);
-            move(to + i * target.stride[0], from + gathered[i] * source.stride[0], how);
-        }
-    else if (scattered && !gathered && !target.wide_list)
-#pragma GCC unroll 8
-        for (int64_t i = first; i < end; i++) {
-            __builtin_prefetch(from + i * source.stride[0] + BYTES_AHEAD);
-            move(to + scattered[i] * target.stride[0], from + i * source.stride[0], how);
-        }
-    else
-        for (uint32_t i = first; i < end; i++)
-            move(to + slvi_look_up(&target, i) * target.stride[0],
-                 from + slvi_look_up(&source, i) * source.stride[0], how);
+    return read_flag(signals, signal) >= signals->counters->step;
 }
 
-/* A few words for each entry. */
-SPECIALISED void copy_listed_rows(const slvi_end target, const slvi_end source, char *to, const char *from,
-                                  uint32_t first, uint32_t end, uint32_t row, motion how)
+static void wait_for_signals(const slvi_signals *signals)
 {
-    for (uint32_t entry = first / row, i = first % row; entry * row < end; entry++, i = 0) {
-        if ((entry + AHEAD) * (int64_t)row < end) {
-            const int64_t next_to = (int64_t)to + slvi_look_up(&target, entry + AHEAD) * target.stride[1],
-                          next_from = (int64_t)from + slvi_look_up(&source, entry + AHEAD) * source.stride[1];
-            fetch(next_to, next_from);
-            fetch(next_to + (row - 1) * target.stride[0], next_from + (row - 1) * source.stride[0]);
-        }
-        char *there = to + slvi_look_up(&target, entry) * target.stride[1];
-        const char *here = from + slvi_look_up(&source, entry) * source.stride[1];
-        for (const uint32_t length = (uint32_t)slvi_min(row, end - entry * row); i < length; i++)
-            move(there + i * target.stride[0], here + i * source.stride[0], how);
-    }
-}
-
-/* Copies `count` words of one field, starting at its word `first`. */
-SPECIALISED void copy_words(const slvi_segment *segment, int64_t to, int64_t from, uint32_t first,
-                            uint32_t count, motion how)
-{
-    const int64_t to_step = segment->to.stride[0], from_step = segment->from.stride[0];
-    const uint32_t row = segment->extent[0].value, end = first + count;
-    if (segment->from.list || segment->to.list) {
-        if (segment->ndims == 1)
-            copy_listed_words(segment->to, segment->from, (char *)to, (const char *)from, first, end, how);
-        else
-            copy_listed_rows(segment->to, segment->from, (char *)to, (const char *)from, first, end, row,
-                             how);
-        return;
-    }
-    for (uint32_t left_in_row = row - first % row; first < end; left_in_row = row) {
-        uint32_t length = (uint32_t)slvi_min(left_in_row, end - first);
-        int64_t source = from, target = to;
-        slvi_locate(segment, first, &source, &target);
-        first += length;
-        if (how.operation == SLVI_COPY && to_step == (int64_t)how.word && from_step == (int64_t)how.word) {
-            memcpy((void *)target, (const void *)source, length * how.word);
-            continue;
-        }
-#pragma GCC unroll 4
-        for (int64_t i = 0; i < length; i++) {
-            fetch(target + (i + AHEAD) * to_step, source + (i + AHEAD) * from_step);
-            move((char *)target + i * to_step, (const char *)source + i * from_step, how);
-        }
-    }
-}
-
-static void copy_field(const slvi_segment *segment, int64_t to, int64_t from, uint32_t first, uint32_t count)
-{
-#define COPY_WORDS(...) copy_words(segment, to, from, first, count, (motion){__VA_ARGS__})
-    const slvi_merge *merge = &segment->merge;
-    if (segment->operation == SLVI_COMBINE && merge->type == SLV_F64 && merge->op == SLV_SUM &&
-        !merge->narrowed)
-        COPY_WORDS(SLVI_COMBINE, .merge = {.type = SLV_F64, .op = SLV_SUM});
-    else if (segment->operation == SLVI_COMBINE)
-        COPY_WORDS(SLVI_COMBINE, .merge = *merge);
-    else if (segment->operation == SLVI_NARROW)
-        COPY_WORDS(.operation = SLVI_NARROW);
-    else if (segment->operation == SLVI_WIDEN)
-        COPY_WORDS(.operation = SLVI_WIDEN);
-    else if (segment->operation == SLVI_ROUND)
-        COPY_WORDS(.operation = SLVI_ROUND);
-    else if (segment->word_bytes == 16)
-        COPY_WORDS(SLVI_COPY, .word = 16);
-    else if (segment->word_bytes == 8)
-        COPY_WORDS(SLVI_COPY, .word = 8);
-    else if (segment->word_bytes == 4)
-        COPY_WORDS(SLVI_COPY, .word = 4);
-    else if (segment->word_bytes == 2)
-        COPY_WORDS(SLVI_COPY, .word = 2);
-    else
-        COPY_WORDS(SLVI_COPY, .word = 1);
-}
-
-static void merge_field(const slvi_segment *shared, int64_t to, int64_t field, uint32_t first, uint32_t count,
-                        int64_t parity)
-{
-    const slvi_segment segment = *shared; /* The compiler can see that no store changes this one. */
-    if (segment.merge.type == SLV_F64 && segment.merge.op == SLV_SUM)
-        for (uint32_t i = first; i < first + count; i++)
-            slvi_merge_word(&segment, to, field, i, parity, SLV_F64, SLV_SUM);
-    else
-        for (uint32_t i = first; i < first + count; i++)
-            slvi_merge_word(&segment, to, field, i, parity, segment.merge.type, segment.merge.op);
-}
-
-static void copy_tile(const slvi_launch *launch, uint32_t index_of_tile, int64_t parity)
-{
-    const slvi_tile tile = launch->program.tiles[index_of_tile];
-    const slvi_segment *segment = &launch->program.segments[tile.segment];
-    const slvi_end *from = &segment->from, *to = &segment->to;
-    uint32_t word = tile.first_word;
-    uint32_t end = (uint32_t)slvi_min(word + launch->program.tile_words, segment->words);
-    while (word < end) {
-        uint32_t index = slvi_divide(word, segment->field_words);
-        uint32_t first = word - index * segment->field_words.value;
-        uint32_t count = (uint32_t)slvi_min(segment->field_words.value - first, end - word);
-        int64_t field = segment->first_field + index;
-        const int64_t target = slvi_field_address(to, launch->slots[to->slot], field, parity);
-        if (segment->operation == SLVI_MERGE)
-            merge_field(segment, target, field, first, count, parity);
-        else
-            copy_field(segment, target, slvi_field_address(from, launch->slots[from->slot], field, parity),
-                       first, count);
-        word += count;
-    }
-}
-
-static void copy_tiles(const slvi_launch *launch, uint32_t first, uint32_t end, int64_t parity, int threads)
-{
-    if (threads > 1 && (int64_t)(end - first) * launch->program.tile_words >= WORDS_WORTH_THREADS) {
-        /* Dealt out in turn, since strided faces cost many times what contiguous ones do. */
-#pragma omp parallel for schedule(static, 1) num_threads(threads)
-        for (uint32_t tile = first; tile < end; tile++)
-            copy_tile(launch, tile, parity);
-        return;
-    }
-    for (uint32_t tile = first; tile < end; tile++)
-        copy_tile(launch, tile, parity);
-}
-
-static void raise_flags(const slvi_signals *signals)
-{
-    uint64_t step = ++signals->progress->step;
-    for (int party = 0; party < signals->npeers; party++)
-        __atomic_store_n(signals->raise[party], step, __ATOMIC_RELEASE);
-}
-
-static uint64_t read_flag(const slvi_signals *signals, int party)
-{
-    return __atomic_load_n(slvi_flag_from(signals, party), __ATOMIC_ACQUIRE);
-}
-
-bool slvi_cpu_arrived(const slvi_signals *signals, int party)
-{
-    return read_flag(signals, party) >= signals->progress->step;
-}
-
-static void await_flags(const slvi_signals *signals)
-{
-    slvi_patience patience = {0};
+    slvi_backoff backoff = {0};
     double waited = 0;
-    for (int party = 0; party < slvi_parties(signals); party++) {
-        while (!slvi_cpu_arrived(signals, party) && waited <= signals->timeout)
-            waited = slvi_idle(&patience);
-        if (!slvi_cpu_arrived(signals, party) || read_flag(signals, party) == SLVI_ABANDONED)
-            signals->missing[party] = signals->progress->failed = 1;
+    for (int signal = 0; signal < slvi_signal_count(signals); signal++) {
+        while (!slvi_cpu_arrived(signals, signal) && waited <= signals->timeout)
+            waited = slvi_backoff_pause(&backoff);
+        if (!slvi_cpu_arrived(signals, signal) || read_flag(signals, signal) == SLVI_ABANDONED)
+            signals->timed_out[signal] = signals->counters->failed = 1;
     }
-    signals->progress->seconds_waited += waited;
+    signals->counters->seconds_waited += waited;
 }
 
 void slvi_cpu_run(const slvi_launch *launch, int threads)
 {
-    const slvi_progress *progress = launch->signals.progress;
-    if (progress && progress->failed)
+    const slvi_counters *counters = launch->signals.counters;
+    if (counters && counters->failed)
         return;
-    int64_t parity = progress ? slvi_parity(progress->step, launch->actions) : 0;
-    copy_tiles(launch, 0, launch->program.npeer_tiles, parity, threads);
-    if (progress && launch->actions & SLVI_RAISE)
-        raise_flags(&launch->signals);
-    if (progress && launch->actions & SLVI_TELL)
-        __atomic_store_n(launch->signals.relay, progress->step, __ATOMIC_RELEASE);
-    copy_tiles(launch, launch->program.npeer_tiles, launch->program.ntiles, parity, threads);
-    if (progress && launch->actions & SLVI_AWAIT)
-        await_flags(&launch->signals);
+    int64_t parity = counters ? slvi_parity(counters->step, launch->actions) : 0;
+    slvi_cpu_copy_tiles(launch, 0, launch->program.npeer_tiles, parity, threads);
+    if (counters && launch->actions & SLVI_SIGNAL_PEERS)
+        signal_peers(&launch->signals);
+    if (counters && launch->actions & SLVI_SIGNAL_THREAD)
+        __atomic_store_n(launch->signals.thread_flags, counters->step, __ATOMIC_RELEASE);
+    slvi_cpu_copy_tiles(launch, launch->program.npeer_tiles, launch->program.ntiles, parity, threads);
+    if (counters && launch->actions & SLVI_WAIT_FOR_SIGNALS)
+        wait_for_signals(&launch->signals);
 }

@@ -2,16 +2,16 @@
 
 #include "base/util.h"
 
-typedef struct seat {
-    slvi_passenger *passenger;
+typedef struct entry {
+    slvi_graph_client *client;
     int64_t calls;
-} seat;
+} entry;
 
 struct slv_graph {
     slv_event *launched;
     void *handle;
-    seat *seats;
-    int nseats;
+    entry *entries;
+    int nentries;
 };
 
 slv_status slv_capture_begin(slv_stream *stream)
@@ -37,22 +37,22 @@ slv_status slv_capture_begin(slv_stream *stream)
     return status;
 }
 
-slv_status slvi_graph_take_on(slv_stream *stream, slvi_passenger *passenger)
+slv_status slvi_graph_add_client(slv_stream *stream, slvi_graph_client *client)
 {
     slv_graph *graph = stream->graph;
     if (!graph) {
-        passenger->stowaway = true;
+        client->in_user_graph = true;
         return SLV_OK;
     }
     int i = 0;
-    while (i < graph->nseats && graph->seats[i].passenger != passenger)
+    while (i < graph->nentries && graph->entries[i].client != client)
         i++;
-    if (i == graph->nseats) {
-        SLVI_TRY(slvi_grow(&graph->seats, graph->nseats, sizeof(seat)));
-        graph->seats[graph->nseats++] = (seat){passenger, 0};
-        passenger->graphs++;
+    if (i == graph->nentries) {
+        SLVI_TRY(slvi_grow(&graph->entries, graph->nentries, sizeof(entry)));
+        graph->entries[graph->nentries++] = (entry){client, 0};
+        client->graphs++;
     }
-    graph->seats[i].calls++;
+    graph->entries[i].calls++;
     return SLV_OK;
 }
 
@@ -74,10 +74,10 @@ slv_status slv_capture_end(slv_stream *stream, slv_graph **graph)
     return status;
 }
 
-static slv_status board(const seat *taken, int64_t launches)
+static slv_status before_launch(const entry *taken, int64_t launches)
 {
-    const slvi_passenger *passenger = taken->passenger;
-    return passenger->board ? passenger->board(passenger->owner, launches * taken->calls) : SLV_OK;
+    const slvi_graph_client *client = taken->client;
+    return client->before_launch ? client->before_launch(client->owner, launches * taken->calls) : SLV_OK;
 }
 
 slv_status slv_graph_launch(slv_graph *graph, slv_stream *stream)
@@ -87,15 +87,15 @@ slv_status slv_graph_launch(slv_graph *graph, slv_stream *stream)
     if (stream->device != graph->launched->device)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "the graph and the stream were made from different devices");
     SLVI_TRY(slvi_refuse_capture(stream, "the launch of a graph"));
-    for (int i = 0; i < graph->nseats; i++) /* So that one refusal leaves them all as they were. */
-        SLVI_TRY(board(&graph->seats[i], 0));
-    for (int i = 0; i < graph->nseats; i++) {
-        SLVI_TRY(board(&graph->seats[i], 1));
-        SLVI_TRY(slv_stream_wait(stream, graph->seats[i].passenger->done)); /* order: unpack-before-graph */
+    for (int i = 0; i < graph->nentries; i++) /* So that one refusal leaves them all as they were. */
+        SLVI_TRY(before_launch(&graph->entries[i], 0));
+    for (int i = 0; i < graph->nentries; i++) {
+        SLVI_TRY(before_launch(&graph->entries[i], 1));
+        SLVI_TRY(slv_stream_wait(stream, graph->entries[i].client->done)); /* order: unpack-before-graph */
     }
     SLVI_TRY(stream->device->backend->graph_launch(graph->handle, stream));
-    for (int i = 0; i < graph->nseats; i++) {
-        SLVI_TRY(slv_event_record(graph->seats[i].passenger->done, stream)); /* order: graph-is-done */
+    for (int i = 0; i < graph->nentries; i++) {
+        SLVI_TRY(slv_event_record(graph->entries[i].client->done, stream)); /* order: graph-is-done */
     }
     return slv_event_record(graph->launched, stream);
 }
@@ -108,12 +108,12 @@ void slv_graph_destroy(slv_graph *graph)
         slv_event_sync(graph->launched);
         graph->launched->device->backend->graph_destroy(graph->handle);
     }
-    for (int i = 0; i < graph->nseats; i++) {
-        slvi_passenger *passenger = graph->seats[i].passenger;
-        if (--passenger->graphs == 0 && passenger->orphaned)
-            passenger->destroy(passenger->owner);
+    for (int i = 0; i < graph->nentries; i++) {
+        slvi_graph_client *client = graph->entries[i].client;
+        if (--client->graphs == 0 && client->destroy_pending)
+            client->destroy(client->owner);
     }
     slv_event_destroy(graph->launched);
-    free(graph->seats);
+    free(graph->entries);
     free(graph);
 }

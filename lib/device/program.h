@@ -2,8 +2,9 @@
 #ifndef SLVI_PROGRAM_H
 #define SLVI_PROGRAM_H
 
+#include "device/signals.h"
+
 #include <selvage/fields.h>
-#include <selvage/kernel.h>
 
 /* The words of an element, four axes, and components. */
 #define SLVI_SEGMENT_DIMS 6
@@ -40,7 +41,7 @@ typedef struct slvi_slot {
 typedef struct slvi_end {
     int64_t offset;
     int64_t field_stride;
-    int64_t flip; /* Added on odd steps, to reach the second of two buffers. */
+    int64_t odd_offset; /* Added on odd steps, to reach the second of two buffers. */
     int64_t stride[SLVI_SEGMENT_DIMS];
     const void *list; /* If not NULL, the last dimension's index is looked up here. */
     int32_t slot;
@@ -58,13 +59,13 @@ typedef enum slvi_operation {
 } slvi_operation;
 
 /* Where one neighbour's part of a group lies. */
-typedef struct slvi_feed {
-    int64_t offset, field_stride, flip;
-} slvi_feed;
+typedef struct slvi_merge_source {
+    int64_t offset, field_stride, odd_offset;
+} slvi_merge_source;
 
-/* A block of numbers that arrived: the feed, and the first one's place in a field there. */
+/* A block of numbers that arrived: the source, and the first one's place in a field there. */
 typedef struct slvi_share {
-    uint32_t feed, index;
+    uint32_t source, index;
 } slvi_share;
 
 /* A block of a field, and the range of its shares, which are in the order in which they are combined. */
@@ -78,7 +79,7 @@ typedef struct slvi_target {
 typedef struct slvi_merge {
     const slvi_target *targets;
     const slvi_share *shares;
-    const slvi_feed *feeds;
+    const slvi_merge_source *sources;
     slv_type type;
     slv_op op;
     bool narrowed; /* The shares are floats. */
@@ -111,53 +112,10 @@ typedef struct slvi_program {
     uint32_t tile_words;  /* In every tile but the last of a segment. */
 } slvi_program;
 
-/* A plan's counters. They live on the device, so a launch is the same at every step. */
-typedef struct slvi_progress {
-    uint64_t step; /* Packs finished. */
-    uint32_t tiles_done;
-    uint32_t failed; /* A wait timed out, so nothing more is copied or raised. */
-    double seconds_waited;
-} slvi_progress;
-
-/* Flags are a cache line apart. */
-#define SLVI_FLAG_WORDS 16
-
-/* As a flag's value: no step will ever come. */
-#define SLVI_ABANDONED (UINT64_MAX - 1)
-
-typedef struct slvi_signals {
-    slvi_progress *progress;
-    uint64_t *const *raise;  /* This rank's flag in each peer's memory. */
-    const uint64_t *arrived; /* Each peer's flag here: the last step that it has packed. */
-    uint64_t *relay;         /* Pinned, or NULL: the progress thread's flag to raise, and then its own. */
-    uint32_t *missing;       /* Pinned: set for each party that a wait gave up on. */
-    double timeout;
-    int32_t npeers;
-} slvi_signals;
-
-/* The parties are the peers, and then the progress thread, which stands for all that MPI reaches. */
-SLV_INLINE int slvi_parties(const slvi_signals *signals)
-{
-    return signals->npeers + (signals->relay ? 1 : 0);
-}
-
-SLV_INLINE const uint64_t *slvi_flag_from(const slvi_signals *signals, int party)
-{
-    return party < signals->npeers ? signals->arrived + (int64_t)party * SLVI_FLAG_WORDS
-                                   : signals->relay + SLVI_FLAG_WORDS;
-}
-
-/* What a launch does once its peer tiles are done. */
-enum {
-    SLVI_RAISE = 1, /* Count a step and tell the peers. */
-    SLVI_TELL = 2,  /* Tell the progress thread of the step. */
-    SLVI_AWAIT = 4  /* Wait until every party has told of that step. */
-};
-
 /* All that a launch needs. It travels by value. */
 typedef struct slvi_launch {
     slvi_program program;
-    slvi_signals signals; /* All zero if there is no party. */
+    slvi_signals signals; /* All zero if the launch has no flag to set or to wait for. */
     uint32_t actions;
     /* A host copy of the addresses in the slots' tables, so that `strict` knows what is in use. */
     const int64_t *listed;
@@ -165,17 +123,11 @@ typedef struct slvi_launch {
     slvi_slot slots[SLVI_SLOTS];
 } slvi_launch;
 
-/* Which of two buffers a launch uses: a pack runs before its step is counted, an unpack after. */
-SLV_INLINE int64_t slvi_parity(uint64_t step, uint32_t actions)
-{
-    return (int64_t)((step + (actions & SLVI_RAISE ? 0 : 1)) & 1);
-}
-
 SLV_INLINE int64_t slvi_field_address(const slvi_end *end, slvi_slot slot, int64_t field, int64_t parity)
 {
     int64_t base =
         slot.stride == SLVI_LISTED ? ((const int64_t *)slot.base)[field] : slot.base + field * slot.stride;
-    return base + end->offset + field * end->field_stride + parity * end->flip;
+    return base + end->offset + field * end->field_stride + parity * end->odd_offset;
 }
 
 SLV_INLINE int64_t slvi_look_up(const slvi_end *end, uint32_t index)

@@ -151,7 +151,9 @@ static slv_status strict_run(const slvi_launch *launch, slv_stream *stream)
     SLVI_TRY(slvi_strict_submit(stream, &work, launch));
     /* A GPU raises its flags while its host blocks in MPI. Nothing here runs by itself, so a flag left
      * in the queue would be a deadlock that no GPU has. */
-    return launch->actions & (SLVI_RAISE | SLVI_TELL) && !stream->graph ? strict_stream_sync(stream) : SLV_OK;
+    return launch->actions & (SLVI_SIGNAL_PEERS | SLVI_SIGNAL_THREAD) && !stream->graph
+               ? strict_stream_sync(stream)
+               : SLV_OK;
 }
 
 static slv_status strict_capture_begin(slv_stream *stream)

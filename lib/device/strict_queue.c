@@ -42,11 +42,11 @@ static slvi_strict_queue *held_by(const slvi_strict_queue *queue)
 static bool held_by_peer(const slvi_strict_queue *queue)
 {
     const slvi_launch *launch = (const slvi_launch *)queue->head->arguments;
-    if (queue->head->kind != SLVI_STRICT_RUN || !(launch->actions & SLVI_AWAIT))
+    if (queue->head->kind != SLVI_STRICT_RUN || !(launch->actions & SLVI_WAIT_FOR_SIGNALS))
         return false;
-    for (int party = 0; party < slvi_parties(&launch->signals); party++)
-        if (!slvi_cpu_arrived(&launch->signals, party))
-            return !launch->signals.progress->failed;
+    for (int signal = 0; signal < slvi_signal_count(&launch->signals); signal++)
+        if (!slvi_cpu_arrived(&launch->signals, signal))
+            return !launch->signals.counters->failed;
     return false;
 }
 

@@ -6,19 +6,20 @@
 
 static size_t buffer_bytes(const slv_plan *plan)
 {
-    return plan->cargo.info.bytes[SLV_SEND] + plan->cargo.info.bytes[SLV_RECV];
+    return plan->layout.info.bytes[SLV_SEND] + plan->layout.info.bytes[SLV_RECV];
 }
 
 static slv_status compile_gather(slv_plan *plan, slv_way way, slvi_program *program)
 {
-    if (way == SLV_SEND || !plan->cargo.merges)
-        return slvi_compile_buffer(&plan->cargo, way, true, plan->stream, program);
-    slvi_compiler compiler = {.cargo = &plan->cargo};
+    if (way == SLV_SEND || !plan->layout.merges)
+        return slvi_compile_buffer(&plan->layout, way, true, plan->stream, program);
+    slvi_compiler compiler = {.layout = &plan->layout};
     slv_status status = SLV_OK;
-    for (int i = 0; status == SLV_OK && i < plan->wiring.nlinks; i++) {
-        const slv_message *message = &plan->cargo.messages[i];
+    for (int i = 0; status == SLV_OK && i < plan->connections.nlinks; i++) {
+        const slv_message *message = &plan->layout.messages[i];
         const slvi_place copy = {SLVI_SLOT_BUFFER, (int64_t)message->offset[SLV_RECV], 0};
-        status = slvi_compile_received(&compiler, message->peer, plan->wiring.links[i].place[SLV_RECV], copy);
+        status =
+            slvi_compile_received(&compiler, message->peer, plan->connections.links[i].place[SLV_RECV], copy);
     }
     return slvi_compile_finish(&compiler, status, plan->stream, program);
 }
@@ -26,15 +27,15 @@ static slv_status compile_gather(slv_plan *plan, slv_way way, slvi_program *prog
 slv_status slvi_checksums_init(slv_plan *plan)
 {
     slvi_checksums *checksums = &plan->checksums;
-    const slvi_wiring *wiring = &plan->wiring;
-    SLVI_TRY(slv_alloc(plan->cargo.device, SLV_MEMORY_PINNED, buffer_bytes(plan), &checksums->buffer));
+    const slvi_connections *connections = &plan->connections;
+    SLVI_TRY(slv_alloc(plan->layout.device, SLV_MEMORY_PINNED, buffer_bytes(plan), &checksums->buffer));
     SLVI_TRY(slv_memset(checksums->buffer, 0, buffer_bytes(plan), plan->stream));
     for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
         SLVI_TRY(compile_gather(plan, way, &checksums->gather[way]));
-        SLVI_TRY(SLVI_NEW(checksums->sums[way], wiring->nlinks));
-        for (int i = 0; i < wiring->nlinks; i++) {
-            const slvi_link *link = &wiring->links[i];
-            int tag = (way == SLV_SEND ? link->theirs.tag : wiring->ours.tag) + 1;
+        SLVI_TRY(SLVI_NEW(checksums->sums[way], connections->nlinks));
+        for (int i = 0; i < connections->nlinks; i++) {
+            const slvi_link *link = &connections->links[i];
+            int tag = (way == SLV_SEND ? link->theirs.tag : connections->ours.tag) + 1;
             if (link->transport != SLVI_SELF)
                 SLVI_TRY(slvi_requests_add(&checksums->requests, plan->context, way, &checksums->sums[way][i],
                                            sizeof(uint64_t), link->route.peer, tag));
@@ -49,16 +50,16 @@ void slvi_checksums_free(slv_plan *plan)
     slvi_checksums *checksums = &plan->checksums;
     bool released = slvi_requests_free(&checksums->requests);
     for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
-        slvi_program_free(plan->cargo.device, &checksums->gather[way]);
+        slvi_program_free(plan->layout.device, &checksums->gather[way]);
         if (released)
             free(checksums->sums[way]);
     }
-    slv_free(plan->cargo.device, checksums->buffer);
+    slv_free(plan->layout.device, checksums->buffer);
 }
 
 static char *buffer_for(const slv_plan *plan, slv_way way)
 {
-    return (char *)plan->checksums.buffer + (way == SLV_RECV ? plan->cargo.info.bytes[SLV_SEND] : 0);
+    return (char *)plan->checksums.buffer + (way == SLV_RECV ? plan->layout.info.bytes[SLV_SEND] : 0);
 }
 
 static slv_status gather(slv_plan *plan, slv_way way)
@@ -71,7 +72,7 @@ static slv_status gather(slv_plan *plan, slv_way way)
 /* Whole words are read, since a message is padded with zeros. */
 static uint64_t sum_of(const slv_plan *plan, int index, slv_way way)
 {
-    const slv_message *message = &plan->cargo.messages[index];
+    const slv_message *message = &plan->layout.messages[index];
     uint64_t sum = 0, word;
     for (size_t at = 0; at < message->bytes[way]; at += sizeof word) {
         memcpy(&word, buffer_for(plan, way) + message->offset[way] + at, sizeof word);
@@ -84,7 +85,7 @@ slv_status slvi_checksums_send(slv_plan *plan)
 {
     slvi_checksums *checksums = &plan->checksums;
     SLVI_TRY(gather(plan, SLV_SEND));
-    for (int i = 0; i < plan->wiring.nlinks; i++)
+    for (int i = 0; i < plan->connections.nlinks; i++)
         checksums->sums[SLV_SEND][i] = sum_of(plan, i, SLV_SEND);
     SLVI_TRY(slvi_requests_start(&checksums->requests, SLV_RECV));
     return slvi_requests_start(&checksums->requests, SLV_SEND);
@@ -96,9 +97,9 @@ slv_status slvi_checksums_check(slv_plan *plan)
     SLVI_TRY(gather(plan, SLV_RECV));
     SLVI_TRY(slvi_plan_check_device(plan));
     SLVI_TRY(slvi_plan_block(plan, &checksums->requests));
-    for (int i = 0; i < plan->wiring.nlinks; i++) {
-        const slv_route *route = &plan->wiring.links[i].route;
-        const bool own = plan->wiring.links[i].transport == SLVI_SELF;
+    for (int i = 0; i < plan->connections.nlinks; i++) {
+        const slv_route *route = &plan->connections.links[i].route;
+        const bool own = plan->connections.links[i].transport == SLVI_SELF;
         if (sum_of(plan, i, SLV_RECV) != checksums->sums[own ? SLV_SEND : SLV_RECV][i])
             return SLVI_FAIL(
                 SLV_ERR_CORRUPT,

@@ -6,19 +6,19 @@
 
 static bool has_parties(const slv_plan *plan)
 {
-    return slvi_parties(&plan->wiring.signals) > 0;
+    return slvi_signal_count(&plan->connections.signals) > 0;
 }
 
 static bool has_ferry(const slv_plan *plan)
 {
-    return plan->wiring.ferry.device != NULL;
+    return plan->connections.ferry.device != NULL;
 }
 
 /* The host has no part between the pack and the unpack, so both are queued together. */
 static bool is_one_burst(const slv_plan *plan)
 {
-    return plan->form == SLVI_BLOCKING && !plan->cargo.device->backend->immediate &&
-           !slvi_requests_any(&plan->wiring.requests) && !plan->awaits_relay && !has_ferry(plan);
+    return plan->form == SLVI_BLOCKING && !plan->layout.device->backend->immediate &&
+           !slvi_requests_any(&plan->connections.requests) && !plan->awaits_relay && !has_ferry(plan);
 }
 
 static slv_status follow_earlier_work(slv_plan *plan)
@@ -39,8 +39,9 @@ static const slvi_program nothing;
 /* The thread may send only once the copy engine is done. */
 static slv_status ferry_out(slv_plan *plan)
 {
-    SLVI_TRY(slvi_staged_ferry(&plan->wiring, SLV_SEND, plan->work));
-    return slvi_binding_run_stages(&plan->binding, &(slvi_stage){&nothing, SLVI_TELL}, 1, false, plan->work);
+    SLVI_TRY(slvi_staged_ferry(&plan->connections, SLV_SEND, plan->work));
+    return slvi_binding_run_stages(&plan->binding, &(slvi_stage){&nothing, SLVI_SIGNAL_THREAD}, 1, false,
+                                   plan->work);
 }
 
 static slv_status pack(slv_plan *plan)
@@ -48,13 +49,13 @@ static slv_status pack(slv_plan *plan)
     bool fuse = plan->can_fuse;
     fuse = fuse && slvi_binding_is_disjoint(&plan->binding); /* order: read-before-written */
     plan->programs = fuse ? &plan->fused : &plan->buffered;
-    slvi_stage stages[] = {{&plan->programs->pack, has_parties(plan) ? SLVI_RAISE : 0},
+    slvi_stage stages[] = {{&plan->programs->pack, has_parties(plan) ? SLVI_SIGNAL_PEERS : 0},
                            {&plan->programs->unpack, 0}};
     if (plan->relay && !has_ferry(plan))
-        stages[0].actions |= SLVI_TELL;
-    const bool whole = is_one_burst(plan), host_sends = plan->wiring.requests.count[SLV_SEND] > 0;
+        stages[0].actions |= SLVI_SIGNAL_THREAD;
+    const bool whole = is_one_burst(plan), host_sends = plan->connections.requests.count[SLV_SEND] > 0;
     if (whole && has_parties(plan)) {
-        stages[0].actions |= SLVI_AWAIT; /* order: flags-within-pack */
+        stages[0].actions |= SLVI_WAIT_FOR_SIGNALS; /* order: flags-within-pack */
     }
     if (plan->relay)
         slvi_relay_expect(plan->relay);
@@ -64,7 +65,7 @@ static slv_status pack(slv_plan *plan)
 /* The receives start while the pack runs. */
 static slv_status start_messages(slv_plan *plan)
 {
-    slvi_requests *requests = &plan->wiring.requests;
+    slvi_requests *requests = &plan->connections.requests;
     if (plan->pending && requests->count[SLV_RECV] > 0) {
         SLVI_TRY(slv_event_sync(plan->done)); /* order: last-unpack-before-receive */
     }
@@ -95,12 +96,12 @@ static slv_status send_off(slv_plan *plan)
 static slv_status unpack(slv_plan *plan)
 {
     slvi_stage stages[] = {{&nothing, 0}, {&plan->programs->unpack, 0}};
-    if (has_parties(plan) && !plan->cargo.device->backend->immediate) {
-        stages[0].actions = SLVI_AWAIT; /* order: flags-before-unpack */
+    if (has_parties(plan) && !plan->layout.device->backend->immediate) {
+        stages[0].actions = SLVI_WAIT_FOR_SIGNALS; /* order: flags-before-unpack */
     }
     if (has_ferry(plan)) {
         SLVI_TRY(slvi_binding_run_stages(&plan->binding, stages, 1, false, plan->work));
-        SLVI_TRY(slvi_staged_ferry(&plan->wiring, SLV_RECV, plan->work));
+        SLVI_TRY(slvi_staged_ferry(&plan->connections, SLV_RECV, plan->work));
         stages[0].actions = 0;
     }
     return slvi_binding_run_stages(&plan->binding, stages, 2, plan->form == SLVI_BLOCKING, plan->work);
@@ -122,7 +123,7 @@ static slv_status take_in(slv_plan *plan)
 {
     if (plan->form == SLVI_CAPTURED)
         return unpack(plan);
-    SLVI_TRY(slvi_plan_block(plan, &plan->wiring.requests));
+    SLVI_TRY(slvi_plan_block(plan, &plan->connections.requests));
     if (!is_one_burst(plan))
         SLVI_TRY(unpack(plan));
     SLVI_TRY(hand_back(plan));
@@ -170,7 +171,7 @@ static slv_status require_state(const slv_plan *plan, slvi_state wanted)
     if (plan->state == SLVI_BROKEN)
         return SLVI_FAIL(SLV_ERR_STATE, "plan %s can only be destroyed, after this failure: %s", plan->name,
                          plan->fault);
-    if (plan->wiring.nlinks > 0)
+    if (plan->connections.nlinks > 0)
         SLVI_TRY(slvi_comm_check(&plan->context->comm));
     if (plan->state != wanted)
         return SLVI_FAIL(SLV_ERR_STATE, "plan %s %s", plan->name,
@@ -179,7 +180,7 @@ static slv_status require_state(const slv_plan *plan, slvi_state wanted)
     return SLV_OK;
 }
 
-slv_status slvi_plan_board(void *owner, int64_t exchanges)
+slv_status slvi_plan_before_graph_launch(void *owner, int64_t exchanges)
 {
     slv_plan *plan = owner;
     SLVI_TRY(require_state(plan, SLVI_IDLE));
@@ -207,7 +208,7 @@ static slv_status start(slv_plan *plan, const slv_fields *sources, const slv_fie
     SLVI_TRY(require_state(plan, SLVI_IDLE));
     SLVI_NEED(sources);
     SLVI_TRY(slvi_bind(&plan->binding, sources, destinations ? destinations : sources));
-    SLVI_TRY(slvi_cargo_stream(&plan->cargo, &stream));
+    SLVI_TRY(slvi_stream_for(&plan->layout, &stream));
     if (slvi_is_capturing(stream)) {
         SLVI_TRY(join_capture(plan, form, stream));
         form = SLVI_CAPTURED;
@@ -223,9 +224,9 @@ static slv_status start(slv_plan *plan, const slv_fields *sources, const slv_fie
 static slv_status require_one_group(const slv_plan *plan)
 {
     SLVI_NEED(plan);
-    if (plan->cargo.ngroups > 1)
+    if (plan->layout.ngroups > 1)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "plan %s has %d groups, so it needs the call that ends in _groups",
-                         plan->name, plan->cargo.ngroups);
+                         plan->name, plan->layout.ngroups);
     return SLV_OK;
 }
 
@@ -245,7 +246,7 @@ slv_status slv_exchange_test(slv_plan *plan, bool *ready)
 {
     SLVI_TRY(require_state(plan, SLVI_STARTED));
     SLVI_NEED(ready);
-    return break_unless_ok(plan, slvi_plan_poll(plan, &plan->wiring.requests, ready));
+    return break_unless_ok(plan, slvi_plan_poll(plan, &plan->connections.requests, ready));
 }
 
 slv_status slv_exchange_wait(slv_plan *plan)

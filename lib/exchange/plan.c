@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-static void destroy_orphan(void *plan)
+static void finish_destroying(void *plan)
 {
     slv_plan_destroy(plan);
 }
@@ -32,56 +32,58 @@ static slv_status prepare(slv_plan *plan, const recipe *how)
     SLVI_TRY(slv_stream_create(device, SLV_PRIORITY_HIGH, &plan->stream));
     SLVI_TRY(slv_event_create(device, false, &plan->ready));
     SLVI_TRY(slv_event_create(device, false, &plan->done));
-    SLVI_TRY(slvi_cargo_init(how->groups, how->ngroups, plan->stream, &plan->cargo));
-    plan->cargo.merges = how->merges;
-    plan->cargo.op = how->op;
-    plan->binding.passenger = (slvi_passenger){
-        .owner = plan, .done = plan->done, .board = slvi_plan_board, .destroy = destroy_orphan};
-    return slvi_binding_init(&plan->cargo, &plan->binding);
+    SLVI_TRY(slvi_message_layout_init(how->groups, how->ngroups, plan->stream, &plan->layout));
+    plan->layout.merges = how->merges;
+    plan->layout.op = how->op;
+    plan->binding.graph_client = (slvi_graph_client){.owner = plan,
+                                                     .done = plan->done,
+                                                     .before_launch = slvi_plan_before_graph_launch,
+                                                     .destroy = finish_destroying};
+    return slvi_binding_init(&plan->layout, &plan->binding);
 }
 
 /* Patterns have been matched already, so the same groups everywhere give messages that match. */
-static slv_status compare_groups(const slvi_cargo *cargo, slv_memory memory)
+static slv_status compare_groups(const slvi_message_layout *layout, slv_memory memory)
 {
     static const char *const facts[] = {"the pattern", "the element type", "the wire type",
                                         "the number of fields"};
     enum { FACTS = SLVI_COUNT(facts) };
     char texts[SLV_MAX_GROUPS * FACTS][48];
-    slvi_claim claims[3 + SLV_MAX_GROUPS * FACTS] = {
-        {"the number of groups", cargo->ngroups, true},
+    slvi_uniform uniforms[3 + SLV_MAX_GROUPS * FACTS] = {
+        {"the number of groups", layout->ngroups, true},
         {"whether the fields are in host or device memory", memory, false},
-        {"how a reverse exchange combines", cargo->merges ? 1 + (int)cargo->op : 0, false},
+        {"how a reverse exchange combines", layout->merges ? 1 + (int)layout->op : 0, false},
     };
     for (int i = 0; i < SLV_MAX_GROUPS * FACTS; i++) {
-        const slv_group *group = &cargo->groups[i / FACTS];
+        const slv_group *group = &layout->groups[i / FACTS];
         const int64_t values[] = {group->pattern ? group->pattern->serial : 0, group->type, group->wire,
                                   group->nfields};
         snprintf(texts[i], sizeof texts[i], "%s of group %d", facts[i % FACTS], i / FACTS);
-        claims[3 + i] = (slvi_claim){texts[i], values[i % FACTS], i % FACTS == FACTS - 1};
+        uniforms[3 + i] = (slvi_uniform){texts[i], values[i % FACTS], i % FACTS == FACTS - 1};
     }
-    return slvi_agree_on(&cargo->context->comm, SLV_OK, claims, SLVI_COUNT(claims));
+    return slvi_agree_on(&layout->context->comm, SLV_OK, uniforms, SLVI_COUNT(uniforms));
 }
 
 static const char *capture_obstacle(const slv_plan *plan)
 {
-    if (plan->cargo.device->backend->immediate)
+    if (plan->layout.device->backend->immediate)
         return "its fields are on the host, where work runs at once";
-    if (slvi_requests_any(&plan->wiring.requests))
+    if (slvi_requests_any(&plan->connections.requests))
         return "it sends through MPI, and only the transports self and peer can be captured";
     return plan->context->settings.verify ? "SELVAGE_VERIFY sends checksums through MPI" : NULL;
 }
 
 static slv_status equip(slv_plan *plan, slvi_choice choice)
 {
-    slvi_wiring *wiring = &plan->wiring;
-    SLVI_TRY(slvi_wiring_init(&plan->cargo, choice, plan->stream, wiring));
-    plan->binding.launch.signals = wiring->signals;
-    plan->info =
-        (slv_plan_info){.name = plan->name, .nroutes = wiring->nlinks, .buffer_bytes = wiring->buffer_bytes};
+    slvi_connections *connections = &plan->connections;
+    SLVI_TRY(slvi_connections_init(&plan->layout, choice, plan->stream, connections));
+    plan->binding.launch.signals = connections->signals;
+    plan->info = (slv_plan_info){
+        .name = plan->name, .nroutes = connections->nlinks, .buffer_bytes = connections->buffer_bytes};
     plan->info.capture_obstacle = capture_obstacle(plan);
-    for (int i = 0; i < wiring->nlinks; i++)
+    for (int i = 0; i < connections->nlinks; i++)
         for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
-            plan->info.bytes[way] += wiring->links[i].route.bytes[way];
+            plan->info.bytes[way] += connections->links[i].route.bytes[way];
     SLVI_TRY(slvi_plan_compile(plan));
     if (plan->context->settings.verify)
         SLVI_TRY(slvi_checksums_init(plan));
@@ -92,18 +94,18 @@ static slv_status equip(slv_plan *plan, slvi_choice choice)
  * whole GPU: which would be for ever, if a kernel there were waiting for these very messages. */
 static slv_status hand_to_thread(slv_plan *plan)
 {
-    slvi_requests *requests = &plan->wiring.requests;
+    slvi_requests *requests = &plan->connections.requests;
     if (!slvi_requests_any(requests))
         return SLV_OK;
     SLVI_TRY(slvi_requests_start(requests, SLV_RECV));
     SLVI_TRY(slvi_requests_start(requests, SLV_SEND));
     SLVI_TRY(slvi_plan_block(plan, requests));
-    SLVI_TRY(slvi_relay_create(&plan->wiring, &plan->relay));
-    plan->binding.launch.signals = plan->wiring.signals;
-    for (int i = 0; i < plan->wiring.nlinks; i++)
-        plan->awaits_relay |= plan->wiring.links[i].transport == SLVI_DIRECT &&
+    SLVI_TRY(slvi_relay_create(&plan->connections, &plan->relay));
+    plan->binding.launch.signals = plan->connections.signals;
+    for (int i = 0; i < plan->connections.nlinks; i++)
+        plan->awaits_relay |= plan->connections.links[i].transport == SLVI_DIRECT &&
                               !plan->context->settings.queue_direct &&
-                              !plan->cargo.device->backend->immediate;
+                              !plan->layout.device->backend->immediate;
     plan->stats.host_wait = 0;
     return SLV_OK;
 }
@@ -121,7 +123,7 @@ static slv_status create(slv_context *context, slv_status status, const recipe *
     }
     status = slvi_agree(&context->comm, status);
     if (status == SLV_OK)
-        status = compare_groups(&made->cargo, how->memory);
+        status = compare_groups(&made->layout, how->memory);
     if (status == SLV_OK)
         status = slvi_agree(&context->comm, equip(made, how->choice));
     if (status == SLV_OK && context->info.progress_thread)
@@ -161,15 +163,15 @@ slv_status slv_plan_create_groups(const slv_group *groups, int ngroups, const sl
     return create(context, read_options(context, options, &how), &how, plan);
 }
 
-static slv_status reverse_groups(const slvi_cargo *cargo, slv_op op, slv_group *groups)
+static slv_status reverse_groups(const slvi_message_layout *layout, slv_op op, slv_group *groups)
 {
     if ((unsigned)op > SLV_MAX)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "a reverse exchange combines by SLV_SUM, SLV_MIN or SLV_MAX");
-    for (int g = 0; g < cargo->ngroups; g++) {
-        if (!slvi_is_number(cargo->groups[g].type))
+    for (int g = 0; g < layout->ngroups; g++) {
+        if (!slvi_is_number(layout->groups[g].type))
             return SLVI_FAIL(SLV_ERR_ARGUMENT, "group %d holds bytes, not numbers, so it cannot be combined",
                              g);
-        slv_group group = cargo->groups[g];
+        slv_group group = layout->groups[g];
         SLVI_TRY(slvi_pattern_reverse(group.pattern, &group.pattern));
         groups[g] = group;
     }
@@ -180,9 +182,9 @@ slv_status slv_plan_reverse(slv_plan *plan, slv_op op, slv_plan **reverse)
 {
     SLVI_NEED(plan);
     slv_group groups[SLV_MAX_GROUPS] = {0};
-    recipe how = {groups, plan->cargo.ngroups, "", plan->memory, plan->wiring.ours.choice, true, op};
+    recipe how = {groups, plan->layout.ngroups, "", plan->memory, plan->connections.ours.choice, true, op};
     snprintf(how.name, sizeof how.name, "%.54s reversed", plan->name);
-    const slv_status status = create(plan->context, reverse_groups(&plan->cargo, op, groups), &how, reverse);
+    const slv_status status = create(plan->context, reverse_groups(&plan->layout, op, groups), &how, reverse);
     for (int g = 0; g < SLV_MAX_GROUPS; g++)
         slv_pattern_destroy(groups[g].pattern);
     return status;
@@ -201,7 +203,8 @@ const slv_plan_info *slv_plan_describe(const slv_plan *plan)
 
 const slv_route *slv_plan_route(const slv_plan *plan, int index)
 {
-    return plan && index >= 0 && index < plan->wiring.nlinks ? &plan->wiring.links[index].route : NULL;
+    return plan && index >= 0 && index < plan->connections.nlinks ? &plan->connections.links[index].route
+                                                                  : NULL;
 }
 
 slv_status slv_plan_destroy(slv_plan *plan)
@@ -216,8 +219,8 @@ slv_status slv_plan_destroy(slv_plan *plan)
         status = slv_event_sync(plan->done);
     if (status == SLV_OK && plan->state == SLVI_IDLE)
         status = slvi_plan_check_device(plan);
-    plan->binding.passenger.orphaned = true;
-    if (plan->binding.passenger.graphs > 0)
+    plan->binding.graph_client.destroy_pending = true;
+    if (plan->binding.graph_client.graphs > 0)
         return status;
     if (plan->state == SLVI_STARTED)
         plan->caller->exchanges--;
@@ -226,9 +229,9 @@ slv_status slv_plan_destroy(slv_plan *plan)
     slv_stream_destroy(plan->stream);
     slvi_checksums_free(plan);
     slvi_plan_free_programs(plan);
-    slvi_wiring_free(&plan->wiring, plan->state != SLVI_IDLE || status != SLV_OK);
+    slvi_connections_free(&plan->connections, plan->state != SLVI_IDLE || status != SLV_OK);
     slvi_binding_free(&plan->binding);
-    slvi_cargo_free(&plan->cargo);
+    slvi_message_layout_free(&plan->layout);
     slv_event_destroy(plan->done);
     slv_event_destroy(plan->ready);
     slvi_context_release(plan->context);

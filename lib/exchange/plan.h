@@ -26,10 +26,10 @@ struct slv_plan {
     slv_plan_info info;
     char name[64];
     slv_memory memory;
-    slvi_cargo cargo;
+    slvi_message_layout layout;
     slvi_binding binding;
-    slvi_wiring wiring;
-    slvi_relay *relay; /* If the progress thread has the requests. The wiring then has none. */
+    slvi_connections connections;
+    slvi_relay *relay; /* If the progress thread has the requests. The connections then has none. */
     bool awaits_relay; /* On the host, since a stream that waited for it could hold up MPI's own copies. */
     slvi_checksums checksums;
     slvi_programs buffered;
@@ -57,8 +57,8 @@ struct slv_plan {
 slv_status slvi_plan_compile(slv_plan *plan);
 void slvi_plan_free_programs(slv_plan *plan);
 
-/* As a graph's passenger (exchange.c). */
-slv_status slvi_plan_board(void *owner, int64_t exchanges);
+/* As a graph's client (exchange.c). */
+slv_status slvi_plan_before_graph_launch(void *owner, int64_t exchanges);
 
 /* Waiting on the host (progress.c). */
 slv_status slvi_plan_poll(slv_plan *plan, slvi_requests *requests, bool *done);

@@ -9,43 +9,44 @@ static slv_status add_link(slvi_compiler *compiler, const slvi_link *link, slv_w
                            : slvi_compile_scatter(compiler, link->route.peer, link->place[way]);
 }
 
-static bool is_flagged(const slvi_wiring *wiring, slv_way way, const slvi_link *link)
+static bool is_flagged(const slvi_connections *connections, slv_way way, const slvi_link *link)
 {
     if (way == SLV_RECV)
         return false;
     return link->transport == SLVI_PEER ||
-           (link->transport != SLVI_SELF && wiring->cargo->context->info.progress_thread);
+           (link->transport != SLVI_SELF && connections->layout->context->info.progress_thread);
 }
 
 /* A pack takes the links that flags stand for first, so that those rise while the rest is still being copied.
  */
-static slv_status add_links(const slvi_wiring *wiring, slv_way way, bool fused, slvi_compiler *compiler)
+static slv_status add_links(const slvi_connections *connections, slv_way way, bool fused,
+                            slvi_compiler *compiler)
 {
-    for (int i = 0; i < wiring->nlinks; i++)
-        if (is_flagged(wiring, way, &wiring->links[i]))
-            SLVI_TRY(add_link(compiler, &wiring->links[i], way, fused));
+    for (int i = 0; i < connections->nlinks; i++)
+        if (is_flagged(connections, way, &connections->links[i]))
+            SLVI_TRY(add_link(compiler, &connections->links[i], way, fused));
     compiler->npeer_segments = compiler->nsegments; /* order: packed-before-flag */
-    for (int i = 0; i < wiring->nlinks; i++)
-        if (!is_flagged(wiring, way, &wiring->links[i]))
-            SLVI_TRY(add_link(compiler, &wiring->links[i], way, fused));
+    for (int i = 0; i < connections->nlinks; i++)
+        if (!is_flagged(connections, way, &connections->links[i]))
+            SLVI_TRY(add_link(compiler, &connections->links[i], way, fused));
     return SLV_OK;
 }
 
 /* One thread gets the same order, and sooner, by taking the messages as they lie. */
 static bool merges_in_parallel(const slv_plan *plan)
 {
-    const slv_device *device = plan->cargo.device;
-    return plan->cargo.merges && !(device->backend->immediate && device->info.processors == 1);
+    const slv_device *device = plan->layout.device;
+    return plan->layout.merges && !(device->backend->immediate && device->info.processors == 1);
 }
 
 static slv_status add_merges(slv_plan *plan, slvi_compiler *compiler)
 {
     slvi_place *places;
-    SLVI_TRY(SLVI_NEW(places, plan->wiring.nlinks));
-    for (int i = 0; i < plan->wiring.nlinks; i++)
-        places[i] = plan->wiring.links[i].place[SLV_RECV];
+    SLVI_TRY(SLVI_NEW(places, plan->connections.nlinks));
+    for (int i = 0; i < plan->connections.nlinks; i++)
+        places[i] = plan->connections.links[i].place[SLV_RECV];
     slv_status status = SLV_OK;
-    for (int g = 0; status == SLV_OK && g < plan->cargo.ngroups; g++)
+    for (int g = 0; status == SLV_OK && g < plan->layout.ngroups; g++)
         status = slvi_compile_merge(compiler, g, places, plan->stream, &plan->merge_tables[g]);
     free(places);
     return status;
@@ -54,10 +55,10 @@ static slv_status add_merges(slv_plan *plan, slvi_compiler *compiler)
 static slv_status compile(slv_plan *plan, bool fused, slvi_programs *programs)
 {
     for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
-        slvi_compiler compiler = {.cargo = &plan->cargo};
+        slvi_compiler compiler = {.layout = &plan->layout};
         const slv_status status = way == SLV_RECV && merges_in_parallel(plan)
                                       ? add_merges(plan, &compiler)
-                                      : add_links(&plan->wiring, way, fused, &compiler);
+                                      : add_links(&plan->connections, way, fused, &compiler);
         SLVI_TRY(slvi_compile_finish(&compiler, status, plan->stream,
                                      way == SLV_SEND ? &programs->pack : &programs->unpack));
     }
@@ -66,8 +67,8 @@ static slv_status compile(slv_plan *plan, bool fused, slvi_programs *programs)
 
 slv_status slvi_plan_compile(slv_plan *plan)
 {
-    for (int i = 0; i < plan->wiring.nlinks; i++)
-        plan->can_fuse |= plan->wiring.links[i].transport == SLVI_SELF && !plan->cargo.merges;
+    for (int i = 0; i < plan->connections.nlinks; i++)
+        plan->can_fuse |= plan->connections.links[i].transport == SLVI_SELF && !plan->layout.merges;
     SLVI_TRY(compile(plan, false, &plan->buffered));
     return plan->can_fuse ? compile(plan, true, &plan->fused) : SLV_OK;
 }
@@ -77,7 +78,7 @@ void slvi_plan_free_programs(slv_plan *plan)
     slvi_program *all[] = {&plan->fused.pack, &plan->fused.unpack, &plan->buffered.pack,
                            &plan->buffered.unpack};
     for (int i = 0; i < SLVI_COUNT(all); i++)
-        slvi_program_free(plan->cargo.device, all[i]);
+        slvi_program_free(plan->layout.device, all[i]);
     for (int g = 0; g < SLV_MAX_GROUPS; g++)
-        slv_free(plan->cargo.device, plan->merge_tables[g]);
+        slv_free(plan->layout.device, plan->merge_tables[g]);
 }

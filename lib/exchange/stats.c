@@ -3,7 +3,7 @@
 
 static slv_status read_device_wait(slv_plan *plan)
 {
-    const slvi_progress *progress = plan->wiring.signals.progress;
+    const slvi_counters *progress = plan->connections.signals.counters;
     if (!progress)
         return SLV_OK;
     SLVI_TRY(slv_event_sync(plan->done));
@@ -17,8 +17,8 @@ slv_status slv_plan_statistics(slv_plan *plan, const slv_plan_stats **stats)
     SLVI_TRY(read_device_wait(plan));
     for (int t = 0; t < SLVI_TRANSPORTS; t++)
         plan->traffic[t] = (slv_traffic){slvi_transport_names[t], 0, 0};
-    for (const slvi_link *link = plan->wiring.links; link < plan->wiring.links + plan->wiring.nlinks;
-         link++) {
+    for (const slvi_link *link = plan->connections.links;
+         link < plan->connections.links + plan->connections.nlinks; link++) {
         const int64_t bytes = (int64_t)link->route.bytes[SLV_SEND];
         plan->traffic[link->transport].messages += bytes > 0 ? plan->stats.exchanges : 0;
         plan->traffic[link->transport].bytes += bytes * plan->stats.exchanges;

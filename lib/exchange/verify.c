@@ -3,7 +3,7 @@
  * Sources hold values coded by rank, group, field, offset and round, and all else is poison; but for a
  * reverse exchange every element is coded, since poison would swamp a sum. Each rank
  * learns its peers' source offsets, so it can work out what must arrive without using the plan. */
-#include "comm/mail.h"
+#include "comm/sparse_exchange.h"
 #include "device/combine.h"
 #include "exchange/plan.h"
 
@@ -12,13 +12,13 @@ enum { ROUNDS = 4, POISON = 0xfd, BYTES_SHOWN = 16 };
 
 typedef struct scratch {
     int index;
-    const slvi_cargo *cargo;
+    const slvi_message_layout *layout;
     const slv_group *group;
     size_t size, field_bytes;
     int64_t field_elements;
     char *fields;
     unsigned char *expected, *found; /* One field each, on the host. */
-    slvi_mail sources, origins;      /* The offsets sent to each peer, and those that it sends from. */
+    slvi_messages sources, origins;  /* The offsets sent to each peer, and those that it sends from. */
 } scratch;
 
 typedef struct origin {
@@ -30,10 +30,10 @@ static void write_code(const scratch *area, origin from, bool has_travelled, uns
 {
     uint64_t code = slvi_mix(slvi_mix((uint64_t)from.rank, (uint64_t)area->index), (uint64_t)from.round);
     code = slvi_mix(slvi_mix(code, (uint64_t)from.field), (uint64_t)from.offset);
-    if (area->cargo->merges && area->group->type == SLV_F32) {
+    if (area->layout->merges && area->group->type == SLV_F32) {
         const float value = (float)(code >> 40);
         memcpy(&code, &value, sizeof value);
-    } else if (area->group->wire || (area->cargo->merges && area->group->type == SLV_F64)) {
+    } else if (area->group->wire || (area->layout->merges && area->group->type == SLV_F64)) {
         double value = (double)(code >> 11);
         value = has_travelled && area->group->wire ? (float)value : value;
         memcpy(&code, &value, sizeof code);
@@ -48,15 +48,15 @@ static slv_status allocate(slv_plan *plan, scratch *area)
     area->size = (size_t)slv_type_size(area->group->type);
     area->field_elements = slvi_max(pattern->most[SLV_SEND], pattern->most[SLV_RECV]) + 1;
     area->field_bytes = (size_t)area->field_elements * area->size;
-    SLVI_TRY(slv_alloc(plan->cargo.device, SLV_MEMORY_DEVICE,
+    SLVI_TRY(slv_alloc(plan->layout.device, SLV_MEMORY_DEVICE,
                        area->field_bytes * (size_t)area->group->nfields, (void **)&area->fields));
     SLVI_TRY(SLVI_NEW(area->expected, (int64_t)area->field_bytes));
     SLVI_TRY(SLVI_NEW(area->found, (int64_t)area->field_bytes));
     for (int i = 0; i < pattern->info.nneighbours; i++) {
         const slv_neighbour *neighbour = slv_pattern_neighbour(pattern, i);
         int64_t *offsets;
-        SLVI_TRY(slvi_mail_add(&area->sources, neighbour->rank,
-                               neighbour->count[SLV_SEND] * (int64_t)sizeof *offsets, &offsets));
+        SLVI_TRY(slvi_messages_add(&area->sources, neighbour->rank,
+                                   neighbour->count[SLV_SEND] * (int64_t)sizeof *offsets, &offsets));
         SLVI_TRY(slv_pattern_offsets(pattern, i, SLV_SEND, offsets));
     }
     return SLV_OK;
@@ -66,14 +66,14 @@ static slv_status allocate(slv_plan *plan, scratch *area)
 static void expect_sources(scratch *area, origin here)
 {
     memset(area->expected, POISON, area->field_bytes);
-    for (size_t at = 0; area->cargo->merges && at < area->field_bytes; at += area->size) {
+    for (size_t at = 0; area->layout->merges && at < area->field_bytes; at += area->size) {
         here.offset = (int64_t)(at / area->size);
         write_code(area, here, false, area->expected + at);
     }
     for (int i = 0; i < area->sources.count; i++) {
-        const slvi_letter *letter = &area->sources.letters[i];
-        for (int64_t n = 0; n < letter->bytes / (int64_t)sizeof(int64_t); n++) {
-            here.offset = ((const int64_t *)letter->data)[n];
+        const slvi_message *message = &area->sources.items[i];
+        for (int64_t n = 0; n < message->bytes / (int64_t)sizeof(int64_t); n++) {
+            here.offset = ((const int64_t *)message->data)[n];
             write_code(area, here, false, area->expected + (size_t)here.offset * area->size);
         }
     }
@@ -82,9 +82,9 @@ static void expect_sources(scratch *area, origin here)
 static void arrive(const scratch *area, origin from, unsigned char *element)
 {
     unsigned char number[sizeof(uint64_t)];
-    write_code(area, from, true, area->cargo->merges ? number : element);
-    if (area->cargo->merges)
-        slvi_combine(element, number, area->group->type, area->cargo->op);
+    write_code(area, from, true, area->layout->merges ? number : element);
+    if (area->layout->merges)
+        slvi_combine(element, number, area->group->type, area->layout->op);
 }
 
 /* Adds what the exchange brings. If it writes offset `sought`, `*writer` says from where. */
@@ -93,7 +93,7 @@ static void expect_arrivals(scratch *area, origin from, int64_t sought, origin *
     const slv_pattern *pattern = area->group->pattern;
     for (int i = 0; i < pattern->info.nneighbours; i++) {
         const slvi_neighbour *neighbour = &pattern->neighbours[i];
-        const int64_t *source = area->origins.letters[i].data;
+        const int64_t *source = area->origins.items[i].data;
         from.rank = neighbour->public.rank;
         for (int r = 0; r < neighbour->nruns[SLV_RECV]; r++) {
             const slvi_run *run = &pattern->runs[neighbour->first_run[SLV_RECV] + r];
@@ -130,10 +130,10 @@ static slv_status report(const slv_plan *plan, scratch *area, origin here)
 
     char text[512] = "";
     slvi_pattern_name_offset(area->group->pattern, offset, text, sizeof text);
-    for (int i = 0; i < plan->wiring.nlinks; i++)
-        if (plan->wiring.links[i].route.peer == writer.rank)
+    for (int i = 0; i < plan->connections.nlinks; i++)
+        if (plan->connections.links[i].route.peer == writer.rank)
             slvi_append(text, sizeof text, ", from offset %" PRId64 " of rank %d (%s)", writer.offset,
-                        writer.rank, plan->wiring.links[i].route.transport);
+                        writer.rank, plan->connections.links[i].route.transport);
     slvi_append(text, sizeof text, "%s: expected ", writer.rank < 0 ? ", which no peer should write" : "");
     append_element(area, area->expected + (size_t)offset * area->size, text, sizeof text);
     slvi_append(text, sizeof text, ", found ");
@@ -192,17 +192,17 @@ slv_status slv_plan_verify(slv_plan *plan)
 {
     SLVI_NEED(plan);
     const slvi_comm *comm = &plan->context->comm;
-    const int ngroups = plan->cargo.ngroups;
+    const int ngroups = plan->layout.ngroups;
     scratch areas[SLV_MAX_GROUPS] = {0};
     slv_stream *stream = NULL;
     slv_status status = plan->state == SLVI_IDLE
-                            ? slv_stream_create(plan->cargo.device, SLV_PRIORITY_NORMAL, &stream)
+                            ? slv_stream_create(plan->layout.device, SLV_PRIORITY_NORMAL, &stream)
                             : SLVI_FAIL(SLV_ERR_STATE, "plan %s is in flight, or has failed", plan->name);
     for (int g = 0; g < ngroups; g++) {
         scratch *area = &areas[g];
-        *area = (scratch){.index = g, .cargo = &plan->cargo, .group = &plan->cargo.groups[g]};
-        status = slvi_mail_deliver(comm, status == SLV_OK ? allocate(plan, area) : status, &area->sources,
-                                   &area->origins);
+        *area = (scratch){.index = g, .layout = &plan->layout, .group = &plan->layout.groups[g]};
+        status = slvi_sparse_exchange(comm, status == SLV_OK ? allocate(plan, area) : status, &area->sources,
+                                      &area->origins);
     }
 
     const bool checksums = plan->checksums.on;
@@ -217,11 +217,11 @@ slv_status slv_plan_verify(slv_plan *plan)
 
     slv_stream_destroy(stream);
     for (int g = 0; g < ngroups; g++) {
-        slvi_mail_free(&areas[g].origins);
-        slvi_mail_free(&areas[g].sources);
+        slvi_messages_free(&areas[g].origins);
+        slvi_messages_free(&areas[g].sources);
         free(areas[g].found);
         free(areas[g].expected);
-        slv_free(plan->cargo.device, areas[g].fields);
+        slv_free(plan->layout.device, areas[g].fields);
     }
     return status;
 }

@@ -84,11 +84,11 @@ slv_status slv_fortran_fields(slv_plan *plan, const slv_fortran_array *arrays, i
                               slv_fields *fields)
 {
     SLVI_NEED(plan);
-    if (narrays != plan->cargo.ngroups)
+    if (narrays != plan->layout.ngroups)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "plan %s needs an array for each of its %d groups, not %d",
-                         plan->name, plan->cargo.ngroups, narrays);
+                         plan->name, plan->layout.ngroups, narrays);
     for (int g = 0; g < narrays; g++) {
-        const slv_group *group = &plan->cargo.groups[g];
+        const slv_group *group = &plan->layout.groups[g];
         SLVI_TRY(check_array(&arrays[g], group, way, g + 1));
         fields[g] = slv_strided(arrays[g].base, group->pattern->info.extent[way]);
     }

@@ -4,15 +4,15 @@
 
 #include <stdio.h>
 
-slv_status slvi_binding_init(const slvi_cargo *cargo, slvi_binding *binding)
+slv_status slvi_binding_init(const slvi_message_layout *layout, slvi_binding *binding)
 {
-    binding->cargo = cargo;
+    binding->layout = layout;
     int64_t most_fields = 0;
-    for (int g = 0; g < cargo->ngroups; g++)
+    for (int g = 0; g < layout->ngroups; g++)
         for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
             binding->first_entry[g][way] = binding->nentries;
-            binding->nentries += slvi_entries_for(&cargo->groups[g], way);
-            most_fields = slvi_max(most_fields, slvi_entries_for(&cargo->groups[g], way));
+            binding->nentries += slvi_entries_for(&layout->groups[g], way);
+            most_fields = slvi_max(most_fields, slvi_entries_for(&layout->groups[g], way));
         }
     if (binding->nentries == 0)
         return SLV_OK;
@@ -20,32 +20,32 @@ slv_status slvi_binding_init(const slvi_cargo *cargo, slvi_binding *binding)
     SLVI_TRY(slvi_set_init(&binding->seen, most_fields));
     slvi_table *tables = binding->tables;
     size_t bytes = (size_t)SLVI_COUNT(binding->tables) * (size_t)binding->nentries * sizeof(int64_t);
-    SLVI_TRY(slv_alloc(cargo->device, SLV_MEMORY_PINNED, bytes, (void **)&tables->pinned));
-    SLVI_TRY(slv_alloc(cargo->device, SLV_MEMORY_DEVICE, bytes, (void **)&tables->device));
+    SLVI_TRY(slv_alloc(layout->device, SLV_MEMORY_PINNED, bytes, (void **)&tables->pinned));
+    SLVI_TRY(slv_alloc(layout->device, SLV_MEMORY_DEVICE, bytes, (void **)&tables->device));
     for (int t = 0; t < SLVI_COUNT(binding->tables); t++) {
         tables[t].pinned = tables->pinned + t * binding->nentries;
         tables[t].device = tables->device + t * binding->nentries;
     }
     for (int t = 0; t < SLVI_TABLES; t++)
-        SLVI_TRY(slv_event_create(cargo->device, false, &tables[t].uploaded));
+        SLVI_TRY(slv_event_create(layout->device, false, &tables[t].uploaded));
     return SLV_OK;
 }
 
 void slvi_binding_free(slvi_binding *binding)
 {
-    if (!binding->cargo)
+    if (!binding->layout)
         return;
     for (int t = 0; t < SLVI_TABLES; t++)
         slv_event_destroy(binding->tables[t].uploaded);
-    slv_free(binding->cargo->device, binding->tables->device);
-    slv_free(binding->cargo->device, binding->tables->pinned);
+    slv_free(binding->layout->device, binding->tables->device);
+    slv_free(binding->layout->device, binding->tables->pinned);
     slvi_set_free(&binding->seen);
     free(binding->entries);
 }
 
 static slv_status is_reachable(slvi_binding *binding, int64_t address, bool *reachable)
 {
-    slv_device *device = binding->cargo->device;
+    slv_device *device = binding->layout->device;
     *reachable = true;
     if (device->backend->immediate)
         return SLV_OK;
@@ -199,7 +199,7 @@ static slv_status bind_list(slvi_binding *binding, side which, const void *list)
 
 static slv_status bind_side(slvi_binding *binding, int g, slv_way way, const slv_fields *fields)
 {
-    const slv_group *group = &binding->cargo->groups[g];
+    const slv_group *group = &binding->layout->groups[g];
     binding->launch.slots[slvi_slot_of(g, way)] = (slvi_slot){0};
     binding->spans[g][way] = (slvi_span){0, -1};
     if (!fields || !slvi_group_moves(group, way))
@@ -210,7 +210,7 @@ static slv_status bind_side(slvi_binding *binding, int g, slv_way way, const slv
                   group->nfields,
                   group->pattern->least[way] * size,
                   (group->pattern->most[way] + 1) * size - 1,
-                  group->wire || binding->cargo->merges ? size : 1};
+                  group->wire || binding->layout->merges ? size : 1};
     if (fields[g].list)
         return bind_list(binding, which, fields[g].list);
     int64_t stride = group->nfields > 1 ? slvi_max(fields[g].stride, -SLVI_MAX_BYTES) : 0;
@@ -224,13 +224,13 @@ static slv_status bind_side(slvi_binding *binding, int g, slv_way way, const slv
 slv_status slvi_bind(slvi_binding *binding, const slv_fields *sources, const slv_fields *destinations)
 {
     binding->uses_table = false;
-    for (int g = 0; g < binding->cargo->ngroups; g++) {
+    for (int g = 0; g < binding->layout->ngroups; g++) {
         SLVI_TRY(bind_side(binding, g, SLV_SEND, sources));
         SLVI_TRY(bind_side(binding, g, SLV_RECV, destinations));
         binding->in_place[g] = sources && destinations && sources[g].base == destinations[g].base &&
                                sources[g].stride == destinations[g].stride &&
                                sources[g].list == destinations[g].list;
-        const slv_group *group = &binding->cargo->groups[g];
+        const slv_group *group = &binding->layout->groups[g];
         if (binding->in_place[g] && group->pattern->apart && !binding->verifying &&
             (slvi_group_moves(group, SLV_SEND) || slvi_group_moves(group, SLV_RECV)))
             return SLVI_FAIL(SLV_ERR_ARGUMENT,
@@ -243,13 +243,13 @@ slv_status slvi_bind(slvi_binding *binding, const slv_fields *sources, const slv
 
 bool slvi_binding_is_disjoint(const slvi_binding *binding)
 {
-    const slvi_cargo *cargo = binding->cargo;
-    for (int writer = 0; writer < cargo->ngroups; writer++)
-        for (int reader = 0; reader < cargo->ngroups; reader++) {
+    const slvi_message_layout *layout = binding->layout;
+    for (int writer = 0; writer < layout->ngroups; writer++)
+        for (int reader = 0; reader < layout->ngroups; reader++) {
             slvi_span written = binding->spans[writer][SLV_RECV], read = binding->spans[reader][SLV_SEND];
             bool apart = written.hi < read.lo || read.hi < written.lo;
-            bool known =
-                writer == reader && binding->in_place[writer] && cargo->groups[writer].pattern->info.disjoint;
+            bool known = writer == reader && binding->in_place[writer] &&
+                         layout->groups[writer].pattern->info.disjoint;
             if (!apart && !known)
                 return false;
         }

@@ -9,7 +9,7 @@
 
 #include "base/set.h"
 #include "device/graph.h"
-#include "pack/cargo.h"
+#include "pack/message_layout.h"
 
 #define SLVI_TABLES 4
 
@@ -25,9 +25,9 @@ typedef struct slvi_span {
 } slvi_span;
 
 typedef struct slvi_binding {
-    const slvi_cargo *cargo;
+    const slvi_message_layout *layout;
     slvi_launch launch;
-    slvi_passenger passenger; /* For the owner to fill in. */
+    slvi_graph_client graph_client; /* For the owner to fill in. */
     slvi_span spans[SLV_MAX_GROUPS][2];
     bool in_place[SLV_MAX_GROUPS]; /* The group's destinations are its source fields. */
     bool uses_table;
@@ -51,7 +51,7 @@ static inline int64_t slvi_entries_for(const slv_group *group, slv_way way)
 }
 
 /* It starts as zero. */
-slv_status slvi_binding_init(const slvi_cargo *cargo, slvi_binding *binding);
+slv_status slvi_binding_init(const slvi_message_layout *layout, slvi_binding *binding);
 void slvi_binding_free(slvi_binding *binding);
 
 /* Checks the fields and notes them in the launch, and queues nothing. Either array may be NULL. */
@@ -60,7 +60,7 @@ slv_status slvi_bind(slvi_binding *binding, const slv_fields *sources, const slv
 /* Completes the launch. `stream` must already follow every earlier launch of this binding. */
 slv_status slvi_binding_upload(slvi_binding *binding, slv_stream *stream);
 
-/* The same on a capturing stream, whose graph takes on the passenger. A refusal records nothing. */
+/* The same on a capturing stream, whose graph takes on the client. A refusal records nothing. */
 slv_status slvi_binding_capture(slvi_binding *binding, slv_stream *stream);
 
 /* Whether no destination that is bound can be a source. */
@@ -75,7 +75,7 @@ typedef struct slvi_stage {
     uint32_t actions;
 } slvi_stage;
 
-/* Runs up to SLVI_MAX_BURST stages on the bound fields. `urgent`: the host is about to wait for them. */
+/* Runs up to SLVI_MAX_BATCH stages on the bound fields. `urgent`: the host is about to wait for them. */
 slv_status slvi_binding_run_stages(const slvi_binding *binding, const slvi_stage *stages, int count,
                                    bool urgent, slv_stream *stream);
 

@@ -43,7 +43,7 @@ static void simplify(shape *copy)
 
 static int64_t alignment_bits(const slvi_end *end, int ndims)
 {
-    int64_t bits = end->offset | end->field_stride | end->flip;
+    int64_t bits = end->offset | end->field_stride | end->odd_offset;
     for (int d = 1; d < ndims; d++)
         bits |= end->stride[d];
     return bits;
@@ -96,10 +96,11 @@ slv_status slvi_compile_segment(slvi_compiler *compiler, slvi_segment segment, i
 }
 
 /* Sets the copy's extents, and gives the end that lies in the fields. */
-static slvi_end field_end(const slvi_cargo *cargo, int g, slv_way way, const slvi_run *run, shape *copy)
+static slvi_end field_end(const slvi_message_layout *layout, int g, slv_way way, const slvi_run *run,
+                          shape *copy)
 {
-    const slv_pattern *pattern = cargo->groups[g].pattern;
-    const int64_t size = slv_type_size(cargo->groups[g].type);
+    const slv_pattern *pattern = layout->groups[g].pattern;
+    const int64_t size = slv_type_size(layout->groups[g].type);
     slvi_end end = {.slot = slvi_slot_of(g, way), .wide_list = pattern->wide_list};
     end.stride[0] = copy->operation == SLVI_COPY ? 1 : size;
     copy->extent[0] = pattern->block * size / end.stride[0];
@@ -110,7 +111,7 @@ static slvi_end field_end(const slvi_cargo *cargo, int g, slv_way way, const slv
         if (run->consecutive)
             end.offset = slvi_run_offset(pattern, run, 0) * size;
         else
-            end.list = (const char *)cargo->lists[g] + run->list_first * (pattern->wide_list ? 8 : 4);
+            end.list = (const char *)layout->lists[g] + run->list_first * (pattern->wide_list ? 8 : 4);
         return end;
     }
     copy->ndims = 1 + SLVI_BOX_DIMS;
@@ -124,8 +125,10 @@ static slvi_end field_end(const slvi_cargo *cargo, int g, slv_way way, const slv
 
 static slvi_end buffer_end(slvi_place place, int64_t field_stride, int64_t size, const shape *copy)
 {
-    slvi_end end = {
-        .slot = place.slot, .offset = place.offset, .flip = place.flip, .field_stride = field_stride};
+    slvi_end end = {.slot = place.slot,
+                    .offset = place.offset,
+                    .odd_offset = place.odd_offset,
+                    .field_stride = field_stride};
     end.stride[0] = copy->operation == SLVI_COPY ? 1 : size;
     for (int d = 1; d < copy->ndims; d++)
         end.stride[d] = end.stride[d - 1] * copy->extent[d - 1];
@@ -134,9 +137,9 @@ static slvi_end buffer_end(slvi_place place, int64_t field_stride, int64_t size,
 
 static slv_status add_message(slvi_compiler *compiler, int peer, slv_way way, bool gather, slvi_place place)
 {
-    const slvi_cargo *cargo = compiler->cargo;
-    for (int g = 0; g < cargo->ngroups; g++) {
-        const slv_group *group = &cargo->groups[g];
+    const slvi_message_layout *layout = compiler->layout;
+    for (int g = 0; g < layout->ngroups; g++) {
+        const slv_group *group = &layout->groups[g];
         const slvi_neighbour *neighbour = slvi_pattern_find(group->pattern, peer);
         if (!neighbour || group->nfields == 0)
             continue;
@@ -145,11 +148,11 @@ static slv_status add_message(slvi_compiler *compiler, int peer, slv_way way, bo
         for (int r = 0; r < neighbour->nruns[way]; r++) {
             const slvi_run *run = &group->pattern->runs[neighbour->first_run[way] + r];
             shape copy = {.operation = !group->wire ? SLVI_COPY : gather ? SLVI_NARROW : SLVI_WIDEN};
-            if (cargo->merges && !gather) {
+            if (layout->merges && !gather) {
                 copy.operation = SLVI_COMBINE;
-                copy.merge = (slvi_merge){.type = group->type, .op = cargo->op, .narrowed = group->wire};
+                copy.merge = (slvi_merge){.type = group->type, .op = layout->op, .narrowed = group->wire};
             }
-            slvi_end fields = field_end(cargo, g, way, run, &copy);
+            slvi_end fields = field_end(layout, g, way, run, &copy);
             slvi_end buffer = buffer_end(run_place, group->nfields > 1 ? field_bytes : 0, size, &copy);
             copy.from = gather ? fields : buffer;
             copy.to = gather ? buffer : fields;
@@ -173,15 +176,15 @@ slv_status slvi_compile_scatter(slvi_compiler *compiler, int peer, slvi_place pl
 
 slv_status slvi_compile_self_copy(slvi_compiler *compiler)
 {
-    const slvi_cargo *cargo = compiler->cargo;
-    for (int g = 0; g < cargo->ngroups; g++) {
-        const slv_pattern *pattern = cargo->groups[g].pattern;
-        const slvi_neighbour *self = slvi_pattern_find(pattern, cargo->context->comm.rank);
+    const slvi_message_layout *layout = compiler->layout;
+    for (int g = 0; g < layout->ngroups; g++) {
+        const slv_pattern *pattern = layout->groups[g].pattern;
+        const slvi_neighbour *self = slvi_pattern_find(pattern, layout->context->comm.rank);
         for (int r = 0; self && r < self->nruns[SLV_SEND]; r++) {
-            shape copy = {.operation = cargo->groups[g].wire ? SLVI_ROUND : SLVI_COPY};
-            copy.from = field_end(cargo, g, SLV_SEND, &pattern->runs[self->first_run[SLV_SEND] + r], &copy);
-            copy.to = field_end(cargo, g, SLV_RECV, &pattern->runs[self->first_run[SLV_RECV] + r], &copy);
-            SLVI_TRY(add_copy(compiler, &copy, cargo->groups[g].nfields));
+            shape copy = {.operation = layout->groups[g].wire ? SLVI_ROUND : SLVI_COPY};
+            copy.from = field_end(layout, g, SLV_SEND, &pattern->runs[self->first_run[SLV_SEND] + r], &copy);
+            copy.to = field_end(layout, g, SLV_RECV, &pattern->runs[self->first_run[SLV_RECV] + r], &copy);
+            SLVI_TRY(add_copy(compiler, &copy, layout->groups[g].nfields));
         }
     }
     return SLV_OK;
@@ -198,12 +201,13 @@ slv_status slvi_compile_bytes(slvi_compiler *compiler, void *to, const void *fro
 
 slv_status slvi_compile_received(slvi_compiler *compiler, int peer, slvi_place from, slvi_place to)
 {
-    for (int g = 0; g < compiler->cargo->ngroups; g++) {
-        const slv_group *group = &compiler->cargo->groups[g];
-        shape copy = {.from = {.offset = from.offset, .flip = from.flip, .stride = {1}, .slot = from.slot},
-                      .to = {.offset = to.offset, .stride = {1}, .slot = to.slot},
-                      .extent = {slvi_group_bytes(group, peer, SLV_RECV)},
-                      .ndims = 1};
+    for (int g = 0; g < compiler->layout->ngroups; g++) {
+        const slv_group *group = &compiler->layout->groups[g];
+        shape copy = {
+            .from = {.offset = from.offset, .odd_offset = from.odd_offset, .stride = {1}, .slot = from.slot},
+            .to = {.offset = to.offset, .stride = {1}, .slot = to.slot},
+            .extent = {slvi_group_bytes(group, peer, SLV_RECV)},
+            .ndims = 1};
         if (copy.extent[0] > 0)
             SLVI_TRY(add_copy(compiler, &copy, 1));
         from.offset += slvi_group_room(group, peer, SLV_RECV);
@@ -226,14 +230,14 @@ slv_status slvi_compile_zeros(slvi_compiler *compiler, const void *zeros, const 
     return count > 0 ? add_copy(compiler, &copy, components) : SLV_OK;
 }
 
-slv_status slvi_compile_buffer(const slvi_cargo *cargo, slv_way way, bool gather, slv_stream *stream,
-                               slvi_program *program)
+slv_status slvi_compile_buffer(const slvi_message_layout *layout, slv_way way, bool gather,
+                               slv_stream *stream, slvi_program *program)
 {
-    slvi_compiler compiler = {.cargo = cargo};
+    slvi_compiler compiler = {.layout = layout};
     slv_status status = SLV_OK;
-    for (int m = 0; status == SLV_OK && m < cargo->info.nmessages; m++) {
-        slvi_place place = {SLVI_SLOT_BUFFER, (int64_t)cargo->messages[m].offset[way], 0};
-        status = add_message(&compiler, cargo->messages[m].peer, way, gather, place);
+    for (int m = 0; status == SLV_OK && m < layout->info.nmessages; m++) {
+        slvi_place place = {SLVI_SLOT_BUFFER, (int64_t)layout->messages[m].offset[way], 0};
+        status = add_message(&compiler, layout->messages[m].peer, way, gather, place);
     }
     return slvi_compile_finish(&compiler, status, stream, program);
 }

@@ -1,19 +1,19 @@
-/* Writes copy programs for cargo. */
+/* Writes copy programs for layout. */
 #ifndef SLVI_COMPILE_H
 #define SLVI_COMPILE_H
 
-#include "pack/cargo.h"
+#include "pack/message_layout.h"
 
 /* Where a message lies. */
 typedef struct slvi_place {
-    int slot;       /* SLVI_SLOT_ABSOLUTE or SLVI_SLOT_BUFFER. */
-    int64_t offset; /* From that slot: so an address, if it is absolute. */
-    int64_t flip;   /* From there to its second buffer, if it has two. */
+    int slot;           /* SLVI_SLOT_ABSOLUTE or SLVI_SLOT_BUFFER. */
+    int64_t offset;     /* From that slot: so an address, if it is absolute. */
+    int64_t odd_offset; /* From there to its second buffer, if it has two. */
 } slvi_place;
 
-/* A program being written. It starts with only its cargo set. */
+/* A program being written. It starts with only its layout set. */
 typedef struct slvi_compiler {
-    const slvi_cargo *cargo;
+    const slvi_message_layout *layout;
     slvi_segment *segments;
     int64_t nsegments;
     int64_t npeer_segments; /* For the caller to set, once it has added the peer transport's. */
@@ -43,7 +43,7 @@ slv_status slvi_compile_received(slvi_compiler *compiler, int peer, slvi_place f
 slv_status slvi_compile_zeros(slvi_compiler *compiler, const void *zeros, const int64_t *offsets,
                               int64_t count, int64_t size, int64_t components, int64_t component_stride);
 
-/* Combines all that a group receives with its destinations (merge.c). `places` has where each of the cargo's
+/* Combines all that a group receives with its destinations (merge.c). `places` has where each of the layout's
  * messages lies. The program needs `*tables`, which are in device memory. */
 slv_status slvi_compile_merge(slvi_compiler *compiler, int group, const slvi_place *places,
                               slv_stream *stream, void **tables);
@@ -58,9 +58,9 @@ slvi_divisor slvi_divisor_for(int64_t value);
 slv_status slvi_compile_finish(slvi_compiler *compiler, slv_status status, slv_stream *stream,
                                slvi_program *program);
 
-/* A whole program between the fields and a buffer that is laid out as the cargo's messages are. */
-slv_status slvi_compile_buffer(const slvi_cargo *cargo, slv_way way, bool gather, slv_stream *stream,
-                               slvi_program *program);
+/* A whole program between the fields and a buffer that is laid out as the layout's messages are. */
+slv_status slvi_compile_buffer(const slvi_message_layout *layout, slv_way way, bool gather,
+                               slv_stream *stream, slvi_program *program);
 
 void slvi_program_free(slv_device *device, slvi_program *program);
 

@@ -50,16 +50,16 @@ static slv_status complete(slvi_binding *binding, bool capturing, slv_stream *st
     launch->nlisted = 0;
     if (!binding->uses_table)
         return SLV_OK;
-    for (int g = 0; g < binding->cargo->ngroups; g++)
+    for (int g = 0; g < binding->layout->ngroups; g++)
         for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
             if (launch->slots[slvi_slot_of(g, way)].stride != SLVI_LISTED) /* Keep only checked pointers. */
                 memset(binding->entries + binding->first_entry[g][way], 0,
-                       (size_t)slvi_entries_for(&binding->cargo->groups[g], way) * sizeof(int64_t));
+                       (size_t)slvi_entries_for(&binding->layout->groups[g], way) * sizeof(int64_t));
     slvi_table *table;
     SLVI_TRY(capturing ? find_lasting_table(binding, stream, &table) : find_table(binding, stream, &table));
     launch->listed = table->pinned;
     launch->nlisted = binding->nentries;
-    for (int g = 0; g < binding->cargo->ngroups; g++)
+    for (int g = 0; g < binding->layout->ngroups; g++)
         for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
             if (launch->slots[slvi_slot_of(g, way)].stride == SLVI_LISTED)
                 launch->slots[slvi_slot_of(g, way)].base =
@@ -74,18 +74,18 @@ slv_status slvi_binding_upload(slvi_binding *binding, slv_stream *stream)
 
 slv_status slvi_binding_capture(slvi_binding *binding, slv_stream *stream)
 {
-    if (binding->passenger.graphs == 0 && !binding->passenger.stowaway)
+    if (binding->graph_client.graphs == 0 && !binding->graph_client.in_user_graph)
         for (int t = SLVI_TABLES; t < SLVI_COUNT(binding->tables); t++)
             binding->tables[t].valid = false;
     SLVI_TRY(complete(binding, true, stream));
-    return slvi_graph_take_on(stream, &binding->passenger);
+    return slvi_graph_add_client(stream, &binding->graph_client);
 }
 
 slv_status slvi_binding_run_stages(const slvi_binding *binding, const slvi_stage *stages, int count,
                                    bool urgent, slv_stream *stream)
 {
     const slvi_backend *backend = stream->device->backend;
-    slvi_launch launches[SLVI_MAX_BURST];
+    slvi_launch launches[SLVI_MAX_BATCH];
     int nlaunches = 0;
     for (const slvi_stage *stage = stages; stage < stages + count; stage++) {
         if (stage->program->ntiles == 0 && !stage->actions)
@@ -94,8 +94,8 @@ slv_status slvi_binding_run_stages(const slvi_binding *binding, const slvi_stage
         memcpy(&launch->program, stage->program, sizeof launch->program);
         launch->actions = stage->actions;
     }
-    if (urgent && nlaunches > 0 && backend->burst)
-        return backend->burst(launches, nlaunches, stream);
+    if (urgent && nlaunches > 0 && backend->run_batch)
+        return backend->run_batch(launches, nlaunches, stream);
     for (int i = 0; i < nlaunches; i++)
         SLVI_TRY(backend->run(&launches[i], stream));
     return SLV_OK;

@@ -5,13 +5,13 @@
 struct slv_packer {
     slv_context *context;
     slv_stream *stream; /* For set-up. */
-    slvi_cargo cargo;
+    slvi_message_layout layout;
     slvi_binding binding;
     slvi_program programs[2];
     slv_event *done; /* Its launches share tables, so they follow each other whatever their streams. */
 };
 
-static void destroy_orphan(void *packer)
+static void finish_destroying(void *packer)
 {
     slv_packer_destroy(packer);
 }
@@ -22,12 +22,12 @@ static slv_status set_up(slv_packer *packer, const slv_group *groups, int ngroup
     SLVI_TRY(slvi_context_device_for(packer->context, memory, &device));
     SLVI_TRY(slv_stream_create(device, SLV_PRIORITY_NORMAL, &packer->stream));
     SLVI_TRY(slv_event_create(device, false, &packer->done));
-    SLVI_TRY(slvi_cargo_init(groups, ngroups, packer->stream, &packer->cargo));
-    SLVI_TRY(slvi_binding_init(&packer->cargo, &packer->binding));
-    packer->binding.passenger =
-        (slvi_passenger){.owner = packer, .done = packer->done, .destroy = destroy_orphan};
+    SLVI_TRY(slvi_message_layout_init(groups, ngroups, packer->stream, &packer->layout));
+    SLVI_TRY(slvi_binding_init(&packer->layout, &packer->binding));
+    packer->binding.graph_client =
+        (slvi_graph_client){.owner = packer, .done = packer->done, .destroy = finish_destroying};
     for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
-        SLVI_TRY(slvi_compile_buffer(&packer->cargo, way, way == SLV_SEND, packer->stream,
+        SLVI_TRY(slvi_compile_buffer(&packer->layout, way, way == SLV_SEND, packer->stream,
                                      &packer->programs[way]));
     return SLV_OK;
 }
@@ -50,13 +50,13 @@ slv_status slv_packer_create(const slv_group *groups, int ngroups, slv_memory me
 
 const slv_packer_info *slv_packer_describe(const slv_packer *packer)
 {
-    return packer ? &packer->cargo.info : NULL;
+    return packer ? &packer->layout.info : NULL;
 }
 
 const slv_message *slv_packer_message(const slv_packer *packer, int index)
 {
-    return packer && index >= 0 && index < packer->cargo.info.nmessages ? &packer->cargo.messages[index]
-                                                                        : NULL;
+    return packer && index >= 0 && index < packer->layout.info.nmessages ? &packer->layout.messages[index]
+                                                                         : NULL;
 }
 
 static slv_status launch(slv_packer *packer, slv_way way, const slv_fields *fields, const void *buffer,
@@ -65,15 +65,15 @@ static slv_status launch(slv_packer *packer, slv_way way, const slv_fields *fiel
     SLVI_NEED(packer);
     SLVI_NEED(fields);
     slvi_binding *binding = &packer->binding;
-    if (packer->cargo.info.bytes[way] == 0)
+    if (packer->layout.info.bytes[way] == 0)
         return SLV_OK;
     SLVI_TRY(slvi_binding_check_memory(binding, buffer, "the buffer"));
-    for (int g = 0; g < packer->cargo.ngroups; g++)
-        if (packer->cargo.groups[g].wire && (uintptr_t)buffer % sizeof(float) != 0)
+    for (int g = 0; g < packer->layout.ngroups; g++)
+        if (packer->layout.groups[g].wire && (uintptr_t)buffer % sizeof(float) != 0)
             return SLVI_FAIL(SLV_ERR_ARGUMENT, "the buffer is not aligned as a float must be");
     SLVI_TRY(slvi_bind(binding, way == SLV_SEND ? fields : NULL, way == SLV_RECV ? fields : NULL));
     binding->launch.slots[SLVI_SLOT_BUFFER].base = (int64_t)buffer;
-    SLVI_TRY(slvi_cargo_stream(&packer->cargo, &stream));
+    SLVI_TRY(slvi_stream_for(&packer->layout, &stream));
     if (slvi_is_capturing(stream)) {
         SLVI_TRY(slvi_binding_capture(binding, stream));
         return slvi_binding_run(binding, &packer->programs[way], stream);
@@ -99,15 +99,15 @@ void slv_packer_destroy(slv_packer *packer)
 {
     if (!packer)
         return;
-    packer->binding.passenger.orphaned = true;
-    if (packer->binding.passenger.graphs > 0)
+    packer->binding.graph_client.destroy_pending = true;
+    if (packer->binding.graph_client.graphs > 0)
         return;
     if (packer->done)
         slv_event_sync(packer->done);
     for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
-        slvi_program_free(packer->cargo.device, &packer->programs[way]);
+        slvi_program_free(packer->layout.device, &packer->programs[way]);
     slvi_binding_free(&packer->binding);
-    slvi_cargo_free(&packer->cargo);
+    slvi_message_layout_free(&packer->layout);
     slv_event_destroy(packer->done);
     slv_stream_destroy(packer->stream);
     slvi_context_release(packer->context);

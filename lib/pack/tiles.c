@@ -5,7 +5,7 @@ enum { CPU_TILE_WORDS = 4096 };
 
 static slv_status count_tiles(const slvi_compiler *compiler, slvi_program *program)
 {
-    program->tile_words = compiler->cargo->device->info.is_gpu ? SLVI_BLOCK : CPU_TILE_WORDS;
+    program->tile_words = compiler->layout->device->info.is_gpu ? SLVI_BLOCK : CPU_TILE_WORDS;
     int64_t ntiles = 0;
     for (int64_t s = 0; s < compiler->nsegments; s++) {
         ntiles += ((int64_t)compiler->segments[s].words + program->tile_words - 1) / program->tile_words;
@@ -34,7 +34,7 @@ static void list_tiles(const slvi_compiler *compiler, const slvi_program *progra
     for (uint32_t s = 0; s < compiler->nsegments; s++)
         for (uint32_t word = 0; word < compiler->segments[s].words; word += program->tile_words)
             *next++ = (slvi_tile){s, word};
-    if (!compiler->cargo->device->info.is_gpu)
+    if (!compiler->layout->device->info.is_gpu)
         return;
     const uint32_t first = program->npeer_tiles;
     qsort_r(tiles, first, sizeof *tiles, by_share_done, compiler->segments);

@@ -122,11 +122,11 @@ static slv_status agree(const slv_context *context, slv_status status, const slv
     for (int axis = 0; made && axis < made->ndims; axis++)
         box = mix_double(mix_double(slvi_mix(box, made->axes[axis].periodic), made->axes[axis].lo),
                          made->axes[axis].hi);
-    const slvi_claim claims[] = {{"the attributes' types or counts", (int64_t)attributes, false},
-                                 {"which attribute is the position", made ? made->position : 0, true},
-                                 {"the box or the grid", (int64_t)box, false},
-                                 {"the root", made ? made->root : 0, true}};
-    return slvi_agree_on(&context->comm, status, claims, SLVI_COUNT(claims));
+    const slvi_uniform uniforms[] = {{"the attributes' types or counts", (int64_t)attributes, false},
+                                     {"which attribute is the position", made ? made->position : 0, true},
+                                     {"the box or the grid", (int64_t)box, false},
+                                     {"the root", made ? made->root : 0, true}};
+    return slvi_agree_on(&context->comm, status, uniforms, SLVI_COUNT(uniforms));
 }
 
 slv_status slv_coupling_create(slv_context *context, const slv_coupling_spec *spec, slv_coupling **coupling)
@@ -170,8 +170,8 @@ slv_status slv_coupling_array(slv_coupling *coupling, int attribute, void **arra
 
 void slvi_trip_free(slvi_trip *trip)
 {
-    free(trip->senders.letters);
-    free(trip->holders.letters);
+    free(trip->senders.items);
+    free(trip->holders.items);
     free(trip->place);
     free(trip->first);
     *trip = (slvi_trip){0};

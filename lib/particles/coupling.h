@@ -1,7 +1,7 @@
 #ifndef SLVI_COUPLING_H
 #define SLVI_COUPLING_H
 
-#include "comm/mail.h"
+#include "comm/sparse_exchange.h"
 #include "device/combine.h"
 #include "pattern/grid.h"
 
@@ -32,12 +32,12 @@ typedef struct slvi_crowd {
     void *mirror_arrays[SLV_MAX_ATTRIBUTES];
 } slvi_crowd;
 
-/* What a gather did, for the scatter to undo. Each letter's `bytes` counts particles. */
+/* What a gather did, for the scatter to undo. Each message's `bytes` counts particles. */
 typedef struct slvi_trip {
     int64_t *first; /* The crowd's. NULL until a gather has succeeded. */
     int64_t nruns;
     int64_t *place; /* Of each particle among the `own`; NULL where they keep their order. */
-    slvi_mail holders, senders;
+    slvi_messages holders, senders;
     int64_t nheld;
     slv_attributes handed_out; /* Gathered, or asked for since. */
 } slvi_trip;

@@ -141,10 +141,10 @@ static slv_status route_by_grid(const slv_coupling *coupling, const slvi_crowd *
     const int64_t fault = slvi_crowd_visit(coupling, crowd, locate_batch, trip->place);
     if (fault != INT64_MAX)
         return slvi_refuse_position(coupling, crowd, fault);
-    SLVI_TRY(slvi_mail_sort(trip->place, count, order, &trip->holders));
+    SLVI_TRY(slvi_group_by_rank(trip->place, count, order, &trip->holders));
     for (int64_t i = 0; i < count; i++)
         trip->place[(*order)[i]] = i;
-    for (slvi_letter *holder = trip->holders.letters; holder < trip->holders.letters + trip->holders.count;
+    for (slvi_message *holder = trip->holders.items; holder < trip->holders.items + trip->holders.count;
          holder++)
         SLVI_TRY(rank_at(coupling->grid, holder->rank, &holder->rank));
     return SLV_OK;
@@ -156,7 +156,7 @@ slv_status slvi_route(const slv_coupling *coupling, const slvi_crowd *crowd, slv
     if (count == 0)
         return SLV_OK;
     if (!coupling->grid)
-        return slvi_mail_note(&trip->holders, coupling->root, count, NULL);
+        return slvi_messages_add_view(&trip->holders, coupling->root, count, NULL);
     int64_t *order = NULL;
     const slv_status status = route_by_grid(coupling, crowd, &order, trip);
     free(order);

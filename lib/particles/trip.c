@@ -15,13 +15,13 @@ typedef struct leg {
     stayers home;
 } leg;
 
-static int64_t count_before(const slvi_mail *mail, int rank, int64_t *of_rank)
+static int64_t count_before(const slvi_messages *list, int rank, int64_t *of_rank)
 {
     int64_t before = 0;
     int i = 0;
-    for (; i < mail->count && mail->letters[i].rank != rank; i++)
-        before += mail->letters[i].bytes;
-    *of_rank = i < mail->count ? mail->letters[i].bytes : 0;
+    for (; i < list->count && list->items[i].rank != rank; i++)
+        before += list->items[i].bytes;
+    *of_rank = i < list->count ? list->items[i].bytes : 0;
     return before;
 }
 
@@ -103,16 +103,16 @@ static slv_status copy_visitors(const leg *way, slv_way to, const slvi_column *c
                      way->coupling->trip.nheld - after);
 }
 
-/* Turns counts of particles into letters for the other ranks. */
-static slv_status address(const slvi_mail *counts, int rank, bool has_stayers, char *data, size_t each,
-                          slvi_mail *mail)
+/* Turns counts of particles into messages for the other ranks. */
+static slv_status address(const slvi_messages *counts, int rank, bool has_stayers, char *data, size_t each,
+                          slvi_messages *list)
 {
     for (int i = 0; i < counts->count; i++) {
-        const slvi_letter *letter = &counts->letters[i];
-        if (letter->rank != rank)
-            SLVI_TRY(slvi_mail_note(mail, letter->rank, letter->bytes * (int64_t)each, data));
-        if (letter->rank != rank || has_stayers)
-            data += (size_t)letter->bytes * each;
+        const slvi_message *message = &counts->items[i];
+        if (message->rank != rank)
+            SLVI_TRY(slvi_messages_add_view(list, message->rank, message->bytes * (int64_t)each, data));
+        if (message->rank != rank || has_stayers)
+            data += (size_t)message->bytes * each;
     }
     return SLV_OK;
 }
@@ -122,17 +122,17 @@ static slv_status carry(const slv_coupling *coupling, slv_status status, slv_way
                         const slvi_column *column)
 {
     const slvi_comm *comm = &coupling->context->comm;
-    slvi_mail own = {0}, visitors = {0};
+    slvi_messages own = {0}, visitors = {0};
     if (status == SLV_OK)
         status =
             address(&coupling->trip.holders, comm->rank, true, column->own.data, column->wire_bytes, &own);
     if (status == SLV_OK)
         status = address(&coupling->trip.senders, comm->rank, false, column->visitors.data,
                          column->wire_bytes, &visitors);
-    status = to == SLV_SEND ? slvi_mail_carry(comm, status, &own, &visitors)
-                            : slvi_mail_carry(comm, status, &visitors, &own);
-    free(visitors.letters);
-    free(own.letters);
+    status = to == SLV_SEND ? slvi_exchange_data(comm, status, &own, &visitors)
+                            : slvi_exchange_data(comm, status, &visitors, &own);
+    free(visitors.items);
+    free(own.items);
     return status;
 }
 
@@ -150,14 +150,14 @@ static slv_status gather(leg *way, slv_status status, slv_attributes chosen)
     slv_coupling *coupling = way->coupling;
     const slvi_comm *comm = &coupling->context->comm;
     slvi_trip *trip = &coupling->trip;
-    status = slvi_mail_announce(comm, status, &trip->holders, &trip->senders);
+    status = slvi_exchange_sizes(comm, status, &trip->holders, &trip->senders);
     for (int i = 0; i < trip->senders.count; i++)
-        trip->nheld += trip->senders.letters[i].bytes;
+        trip->nheld += trip->senders.items[i].bytes;
     way->home = find_stayers(trip, comm->rank);
     if (status == SLV_OK)
         status = reserve_held(way, chosen);
     SLVI_TRY(
-        slvi_agree_on(comm, status, &(slvi_claim){"the attributes to gather", (int64_t)chosen, false}, 1));
+        slvi_agree_on(comm, status, &(slvi_uniform){"the attributes to gather", (int64_t)chosen, false}, 1));
     for (slv_attributes rest = chosen; rest && status == SLV_OK; rest &= rest - 1)
         status = copy_stayers(way, SLV_SEND, &coupling->columns[__builtin_ctzll(rest)]);
     for (; chosen; chosen &= chosen - 1) {
@@ -244,11 +244,11 @@ slv_status slv_coupling_scatter(slv_coupling *coupling, const slv_run *runs, int
 {
     SLVI_NEED(coupling);
     leg way = {coupling, .callers = stream};
-    const slvi_claim claims[] = {{"the attributes to add", (int64_t)added, false},
-                                 {"the attributes to replace", (int64_t)replaced, false}};
+    const slvi_uniform uniforms[] = {{"the attributes to add", (int64_t)added, false},
+                                     {"the attributes to replace", (int64_t)replaced, false}};
     slv_status status =
-        slvi_agree_on(&coupling->context->comm, set_out_home(&way, runs, nruns, added, replaced), claims,
-                      SLVI_COUNT(claims));
+        slvi_agree_on(&coupling->context->comm, set_out_home(&way, runs, nruns, added, replaced), uniforms,
+                      SLVI_COUNT(uniforms));
     for (slv_attributes rest = added | replaced; rest && status == SLV_OK; rest &= rest - 1)
         status = carry(coupling, SLV_OK, SLV_RECV, &coupling->columns[__builtin_ctzll(rest)]);
     if (status == SLV_OK) {

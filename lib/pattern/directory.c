@@ -40,22 +40,22 @@ static int64_t owned_index(const slv_ghosts_spec *spec, int64_t place)
 /* Writes to each index's home: the index, and its place too if it is owned. `*order` is the order of writing.
  */
 static slv_status write_home(const directory *book, const slv_ghosts_spec *spec, bool owned, int64_t **order,
-                             slvi_mail *out)
+                             slvi_messages *out)
 {
     const int64_t count = owned ? spec->owned.count : spec->needed.count;
     int64_t *homes;
     SLVI_TRY(SLVI_NEW(homes, count));
     for (int64_t i = 0; i < count; i++)
         homes[i] = home_of(book, owned ? owned_index(spec, i) : slvi_index_at(spec->needed, i));
-    const slv_status status = slvi_mail_sort(homes, count, order, out);
+    const slv_status status = slvi_group_by_rank(homes, count, order, out);
     free(homes);
     SLVI_TRY(status);
     for (int l = 0; l < out->count; l++)
-        out->letters[l].bytes *= (int64_t)(owned ? sizeof(claim) : sizeof(int64_t));
-    SLVI_TRY(slvi_mail_make_room(out));
+        out->items[l].bytes *= (int64_t)(owned ? sizeof(claim) : sizeof(int64_t));
+    SLVI_TRY(slvi_messages_allocate(out));
     const int64_t *place = *order;
-    for (const slvi_letter *letter = out->letters; letter < out->letters + out->count; letter++)
-        for (int64_t *word = letter->data, *end = word + letter->bytes / 8; word < end; place++) {
+    for (const slvi_message *message = out->items; message < out->items + out->count; message++)
+        for (int64_t *word = message->data, *end = word + message->bytes / 8; word < end; place++) {
             *word++ = owned ? owned_index(spec, *place) : slvi_index_at(spec->needed, *place);
             if (owned)
                 *word++ = *place;
@@ -63,14 +63,14 @@ static slv_status write_home(const directory *book, const slv_ghosts_spec *spec,
     return SLV_OK;
 }
 
-static slv_status write_range(const directory *book, const slv_ghosts_spec *spec, slvi_mail *out)
+static slv_status write_range(const directory *book, const slv_ghosts_spec *spec, slvi_messages *out)
 {
     if (spec->owned.count == 0)
         return SLV_OK;
     for (int64_t home = home_of(book, spec->first);
          home <= home_of(book, spec->first + (spec->owned.count - 1)); home++) {
         claim *range;
-        SLVI_TRY(slvi_mail_add(out, (int)home, sizeof *range, &range));
+        SLVI_TRY(slvi_messages_add(out, (int)home, sizeof *range, &range));
         *range = (claim){spec->first, spec->owned.count};
     }
     return SLV_OK;
@@ -96,13 +96,13 @@ static bool holds(const entry *range, int64_t index)
     return (uint64_t)index - (uint64_t)range->what.index < (uint64_t)range->what.count_or_place;
 }
 
-static slv_status file_ranges(directory *book, const slvi_mail *in)
+static slv_status file_ranges(directory *book, const slvi_messages *in)
 {
     book->nentries = in->count;
     SLVI_TRY(SLVI_NEW(book->entries, in->count));
     entry *all = book->entries;
     for (int l = 0; l < in->count; l++)
-        all[l] = (entry){*(const claim *)in->letters[l].data, in->letters[l].rank + 1};
+        all[l] = (entry){*(const claim *)in->items[l].data, in->items[l].rank + 1};
     qsort(all, (size_t)in->count, sizeof *all, by_index);
     for (int l = 1; l < in->count; l++)
         if (holds(&all[l - 1], all[l].what.index))
@@ -133,23 +133,23 @@ static inline __attribute__((always_inline)) void fetch_slots(const directory *b
         __builtin_prefetch((const void *)(slot + line * LINE));
 }
 
-static slv_status file_indices(directory *book, const slvi_mail *in)
+static slv_status file_indices(directory *book, const slvi_messages *in)
 {
     int64_t count = 0;
     for (int l = 0; l < in->count; l++)
-        count += in->letters[l].bytes / (int64_t)sizeof(claim);
+        count += in->items[l].bytes / (int64_t)sizeof(claim);
     for (book->nentries = 1; book->nentries <= count + count / 3;)
         book->nentries *= 2;
     SLVI_TRY(SLVI_NEW(book->entries, book->nentries));
-    for (const slvi_letter *letter = in->letters; letter < in->letters + in->count; letter++)
-        for (const claim *next = letter->data, *end = next + letter->bytes / (int64_t)sizeof *next;
+    for (const slvi_message *message = in->items; message < in->items + in->count; message++)
+        for (const claim *next = message->data, *end = next + message->bytes / (int64_t)sizeof *next;
              next < end; next++) {
             if (end - next > AHEAD)
                 fetch_slots(book, next[AHEAD].index);
             entry *slot = slot_for(book, next->index);
             if (slot->owner)
-                return refuse_two_owners(next->index, slot->owner - 1, letter->rank);
-            *slot = (entry){*next, letter->rank + 1};
+                return refuse_two_owners(next->index, slot->owner - 1, message->rank);
+            *slot = (entry){*next, message->rank + 1};
         }
     return SLV_OK;
 }
@@ -173,13 +173,13 @@ static slvi_owner find(const directory *book, int64_t index)
     return (slvi_owner){-1, 0};
 }
 
-static slv_status answer(const directory *book, const slvi_mail *questions, slvi_mail *answers)
+static slv_status answer(const directory *book, const slvi_messages *questions, slvi_messages *answers)
 {
-    for (const slvi_letter *letter = questions->letters; letter < questions->letters + questions->count;
-         letter++) {
-        const int64_t *indices = letter->data, count = letter->bytes / (int64_t)sizeof *indices;
+    for (const slvi_message *message = questions->items; message < questions->items + questions->count;
+         message++) {
+        const int64_t *indices = message->data, count = message->bytes / (int64_t)sizeof *indices;
         slvi_owner *owners;
-        SLVI_TRY(slvi_mail_add(answers, letter->rank, count * (int64_t)sizeof *owners, &owners));
+        SLVI_TRY(slvi_messages_add(answers, message->rank, count * (int64_t)sizeof *owners, &owners));
         for (int64_t i = 0; i < count; i++) {
             if (!book->ranges && i + AHEAD < count)
                 fetch_slots(book, indices[i + AHEAD]);
@@ -204,16 +204,16 @@ static slv_status fill(directory *book, slv_status status, const slv_ghosts_spec
     book->slice = ((uint64_t)facts[2] - (uint64_t)book->least) / (uint64_t)book->comm->size;
     book->slice += book->slice < UINT64_MAX;
 
-    slvi_mail out = {0}, in = {0};
+    slvi_messages out = {0}, in = {0};
     int64_t *order = NULL;
     if (status == SLV_OK)
         status = book->ranges ? write_range(book, spec, &out) : write_home(book, spec, true, &order, &out);
     free(order);
-    status = slvi_mail_deliver(book->comm, status, &out, &in);
-    slvi_mail_free(&out);
+    status = slvi_sparse_exchange(book->comm, status, &out, &in);
+    slvi_messages_free(&out);
     if (status == SLV_OK)
         status = book->ranges ? file_ranges(book, &in) : file_indices(book, &in);
-    slvi_mail_free(&in);
+    slvi_messages_free(&in);
     return status;
 }
 
@@ -221,21 +221,21 @@ slv_status slvi_directory_look_up(const slvi_comm *comm, slv_status status, cons
                                   slvi_owner *owners)
 {
     directory book = {.comm = comm};
-    slvi_mail asked = {0}, questions = {0}, answers = {0}, replies = {0};
+    slvi_messages asked = {0}, questions = {0}, answers = {0}, replies = {0};
     int64_t *order = NULL;
     status = fill(&book, status, spec);
-    status = slvi_mail_deliver(
+    status = slvi_sparse_exchange(
         comm, status == SLV_OK ? write_home(&book, spec, false, &order, &asked) : status, &asked, &questions);
-    status = slvi_mail_deliver(comm, status == SLV_OK ? answer(&book, &questions, &answers) : status,
-                               &answers, &replies);
+    status = slvi_sparse_exchange(comm, status == SLV_OK ? answer(&book, &questions, &answers) : status,
+                                  &answers, &replies);
     int64_t next = 0;
     for (int l = 0; status == SLV_OK && order && l < replies.count; l++)
-        for (int64_t i = 0; i < replies.letters[l].bytes / (int64_t)sizeof *owners; i++)
-            owners[order[next++]] = ((const slvi_owner *)replies.letters[l].data)[i];
-    slvi_mail_free(&replies);
-    slvi_mail_free(&answers);
-    slvi_mail_free(&questions);
-    slvi_mail_free(&asked);
+        for (int64_t i = 0; i < replies.items[l].bytes / (int64_t)sizeof *owners; i++)
+            owners[order[next++]] = ((const slvi_owner *)replies.items[l].data)[i];
+    slvi_messages_free(&replies);
+    slvi_messages_free(&answers);
+    slvi_messages_free(&questions);
+    slvi_messages_free(&asked);
     free(order);
     free(book.entries);
     return status;

@@ -2,7 +2,7 @@
 #ifndef SLVI_DIRECTORY_H
 #define SLVI_DIRECTORY_H
 
-#include "comm/mail.h"
+#include "comm/sparse_exchange.h"
 
 #include <selvage/ghosts.h>
 

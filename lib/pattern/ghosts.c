@@ -7,7 +7,7 @@ typedef struct builder {
     slvi_draft draft;
     slvi_owner *owners;
     int64_t *ranks, *order;
-    slvi_mail wanted, asked;
+    slvi_messages wanted, asked;
 } builder;
 
 static slv_status read_spec(builder *work, const slv_ghosts_spec *given)
@@ -46,15 +46,15 @@ static slv_status add_receives(builder *work)
                              "index %" PRId64 " is needed (entry %" PRId64 "), but no rank owns it",
                              slvi_index_at(spec->needed, i), i);
     }
-    SLVI_TRY(slvi_mail_sort(work->ranks, spec->needed.count, &work->order, &work->wanted));
+    SLVI_TRY(slvi_group_by_rank(work->ranks, spec->needed.count, &work->order, &work->wanted));
     for (int l = 0; l < work->wanted.count; l++)
-        work->wanted.letters[l].bytes *= (int64_t)sizeof(int64_t);
-    SLVI_TRY(slvi_mail_make_room(&work->wanted));
+        work->wanted.items[l].bytes *= (int64_t)sizeof(int64_t);
+    SLVI_TRY(slvi_messages_allocate(&work->wanted));
     const int64_t *ghost = work->order, first_ghost = spec->ghosts_apart ? 0 : spec->owned.count;
-    for (const slvi_letter *letter = work->wanted.letters; letter < work->wanted.letters + work->wanted.count;
-         letter++) {
-        int64_t *offsets, *places = letter->data, count = letter->bytes / (int64_t)sizeof *places;
-        SLVI_TRY(slvi_draft_list(&work->draft, (slvi_address){SLV_RECV, letter->rank, 0}, count, &offsets));
+    for (const slvi_message *message = work->wanted.items; message < work->wanted.items + work->wanted.count;
+         message++) {
+        int64_t *offsets, *places = message->data, count = message->bytes / (int64_t)sizeof *places;
+        SLVI_TRY(slvi_draft_list(&work->draft, (slvi_address){SLV_RECV, message->rank, 0}, count, &offsets));
         for (int64_t i = 0; i < count; i++, ghost++) {
             offsets[i] = first_ghost + *ghost;
             places[i] = work->owners[*ghost].place;
@@ -65,12 +65,12 @@ static slv_status add_receives(builder *work)
 
 static slv_status add_sends(builder *work)
 {
-    for (const slvi_letter *letter = work->asked.letters; letter < work->asked.letters + work->asked.count;
-         letter++) {
+    for (const slvi_message *message = work->asked.items; message < work->asked.items + work->asked.count;
+         message++) {
         int64_t *offsets;
-        SLVI_TRY(slvi_draft_list(&work->draft, (slvi_address){SLV_SEND, letter->rank, 0},
-                                 letter->bytes / (int64_t)sizeof *offsets, &offsets));
-        memcpy(offsets, letter->data, (size_t)letter->bytes);
+        SLVI_TRY(slvi_draft_list(&work->draft, (slvi_address){SLV_SEND, message->rank, 0},
+                                 message->bytes / (int64_t)sizeof *offsets, &offsets));
+        memcpy(offsets, message->data, (size_t)message->bytes);
     }
     return SLV_OK;
 }
@@ -81,17 +81,17 @@ slv_status slv_pattern_ghosts(slv_context *context, const slv_ghosts_spec *spec,
     const slvi_comm *comm = &context->comm;
     builder work = {.draft = {.context = context, .listed = true}};
     slv_status status = read_spec(&work, spec);
-    status = slvi_agree_on(comm, status, &(slvi_claim){"the block", work.spec.block, true}, 1);
+    status = slvi_agree_on(comm, status, &(slvi_uniform){"the block", work.spec.block, true}, 1);
     status = slvi_directory_look_up(comm, status, &work.spec, work.owners);
-    status =
-        slvi_mail_deliver(comm, status == SLV_OK ? add_receives(&work) : status, &work.wanted, &work.asked);
+    status = slvi_sparse_exchange(comm, status == SLV_OK ? add_receives(&work) : status, &work.wanted,
+                                  &work.asked);
     free(work.order);
     free(work.ranks);
     free(work.owners);
-    slvi_mail_free(&work.wanted);
+    slvi_messages_free(&work.wanted);
     if (status == SLV_OK)
         status = add_sends(&work);
-    slvi_mail_free(&work.asked);
+    slvi_messages_free(&work.asked);
     SLVI_TRY(slvi_draft_finish(&work.draft, status, pattern));
     (*pattern)->apart = work.spec.ghosts_apart && work.spec.owned.count > 0 && work.spec.needed.count > 0;
     return SLV_OK;

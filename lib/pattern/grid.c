@@ -154,7 +154,7 @@ slv_status slv_grid_create(slv_context *context, const slv_grid_spec *spec, slv_
 {
     SLVI_NEED(context);
     slv_grid *made = NULL;
-    slvi_claim claim = {"the grid's cells, ghosts, periodicity, process grid or splits", 0, false};
+    slvi_uniform claim = {"the grid's cells, ghosts, periodicity, process grid or splits", 0, false};
     slv_status status = grid ? SLVI_NEW(made, 1) : SLVI_FAIL(SLV_ERR_ARGUMENT, "grid is NULL");
     if (status == SLV_OK) {
         made->context = slvi_context_retain(context);

@@ -72,7 +72,7 @@ slv_status slv_pattern_halo(slv_grid *grid, const slv_halo_spec *spec, slv_patte
         reach[axis] = grid->info.ghost[axis] + builder.spec.face_centred[axis];
         shape = slvi_mix(shape, builder.spec.face_centred[axis]);
     }
-    slvi_claim claim = {"the halo's stencil, components or centring", (int64_t)shape, false};
+    slvi_uniform claim = {"the halo's stencil, components or centring", (int64_t)shape, false};
     SLVI_TRY(slvi_storage_agree(grid, status, claim, &builder.storage));
     status = slvi_grid_walk(grid, reach, add_pair, &builder);
     return slvi_draft_finish(&builder.storage.draft, status, pattern);

@@ -1,6 +1,6 @@
 /* Each rank writes to its peers what it will send them and expects from them, and which elements it drops.
- * A letter is a count of pieces, a label for each, and then, for lists, a bit for each element. */
-#include "comm/mail.h"
+ * A message is a count of pieces, a label for each, and then, for lists, a bit for each element. */
+#include "comm/sparse_exchange.h"
 #include "pattern/draft.h"
 
 typedef struct label {
@@ -8,12 +8,12 @@ typedef struct label {
     int64_t first_bit;
 } label;
 
-typedef struct letter {
+typedef struct message {
     int64_t npieces;
     label labels[];
-} letter;
+} message;
 
-static uint8_t *keep_bits(letter *text)
+static uint8_t *keep_bits(message *text)
 {
     return (uint8_t *)&text->labels[text->npieces];
 }
@@ -44,14 +44,14 @@ static slv_status refuse_repeated_keys(const slvi_draft *draft)
     return SLV_OK;
 }
 
-static slv_status write_letter(const slvi_piece *pieces, int npieces, slvi_mail *out)
+static slv_status write_message(const slvi_piece *pieces, int npieces, slvi_messages *out)
 {
     int64_t bits = 0;
     for (int p = 0; p < npieces; p++)
         bits += pieces[p].offsets ? pieces[p].count : 0;
-    letter *text;
+    message *text;
     int64_t bytes = (int64_t)(sizeof *text + (size_t)npieces * sizeof(label)) + (bits + 7) / 8;
-    SLVI_TRY(slvi_mail_add(out, pieces->address.peer, bytes, &text));
+    SLVI_TRY(slvi_messages_add(out, pieces->address.peer, bytes, &text));
     text->npieces = npieces;
     int64_t bit = 0;
     for (int p = 0; p < npieces; p++) {
@@ -63,7 +63,7 @@ static slv_status write_letter(const slvi_piece *pieces, int npieces, slvi_mail 
     return SLV_OK;
 }
 
-static slv_status write_letters(slvi_draft *draft, slvi_mail *out)
+static slv_status write_messages(slvi_draft *draft, slvi_messages *out)
 {
     if (draft->npieces > 1)
         qsort(draft->pieces, (size_t)draft->npieces, sizeof *draft->pieces, by_address);
@@ -71,7 +71,7 @@ static slv_status write_letters(slvi_draft *draft, slvi_mail *out)
         SLVI_TRY(refuse_repeated_keys(draft));
     for (int first = 0, end; first < draft->npieces; first = end) {
         end = slvi_draft_peer_end(draft, first);
-        SLVI_TRY(write_letter(&draft->pieces[first], end - first, out));
+        SLVI_TRY(write_message(&draft->pieces[first], end - first, out));
     }
     return SLV_OK;
 }
@@ -102,17 +102,17 @@ static void drop_elements(slvi_piece *piece, const uint8_t *keep, int64_t bit)
 
 static int compare_peer(const void *rank, const void *item)
 {
-    return *(const int *)rank - ((const slvi_letter *)item)->rank;
+    return *(const int *)rank - ((const slvi_message *)item)->rank;
 }
 
-/* Finds each of this rank's pieces in its peer's letter. The peer does the same, so a piece that only one
+/* Finds each of this rank's pieces in its peer's message. The peer does the same, so a piece that only one
  * of them has is always noticed by its owner. */
-static slv_status read_letter(slvi_draft *draft, int first, int end, const slvi_mail *in)
+static slv_status read_message(slvi_draft *draft, int first, int end, const slvi_messages *in)
 {
     const int peer = draft->pieces[first].address.peer;
-    const slvi_letter *found =
-        in->count ? bsearch(&peer, in->letters, (size_t)in->count, sizeof *in->letters, compare_peer) : NULL;
-    letter *text = found ? found->data : NULL;
+    const slvi_message *found =
+        in->count ? bsearch(&peer, in->items, (size_t)in->count, sizeof *in->items, compare_peer) : NULL;
+    message *text = found ? found->data : NULL;
     int64_t nlabels = text ? text->npieces : 0, next[2] = {0, 0};
     for (int p = first; p < end; p++) {
         slvi_piece *piece = &draft->pieces[p];
@@ -133,15 +133,15 @@ static slv_status read_letter(slvi_draft *draft, int first, int end, const slvi_
 
 slv_status slvi_draft_match(slvi_draft *draft, slv_status status)
 {
-    slvi_mail out = {0}, in = {0};
+    slvi_messages out = {0}, in = {0};
     if (status == SLV_OK)
-        status = write_letters(draft, &out);
-    status = slvi_mail_deliver(&draft->context->comm, status, &out, &in);
+        status = write_messages(draft, &out);
+    status = slvi_sparse_exchange(&draft->context->comm, status, &out, &in);
     for (int first = 0, end; status == SLV_OK && first < draft->npieces; first = end) {
         end = slvi_draft_peer_end(draft, first);
-        status = read_letter(draft, first, end, &in);
+        status = read_message(draft, first, end, &in);
     }
-    slvi_mail_free(&in);
-    slvi_mail_free(&out);
+    slvi_messages_free(&in);
+    slvi_messages_free(&out);
     return status;
 }

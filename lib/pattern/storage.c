@@ -123,12 +123,12 @@ slv_status slvi_storage_init(const slv_grid *grid, const slv_layout *layout, con
     return SLV_OK;
 }
 
-slv_status slvi_storage_agree(const slv_grid *grid, slv_status status, slvi_claim claim,
+slv_status slvi_storage_agree(const slv_grid *grid, slv_status status, slvi_uniform claim,
                               slvi_storage *storage)
 {
     const slvi_comm *comm = &grid->context->comm;
-    const slvi_claim claims[] = {{"the grid", (int64_t)grid->fingerprint, false}, claim};
-    SLVI_TRY(slvi_agree_on(comm, status, claims, SLVI_COUNT(claims)));
+    const slvi_uniform uniforms[] = {{"the grid", (int64_t)grid->fingerprint, false}, claim};
+    SLVI_TRY(slvi_agree_on(comm, status, uniforms, SLVI_COUNT(uniforms)));
 
     /* The wire follows memory, as far as ranks lay it out alike. */
     int64_t votes[SLVI_BOX_DIMS + 1];

@@ -32,7 +32,7 @@ slv_status slvi_storage_init(const slv_grid *grid, const slv_layout *layout, con
                              int components, slvi_storage *storage);
 
 /* A collective step. Ranks must agree on the claim, and settle how elements are ordered on the wire. */
-slv_status slvi_storage_agree(const slv_grid *grid, slv_status status, slvi_claim claim,
+slv_status slvi_storage_agree(const slv_grid *grid, slv_status status, slvi_uniform claim,
                               slvi_storage *storage);
 
 /* Some components of a box of cells, counted from the first owned cell. */

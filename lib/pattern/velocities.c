@@ -72,7 +72,7 @@ slv_status slvi_lattice_read(const slv_lattice_spec *given, slvi_lattice *lattic
             SLVI_MAX_VELOCITIES, SLV_MAX_DIMS, velocities->c ? velocities->count : 0, velocities->ndims);
     if ((unsigned)spec->streaming > SLV_IN_PLACE)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "the streaming must be SLV_PULL, SLV_PUSH or SLV_IN_PLACE");
-    lattice->claim = (slvi_claim){"the lattice's velocities or streaming", spec->streaming, false};
+    lattice->claim = (slvi_uniform){"the lattice's velocities or streaming", spec->streaming, false};
     for (int q = 0; q < velocities->count; q++)
         SLVI_TRY(read_velocity(lattice, q));
     return SLV_OK;

@@ -12,7 +12,7 @@ typedef struct slvi_lattice {
     slv_lattice_spec spec;
     int reach[SLV_MAX_DIMS];
     int arrives_in[SLVI_MAX_VELOCITIES]; /* The slot that a population is written to. */
-    slvi_claim claim;
+    slvi_uniform claim;
 } slvi_lattice;
 
 slv_status slvi_lattice_read(const slv_lattice_spec *given, slvi_lattice *lattice);

@@ -1,20 +1,20 @@
 /* A GPU-aware MPI sends and receives device buffers. */
-#include "transport/wiring.h"
+#include "transport/connections.h"
 
-static const char *direct_obstacle(const slvi_wiring *wiring, const slvi_link *link)
+static const char *direct_obstacle(const slvi_connections *connections, const slvi_link *link)
 {
-    slvi_awareness needed = slvi_link_is_automatic(wiring, link) ? SLVI_AWARE : SLVI_PERHAPS_AWARE;
-    if (wiring->ours.awareness < needed)
-        return wiring->cargo->context->info.gpu_aware_reason;
+    slvi_awareness needed = slvi_link_is_automatic(connections, link) ? SLVI_AWARE : SLVI_PERHAPS_AWARE;
+    if (connections->ours.awareness < needed)
+        return connections->layout->context->info.gpu_aware_reason;
     if (link->theirs.awareness < needed)
         return "the peer's MPI is not known to be GPU-aware";
-    return slvi_link_time_slicing(wiring, link);
+    return slvi_link_time_slicing(connections, link);
 }
 
-static slv_status direct_open(slvi_wiring *wiring, slv_status status)
+static slv_status direct_open(slvi_connections *connections, slv_status status)
 {
     SLVI_TRY(status);
-    return slvi_wiring_open_mpi(wiring, SLVI_DIRECT, SLV_MEMORY_DEVICE);
+    return slvi_connections_open_mpi(connections, SLVI_DIRECT, SLV_MEMORY_DEVICE);
 }
 
 const slvi_transport slvi_direct_transport = {.obstacle = direct_obstacle, .open = direct_open};

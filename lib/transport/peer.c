@@ -7,8 +7,8 @@
  *
  * An inbox holds, in order: a line for the progress, a line for each link, the table of the flags to
  * raise, and the buffers. */
-#include "comm/mail.h"
-#include "transport/wiring.h"
+#include "comm/sparse_exchange.h"
+#include "transport/connections.h"
 
 /* The words of a link's line. */
 enum { FLAG, TRIAL_RECEIVED, TRIAL_TO_SEND, SPARE };
@@ -18,7 +18,7 @@ enum { LINE_BYTES = SLVI_FLAG_WORDS * sizeof(uint64_t) };
 typedef struct note {
     char trouble[160]; /* Empty while all is well. */
     slvi_handle handle;
-    int64_t line, buffer, flip; /* The link's place in the sender's inbox. */
+    int64_t line, buffer, odd_offset; /* The link's place in the sender's inbox. */
 } note;
 
 typedef struct slvi_peer {
@@ -33,13 +33,14 @@ typedef struct slvi_peer {
     uint32_t *missing;
 } slvi_peer;
 
-static const char *peer_obstacle(const slvi_wiring *wiring, const slvi_link *link)
+static const char *peer_obstacle(const slvi_connections *connections, const slvi_link *link)
 {
-    if (wiring->ours.node != link->theirs.node)
+    if (connections->ours.node != link->theirs.node)
         return "on another node";
-    if (slvi_link_is_automatic(wiring, link) && !(wiring->ours.peer_proven && link->theirs.peer_proven))
+    if (slvi_link_is_automatic(connections, link) &&
+        !(connections->ours.peer_proven && link->theirs.peer_proven))
         return "not yet run on this vendor's GPUs, so used only when asked for";
-    return slvi_link_time_slicing(wiring, link);
+    return slvi_link_time_slicing(connections, link);
 }
 
 static uint64_t *line_of(const slvi_peer *peer, int i)
@@ -47,15 +48,16 @@ static uint64_t *line_of(const slvi_peer *peer, int i)
     return peer->header + (size_t)(1 + i) * SLVI_FLAG_WORDS;
 }
 
-static uint64_t trial_value(const slvi_wiring *wiring, int from, int to)
+static uint64_t trial_value(const slvi_connections *connections, int from, int to)
 {
-    return slvi_mix(slvi_mix((uint64_t)wiring->cargo->context->plans_made, (uint64_t)from), (uint64_t)to);
+    return slvi_mix(slvi_mix((uint64_t)connections->layout->context->plans_made, (uint64_t)from),
+                    (uint64_t)to);
 }
 
-static slv_status gather_links(slvi_wiring *wiring, int count)
+static slv_status gather_links(slvi_connections *connections, int count)
 {
-    SLVI_TRY(SLVI_NEW(wiring->peer, 1));
-    slvi_peer *peer = wiring->peer;
+    SLVI_TRY(SLVI_NEW(connections->peer, 1));
+    slvi_peer *peer = connections->peer;
     peer->header_bytes = slvi_round_up((size_t)(1 + count) * LINE_BYTES + (size_t)count * sizeof(void *),
                                        SLVI_MESSAGE_ALIGNMENT);
     SLVI_TRY(SLVI_NEW(peer->links, count));
@@ -64,9 +66,9 @@ static slv_status gather_links(slvi_wiring *wiring, int count)
     SLVI_TRY(SLVI_NEW(peer->theirs, count));
     SLVI_TRY(SLVI_NEW(peer->mapped, count));
     SLVI_TRY(SLVI_NEW(peer->header, (int64_t)(peer->header_bytes / sizeof *peer->header)));
-    SLVI_TRY(slv_alloc(wiring->cargo->device, SLV_MEMORY_PINNED, (size_t)count * sizeof *peer->missing,
+    SLVI_TRY(slv_alloc(connections->layout->device, SLV_MEMORY_PINNED, (size_t)count * sizeof *peer->missing,
                        (void **)&peer->missing));
-    for (slvi_link *link = wiring->links; link < wiring->links + wiring->nlinks; link++)
+    for (slvi_link *link = connections->links; link < connections->links + connections->nlinks; link++)
         if (link->transport == SLVI_PEER) {
             link->signal = peer->count++;
             peer->links[link->signal] = link;
@@ -88,25 +90,26 @@ static bool is_sound(const slvi_peer *peer, int i)
     return !*peer->ours[i].trouble && !*peer->theirs[i].trouble;
 }
 
-static void make_inbox(slvi_wiring *wiring, slvi_handle *handle)
+static void make_inbox(slvi_connections *connections, slvi_handle *handle)
 {
-    slvi_peer *peer = wiring->peer;
+    slvi_peer *peer = connections->peer;
     slvi_shared *inbox = peer->inbox;
-    inbox->device = wiring->cargo->device;
+    inbox->device = connections->layout->device;
     inbox->bytes = peer->header_bytes;
     for (int i = 0; i < peer->count; i++) {
         note *ours = &peer->ours[i];
         ours->line = (int64_t)(1 + i) * LINE_BYTES;
         ours->buffer = (int64_t)inbox->bytes;
-        ours->flip = (int64_t)slvi_round_up(peer->links[i]->route.bytes[SLV_RECV], SLVI_MESSAGE_ALIGNMENT);
-        inbox->bytes += 2 * (size_t)ours->flip;
+        ours->odd_offset =
+            (int64_t)slvi_round_up(peer->links[i]->route.bytes[SLV_RECV], SLVI_MESSAGE_ALIGNMENT);
+        inbox->bytes += 2 * (size_t)ours->odd_offset;
         line_of(peer, i)[TRIAL_TO_SEND] =
-            trial_value(wiring, wiring->cargo->context->comm.rank, peer->ranks[i]);
+            trial_value(connections, connections->layout->context->comm.rank, peer->ranks[i]);
     }
     slv_status status = inbox->device->backend->share(inbox->device, inbox->bytes, &inbox->pointer, handle);
     if (status == SLV_OK) {
-        wiring->buffer_bytes += inbox->bytes;
-        status = slvi_copy_now(inbox->pointer, peer->header, peer->header_bytes, wiring->stream);
+        connections->buffer_bytes += inbox->bytes;
+        status = slvi_copy_now(inbox->pointer, peer->header, peer->header_bytes, connections->stream);
     }
     for (int i = 0; i < peer->count; i++) {
         peer->ours[i].handle = *handle;
@@ -115,67 +118,67 @@ static void make_inbox(slvi_wiring *wiring, slvi_handle *handle)
 }
 
 /* Maps the peer's inbox, and has the very kernel that will pack write to it. */
-static slv_status send_trial(slvi_wiring *wiring, int i)
+static slv_status send_trial(slvi_connections *connections, int i)
 {
-    slvi_peer *peer = wiring->peer;
-    slv_device *device = wiring->cargo->device;
+    slvi_peer *peer = connections->peer;
+    slv_device *device = connections->layout->device;
     void *mapped;
     SLVI_TRY(device->backend->map(device, &peer->theirs[i].handle, &mapped));
     peer->mapped[i] = mapped;
     uint64_t *to = (uint64_t *)(peer->mapped[i] + peer->theirs[i].line) + TRIAL_RECEIVED;
     uint64_t *from = (uint64_t *)((char *)peer->inbox->pointer + peer->ours[i].line) + TRIAL_TO_SEND;
-    slvi_compiler compiler = {.cargo = wiring->cargo};
+    slvi_compiler compiler = {.layout = connections->layout};
     slvi_launch launch = {0};
     SLVI_TRY(slvi_compile_finish(&compiler, slvi_compile_bytes(&compiler, to, from, sizeof *to),
-                                 wiring->stream, &launch.program));
-    slv_status status = device->backend->run(&launch, wiring->stream);
+                                 connections->stream, &launch.program));
+    slv_status status = device->backend->run(&launch, connections->stream);
     if (status == SLV_OK)
-        status = slv_stream_sync(wiring->stream);
+        status = slv_stream_sync(connections->stream);
     slvi_program_free(device, &launch.program);
     return status;
 }
 
-static slv_status check_trial(slvi_wiring *wiring, int i)
+static slv_status check_trial(slvi_connections *connections, int i)
 {
-    slvi_peer *peer = wiring->peer;
+    slvi_peer *peer = connections->peer;
     SLVI_TRY(slvi_copy_now(line_of(peer, i), (char *)peer->inbox->pointer + peer->ours[i].line, LINE_BYTES,
-                           wiring->stream));
+                           connections->stream));
     if (line_of(peer, i)[TRIAL_RECEIVED] !=
-        trial_value(wiring, peer->ranks[i], wiring->cargo->context->comm.rank))
+        trial_value(connections, peer->ranks[i], connections->layout->context->comm.rank))
         return SLVI_FAIL(SLV_ERR_CORRUPT, "a trial write from rank %d did not arrive", peer->ranks[i]);
     return SLV_OK;
 }
 
-static slv_status trade_notes(const slvi_wiring *wiring)
+static slv_status trade_notes(const slvi_connections *connections)
 {
-    const slvi_peer *peer = wiring->peer;
-    return slvi_mail_swap(&wiring->cargo->context->comm, SLV_OK, peer->ranks, peer->count, peer->ours,
-                          peer->theirs, sizeof(note));
+    const slvi_peer *peer = connections->peer;
+    return slvi_neighbour_exchange(&connections->layout->context->comm, SLV_OK, peer->ranks, peer->count,
+                                   peer->ours, peer->theirs, sizeof(note));
 }
 
-static slv_status try_links(slvi_wiring *wiring)
+static slv_status try_links(slvi_connections *connections)
 {
-    slvi_peer *peer = wiring->peer;
-    slv_status (*const stages[])(slvi_wiring *, int) = {send_trial, check_trial};
+    slvi_peer *peer = connections->peer;
+    slv_status (*const stages[])(slvi_connections *, int) = {send_trial, check_trial};
     for (int stage = 0; stage < SLVI_COUNT(stages); stage++) {
-        SLVI_TRY(trade_notes(wiring));
+        SLVI_TRY(trade_notes(connections));
         for (int i = 0; i < peer->count; i++)
             if (is_sound(peer, i))
-                note_trouble(&peer->ours[i], stages[stage](wiring, i));
+                note_trouble(&peer->ours[i], stages[stage](connections, i));
     }
-    return trade_notes(wiring);
+    return trade_notes(connections);
 }
 
 static slvi_place place_in(const char *inbox, const note *owner)
 {
     slvi_place place = {SLVI_SLOT_ABSOLUTE, (int64_t)inbox + owner->buffer, 0};
-    place.flip = owner->flip; /* order: two-buffers */
+    place.odd_offset = owner->odd_offset; /* order: two-buffers */
     return place;
 }
 
-static slv_status connect_links(slvi_wiring *wiring)
+static slv_status connect_links(slvi_connections *connections)
 {
-    slvi_peer *peer = wiring->peer;
+    slvi_peer *peer = connections->peer;
     char *inbox = peer->inbox->pointer;
     uint64_t *raise = line_of(peer, peer->count);
     bool any = false;
@@ -195,44 +198,44 @@ static slv_status connect_links(slvi_wiring *wiring)
     }
     if (!any)
         return SLV_OK;
-    wiring->signals = (slvi_signals){
-        .progress = (slvi_progress *)inbox,
-        .arrived = (uint64_t *)(inbox + LINE_BYTES),
-        .raise = (uint64_t *const *)(inbox + (size_t)(1 + peer->count) * LINE_BYTES),
-        .missing = peer->missing,
-        .timeout = wiring->cargo->context->info.timeout,
+    connections->signals = (slvi_signals){
+        .counters = (slvi_counters *)inbox,
+        .incoming = (uint64_t *)(inbox + LINE_BYTES),
+        .outgoing = (uint64_t *const *)(inbox + (size_t)(1 + peer->count) * LINE_BYTES),
+        .timed_out = peer->missing,
+        .timeout = connections->layout->context->info.timeout,
         .npeers = peer->count,
     };
-    return slvi_copy_now(inbox, peer->header, peer->header_bytes, wiring->stream);
+    return slvi_copy_now(inbox, peer->header, peer->header_bytes, connections->stream);
 }
 
-static slv_status peer_open(slvi_wiring *wiring, slv_status status)
+static slv_status peer_open(slvi_connections *connections, slv_status status)
 {
-    slv_context *context = wiring->cargo->context;
+    slv_context *context = connections->layout->context;
     int count = 0;
-    for (int i = 0; i < wiring->nlinks; i++)
-        count += wiring->links[i].transport == SLVI_PEER;
+    for (int i = 0; i < connections->nlinks; i++)
+        count += connections->links[i].transport == SLVI_PEER;
     int64_t most = count;
     SLVI_TRY(slvi_comm_allreduce(&context->comm, &most, 1, MPI_MAX));
     if (most == 0)
         return status;
     slvi_shared *inbox;
-    SLVI_TRY(slvi_shared_add(context, status == SLV_OK ? gather_links(wiring, count) : status, &inbox));
-    wiring->peer->inbox = inbox;
+    SLVI_TRY(slvi_shared_add(context, status == SLV_OK ? gather_links(connections, count) : status, &inbox));
+    connections->peer->inbox = inbox;
 
     slvi_handle handle = {0};
     if (count > 0)
-        make_inbox(wiring, &handle);
-    status = try_links(wiring);
+        make_inbox(connections, &handle);
+    status = try_links(connections);
     if (inbox->pointer)
         inbox->device->backend->withdraw(&handle);
-    return status == SLV_OK ? connect_links(wiring) : status;
+    return status == SLV_OK ? connect_links(connections) : status;
 }
 
-static void peer_close(slvi_wiring *wiring)
+static void peer_close(slvi_connections *connections)
 {
-    slvi_peer *peer = wiring->peer;
-    slv_device *device = wiring->cargo->device;
+    slvi_peer *peer = connections->peer;
+    slv_device *device = connections->layout->device;
     if (!peer)
         return;
     for (int i = 0; i < peer->count; i++)

@@ -22,7 +22,7 @@ typedef struct slvi_courier {
 struct slvi_relay {
     slvi_relay *next;
     slvi_courier *courier;
-    slvi_wiring *wiring;
+    slvi_connections *connections;
     slvi_requests requests;
     uint64_t *flags;                   /* Pinned, with the signals' `missing` after them. */
     void *progress;                    /* If the peer transport has not made one. */
@@ -110,9 +110,9 @@ static void stop(slvi_courier *courier)
 static void finish(void *argument)
 {
     slvi_courier *courier = argument;
-    slvi_patience patience = {0};
+    slvi_backoff backoff = {0};
     stop(courier);
-    while (go_round(courier, SLV_OK) && slvi_idle(&patience) <= courier->context->info.timeout)
+    while (go_round(courier, SLV_OK) && slvi_backoff_pause(&backoff) <= courier->context->info.timeout)
         continue;
 }
 
@@ -147,32 +147,33 @@ static slv_status hire(slv_context *context)
     return status;
 }
 
-static slv_status make_signals(slvi_relay *relay, slvi_wiring *wiring)
+static slv_status make_signals(slvi_relay *relay, slvi_connections *connections)
 {
-    slvi_signals *signals = &wiring->signals;
-    slv_device *device = wiring->cargo->device;
-    const size_t bytes = FLAG_BYTES + ((size_t)signals->npeers + 1) * sizeof *signals->missing;
+    slvi_signals *signals = &connections->signals;
+    slv_device *device = connections->layout->device;
+    const size_t bytes = FLAG_BYTES + ((size_t)signals->npeers + 1) * sizeof *signals->timed_out;
     SLVI_TRY(slv_alloc(device, SLV_MEMORY_PINNED, bytes, (void **)&relay->flags));
     memset(relay->flags, 0, bytes);
-    if (!signals->progress) {
-        SLVI_TRY(slvi_upload(&(slvi_progress){0}, sizeof(slvi_progress), wiring->stream, &relay->progress));
-        signals->progress = relay->progress;
+    if (!signals->counters) {
+        SLVI_TRY(
+            slvi_upload(&(slvi_counters){0}, sizeof(slvi_counters), connections->stream, &relay->progress));
+        signals->counters = relay->progress;
     }
-    signals->relay = relay->flags;
-    signals->missing = (uint32_t *)((char *)relay->flags + FLAG_BYTES);
-    signals->timeout = wiring->cargo->context->info.timeout;
+    signals->thread_flags = relay->flags;
+    signals->timed_out = (uint32_t *)((char *)relay->flags + FLAG_BYTES);
+    signals->timeout = connections->layout->context->info.timeout;
     return SLV_OK;
 }
 
-slv_status slvi_relay_create(slvi_wiring *wiring, slvi_relay **made)
+slv_status slvi_relay_create(slvi_connections *connections, slvi_relay **made)
 {
-    slv_context *context = wiring->cargo->context;
+    slv_context *context = connections->layout->context;
     SLVI_TRY(SLVI_NEW(*made, 1));
     slvi_relay *relay = *made;
-    relay->wiring = wiring;
-    relay->requests = wiring->requests;
-    wiring->requests = (slvi_requests){0};
-    SLVI_TRY(make_signals(relay, wiring));
+    relay->connections = connections;
+    relay->requests = connections->requests;
+    connections->requests = (slvi_requests){0};
+    SLVI_TRY(make_signals(relay, connections));
     if (!context->courier)
         SLVI_TRY(hire(context));
     slvi_courier *courier = relay->courier = context->courier;
@@ -202,9 +203,9 @@ void slvi_relay_destroy(slvi_relay *relay)
         return;
     if (relay->courier)
         leave_courier(relay);
-    relay->wiring->requests = relay->requests;
-    slv_free(relay->wiring->cargo->device, relay->progress);
-    slv_free(relay->wiring->cargo->device, relay->flags);
+    relay->connections->requests = relay->requests;
+    slv_free(relay->connections->layout->device, relay->progress);
+    slv_free(relay->connections->layout->device, relay->flags);
     free(relay);
 }
 

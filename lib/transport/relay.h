@@ -6,12 +6,12 @@
 #ifndef SLVI_RELAY_H
 #define SLVI_RELAY_H
 
-#include "transport/wiring.h"
+#include "transport/connections.h"
 
 typedef struct slvi_relay slvi_relay;
 
-/* Takes the wiring's requests away, and adds the thread to its signals. Free it even after a failure. */
-slv_status slvi_relay_create(slvi_wiring *wiring, slvi_relay **made);
+/* Takes the connections's requests away, and adds the thread to its signals. Free it even after a failure. */
+slv_status slvi_relay_create(slvi_connections *connections, slvi_relay **made);
 
 /* Gives the requests back. */
 void slvi_relay_destroy(slvi_relay *relay);

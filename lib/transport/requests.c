@@ -67,12 +67,12 @@ bool slvi_requests_await(slvi_requests *requests, int peer)
     return false;
 }
 
-static bool free_request(slvi_request *request, slv_way way, bool started, slvi_patience *patience)
+static bool free_request(slvi_request *request, slv_way way, bool started, slvi_backoff *backoff)
 {
     bool finished = !started || is_finished(request);
     if (!finished && way == SLV_RECV)
         MPI_Cancel(&request->handle);
-    while (!finished && slvi_idle(patience) < GRACE_SECONDS)
+    while (!finished && slvi_backoff_pause(backoff) < GRACE_SECONDS)
         finished = is_finished(request);
     finished = finished || is_finished(request);
     if (request->handle != MPI_REQUEST_NULL)
@@ -83,10 +83,10 @@ static bool free_request(slvi_request *request, slv_way way, bool started, slvi_
 bool slvi_requests_free(slvi_requests *requests)
 {
     bool released = true, running = slv_mpi_is_running();
-    slvi_patience patience = {0};
+    slvi_backoff backoff = {0};
     for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
         for (int i = 0; running && i < requests->count[way]; i++)
-            released &= free_request(&requests->items[way][i], way, requests->unfinished[way] > 0, &patience);
+            released &= free_request(&requests->items[way][i], way, requests->unfinished[way] > 0, &backoff);
         free(requests->items[way]);
     }
     *requests = (slvi_requests){0};

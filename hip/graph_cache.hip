@@ -11,8 +11,8 @@ constexpr int KEPT = 8; /* Of each length. */
 struct chain {
     hipGraph_t graph;
     hipGraphExec_t executable;
-    hipGraphNode_t nodes[SLVI_MAX_BURST];
-    slvi_launch launches[SLVI_MAX_BURST]; /* What the nodes are set to. All zero, they do nothing. */
+    hipGraphNode_t nodes[SLVI_MAX_BATCH];
+    slvi_launch launches[SLVI_MAX_BATCH]; /* What the nodes are set to. All zero, they do nothing. */
 };
 
 slv_status build(chain *made, int count, const slv_device *device)
@@ -40,48 +40,48 @@ slv_status reset(chain *old, const slvi_launch *launches, int count, const slv_d
 
 } // namespace
 
-struct slvi_hip_bursts {
-    chain chains[SLVI_MAX_BURST][KEPT];
-    int oldest[SLVI_MAX_BURST];
+struct slvi_hip_graph_cache {
+    chain chains[SLVI_MAX_BATCH][KEPT];
+    int oldest[SLVI_MAX_BATCH];
 };
 
 /* All are built now: building one may wait for the device, where a plan may later be spinning. */
-slv_status slvi_hip_bursts_create(const slv_device *device)
+slv_status slvi_hip_graph_cache_create(const slv_device *device)
 {
-    auto *bursts = static_cast<slvi_hip_bursts *>(calloc(1, sizeof(slvi_hip_bursts)));
-    if (!bursts)
+    auto *graph_cache = static_cast<slvi_hip_graph_cache *>(calloc(1, sizeof(slvi_hip_graph_cache)));
+    if (!graph_cache)
         return SLVI_FAIL(SLV_ERR_MEMORY, "out of host memory");
-    static_cast<slvi_hip *>(device->state)->bursts = bursts;
-    for (int count = 1; count <= SLVI_MAX_BURST; count++)
-        for (chain &made : bursts->chains[count - 1])
+    static_cast<slvi_hip *>(device->state)->graph_cache = graph_cache;
+    for (int count = 1; count <= SLVI_MAX_BATCH; count++)
+        for (chain &made : graph_cache->chains[count - 1])
             SLVI_TRY(build(&made, count, device));
     return SLV_OK;
 }
 
-void slvi_hip_bursts_destroy(const slv_device *device)
+void slvi_hip_graph_cache_destroy(const slv_device *device)
 {
-    slvi_hip_bursts *bursts = static_cast<slvi_hip *>(device->state)->bursts;
-    if (!bursts)
+    slvi_hip_graph_cache *graph_cache = static_cast<slvi_hip *>(device->state)->graph_cache;
+    if (!graph_cache)
         return;
-    for (auto &of_one_length : bursts->chains)
+    for (auto &of_one_length : graph_cache->chains)
         for (chain &old : of_one_length) {
             if (old.executable)
                 slvi_hip_forget(hipGraphExecDestroy(old.executable));
             if (old.graph)
                 slvi_hip_forget(hipGraphDestroy(old.graph));
         }
-    free(bursts);
+    free(graph_cache);
 }
 
-slv_status slvi_hip_burst(const slvi_launch *launches, int count, slv_stream *stream)
+slv_status slvi_hip_run_batch(const slvi_launch *launches, int count, slv_stream *stream)
 {
     slvi_hip_scope scope(stream->device);
-    slvi_hip_bursts *bursts = static_cast<slvi_hip *>(stream->device->state)->bursts;
-    chain *kept = bursts->chains[count - 1], *found = kept;
+    slvi_hip_graph_cache *graph_cache = static_cast<slvi_hip *>(stream->device->state)->graph_cache;
+    chain *kept = graph_cache->chains[count - 1], *found = kept;
     while (found < kept + KEPT && memcmp(found->launches, launches, size_t(count) * sizeof *launches) != 0)
         found++;
     if (found == kept + KEPT) {
-        int &oldest = bursts->oldest[count - 1];
+        int &oldest = graph_cache->oldest[count - 1];
         found = kept + oldest;
         oldest = (oldest + 1) % KEPT;
         SLVI_TRY(reset(found, launches, count, stream->device));

@@ -1,6 +1,6 @@
 /* Cargo: the groups that a plan or a packer moves, and the messages that they make. */
-#ifndef SLVI_CARGO_H
-#define SLVI_CARGO_H
+#ifndef SLVI_MESSAGE_LAYOUT_H
+#define SLVI_MESSAGE_LAYOUT_H
 
 #include "pattern/pattern.h"
 
@@ -10,7 +10,7 @@
 #define SLVI_GROUP_ALIGNMENT 16
 #define SLVI_MESSAGE_ALIGNMENT 256
 
-typedef struct slvi_cargo {
+typedef struct slvi_message_layout {
     slv_context *context;
     slv_device *device;
     slv_group groups[SLV_MAX_GROUPS];
@@ -20,18 +20,19 @@ typedef struct slvi_cargo {
     slv_packer_info info;
     bool merges; /* What arrives is combined with the destinations, by `op`. For the owner to set. */
     slv_op op;
-} slvi_cargo;
+} slvi_message_layout;
 
 /* The context of a user's groups, which is needed before they can be checked collectively. */
 slv_status slvi_context_of_groups(const slv_group *groups, int ngroups, slv_context **context);
 
-/* Local. Uploads through `stream`, whose device is the cargo's. It starts as zero. */
-slv_status slvi_cargo_init(const slv_group *groups, int ngroups, slv_stream *stream, slvi_cargo *cargo);
-void slvi_cargo_free(slvi_cargo *cargo);
+/* Local. Uploads through `stream`, whose device is the layout's. It starts as zero. */
+slv_status slvi_message_layout_init(const slv_group *groups, int ngroups, slv_stream *stream,
+                                    slvi_message_layout *layout);
+void slvi_message_layout_free(slvi_message_layout *layout);
 
-/* Turns a caller's stream, or NULL, into one of the cargo's device. For host arrays that means waiting for
+/* Turns a caller's stream, or NULL, into one of the layout's device. For host arrays that means waiting for
  * the caller's. */
-slv_status slvi_cargo_stream(const slvi_cargo *cargo, slv_stream **stream);
+slv_status slvi_stream_for(const slvi_message_layout *layout, slv_stream **stream);
 
 /* Whether any element of the group is read (SLV_SEND) or written here. */
 static inline bool slvi_group_moves(const slv_group *group, slv_way way)

@@ -1,4 +1,4 @@
-#include "pack/cargo.h"
+#include "pack/message_layout.h"
 
 enum { MAX_FIELDS = 1 << 24, MAX_ELEMENT_BYTES = 1 << 30 };
 
@@ -47,24 +47,24 @@ static slv_status find_list(slv_pattern *pattern, slv_stream *stream, const void
 }
 
 /* The lowest rank above `after` that any group trades with, or -1. `next` holds each group's place. */
-static int next_peer(const slvi_cargo *cargo, int after, int *next)
+static int next_peer(const slvi_message_layout *layout, int after, int *next)
 {
     int peer = -1;
-    for (int g = 0; g < cargo->ngroups; g++) {
-        const slv_neighbour *neighbour = slv_pattern_neighbour(cargo->groups[g].pattern, next[g]);
+    for (int g = 0; g < layout->ngroups; g++) {
+        const slv_neighbour *neighbour = slv_pattern_neighbour(layout->groups[g].pattern, next[g]);
         if (neighbour && neighbour->rank == after)
-            neighbour = slv_pattern_neighbour(cargo->groups[g].pattern, ++next[g]);
-        if (neighbour && cargo->groups[g].nfields > 0 && (peer < 0 || neighbour->rank < peer))
+            neighbour = slv_pattern_neighbour(layout->groups[g].pattern, ++next[g]);
+        if (neighbour && layout->groups[g].nfields > 0 && (peer < 0 || neighbour->rank < peer))
             peer = neighbour->rank;
     }
     return peer;
 }
 
-static size_t message_bytes(const slvi_cargo *cargo, int peer, slv_way way)
+static size_t message_bytes(const slvi_message_layout *layout, int peer, slv_way way)
 {
     size_t bytes = 0;
-    for (int g = 0; g < cargo->ngroups; g++) {
-        const slv_group *group = &cargo->groups[g];
+    for (int g = 0; g < layout->ngroups; g++) {
+        const slv_group *group = &layout->groups[g];
         const slvi_neighbour *neighbour = slvi_pattern_find(group->pattern, peer);
         int64_t elements = neighbour ? neighbour->public.count[way] * group->nfields : 0;
         if (elements > 0)
@@ -73,64 +73,65 @@ static size_t message_bytes(const slvi_cargo *cargo, int peer, slv_way way)
     return bytes;
 }
 
-static slv_status lay_out_messages(slvi_cargo *cargo)
+static slv_status lay_out_messages(slvi_message_layout *layout)
 {
-    slv_packer_info *info = &cargo->info;
+    slv_packer_info *info = &layout->info;
     int next[SLV_MAX_GROUPS] = {0};
-    for (int peer = next_peer(cargo, -1, next); peer >= 0; peer = next_peer(cargo, peer, next)) {
-        SLVI_TRY(slvi_grow(&cargo->messages, info->nmessages, sizeof *cargo->messages));
-        slv_message *message = &cargo->messages[info->nmessages++];
+    for (int peer = next_peer(layout, -1, next); peer >= 0; peer = next_peer(layout, peer, next)) {
+        SLVI_TRY(slvi_grow(&layout->messages, info->nmessages, sizeof *layout->messages));
+        slv_message *message = &layout->messages[info->nmessages++];
         message->peer = peer;
         for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
             message->offset[way] = info->bytes[way];
-            message->bytes[way] = message_bytes(cargo, peer, way);
+            message->bytes[way] = message_bytes(layout, peer, way);
             info->bytes[way] += slvi_round_up(message->bytes[way], SLVI_MESSAGE_ALIGNMENT);
         }
     }
     return SLV_OK;
 }
 
-slv_status slvi_cargo_init(const slv_group *groups, int ngroups, slv_stream *stream, slvi_cargo *cargo)
+slv_status slvi_message_layout_init(const slv_group *groups, int ngroups, slv_stream *stream,
+                                    slvi_message_layout *layout)
 {
     if (ngroups > SLV_MAX_GROUPS)
         return SLVI_FAIL(SLV_ERR_LIMIT,
                          "%d groups are more than the limit of %d; put like fields in one group", ngroups,
                          SLV_MAX_GROUPS);
-    cargo->context = groups->pattern->context;
-    cargo->device = stream->device;
+    layout->context = groups->pattern->context;
+    layout->device = stream->device;
     for (int g = 0; g < ngroups; g++) {
-        slv_group *group = &cargo->groups[g];
+        slv_group *group = &layout->groups[g];
         /* The array's stride is the size that the caller was compiled with. */
         SLVI_TRY(slvi_read_sized((const char *)groups + (size_t)g * groups->size, "slv_group", sizeof *group,
                                  group));
         if (group->wire == group->type)
             group->wire = 0;
-        SLVI_TRY(check_group(cargo->context, group, g));
+        SLVI_TRY(check_group(layout->context, group, g));
         slvi_pattern_retain(group->pattern);
-        cargo->ngroups++;
-        SLVI_TRY(find_list(group->pattern, stream, &cargo->lists[g]));
+        layout->ngroups++;
+        SLVI_TRY(find_list(group->pattern, stream, &layout->lists[g]));
     }
-    return lay_out_messages(cargo);
+    return lay_out_messages(layout);
 }
 
-void slvi_cargo_free(slvi_cargo *cargo)
+void slvi_message_layout_free(slvi_message_layout *layout)
 {
-    free(cargo->messages);
-    for (int g = 0; g < cargo->ngroups; g++)
-        slv_pattern_destroy(cargo->groups[g].pattern);
+    free(layout->messages);
+    for (int g = 0; g < layout->ngroups; g++)
+        slv_pattern_destroy(layout->groups[g].pattern);
 }
 
-slv_status slvi_cargo_stream(const slvi_cargo *cargo, slv_stream **stream)
+slv_status slvi_stream_for(const slvi_message_layout *layout, slv_stream **stream)
 {
-    if (*stream && (*stream)->device == cargo->device)
+    if (*stream && (*stream)->device == layout->device)
         return SLV_OK;
-    if (*stream && !cargo->device->backend->immediate)
+    if (*stream && !layout->device->backend->immediate)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "the stream is not from slv_context_device() of this context");
     if (*stream && slvi_is_capturing(*stream))
         return SLVI_FAIL(SLV_ERR_UNSUPPORTED, "work on host arrays cannot be captured into a graph");
     if (*stream) {
         SLVI_TRY(slv_stream_sync(*stream)); /* order: host-arrays-after-stream */
     }
-    *stream = slv_default_stream(cargo->device);
+    *stream = slv_default_stream(layout->device);
     return SLV_OK;
 }

@@ -1,0 +1,63 @@
+/* What one GPU thread does with one word of a copy program. */
+#ifndef SLVI_HIP_MOVE_WORD_H
+#define SLVI_HIP_MOVE_WORD_H
+
+#include "device/combine.h"
+
+#include <hip/hip_runtime.h>
+
+/* For fields that are less aligned than the words that the program was written for. */
+template <typename Word> __device__ void copy_in_pieces(int64_t to, int64_t from)
+{
+    int64_t misfit = to | from | int64_t(sizeof(Word));
+    if (misfit % 8 == 0)
+        for (int64_t i = 0; i < int64_t(sizeof(Word)); i += 8)
+            *reinterpret_cast<uint64_t *>(to + i) = *reinterpret_cast<const uint64_t *>(from + i);
+    else if (misfit % 4 == 0)
+        for (int64_t i = 0; i < int64_t(sizeof(Word)); i += 4)
+            *reinterpret_cast<uint32_t *>(to + i) = *reinterpret_cast<const uint32_t *>(from + i);
+    else
+        for (int64_t i = 0; i < int64_t(sizeof(Word)); i++)
+            *reinterpret_cast<uint8_t *>(to + i) = *reinterpret_cast<const uint8_t *>(from + i);
+}
+
+template <typename Word> __device__ void copy_word(int64_t to, int64_t from)
+{
+    if ((to | from) % int64_t(sizeof(Word)) != 0)
+        copy_in_pieces<Word>(to, from);
+    else
+        *reinterpret_cast<Word *>(to) = *reinterpret_cast<const Word *>(from);
+}
+
+template <typename To, typename From> __device__ void convert_word(int64_t to, int64_t from)
+{
+    *reinterpret_cast<To *>(to) = float(*reinterpret_cast<const From *>(from));
+}
+
+__device__ inline void move_word(const slvi_launch &launch, const slvi_segment &segment, uint32_t word,
+                                 int64_t parity)
+{
+    const uint32_t index = slvi_divide(word, segment.field_words);
+    const int64_t field = segment.first_field + index;
+    int64_t from = slvi_field_address(&segment.from, launch.slots[segment.from.slot], field, parity);
+    int64_t to = slvi_field_address(&segment.to, launch.slots[segment.to.slot], field, parity);
+    word -= index * segment.field_words.value;
+    if (segment.operation == SLVI_MERGE)
+        return slvi_merge_word(&segment, to, field, word, parity, segment.merge.type, segment.merge.op);
+    slvi_locate(&segment, word, &from, &to);
+    switch (segment.operation) {
+    case SLVI_NARROW: return convert_word<float, double>(to, from);
+    case SLVI_WIDEN: return convert_word<double, float>(to, from);
+    case SLVI_ROUND: return convert_word<double, double>(to, from);
+    default: break;
+    }
+    switch (segment.word_bytes) {
+    case 16: return copy_word<uint4>(to, from);
+    case 8: return copy_word<uint64_t>(to, from);
+    case 4: return copy_word<uint32_t>(to, from);
+    case 2: return copy_word<uint16_t>(to, from);
+    default: return copy_word<uint8_t>(to, from);
+    }
+}
+
+#endif

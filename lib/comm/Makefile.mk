@@ -1,0 +1,14 @@
+lib_libcore_la_SOURCES += \
+    lib/comm/awareness.c \
+    lib/comm/awareness.h \
+    lib/comm/cartesian.c \
+    lib/comm/cartesian.h \
+    lib/comm/comm.c \
+    lib/comm/comm.h \
+    lib/comm/hook.c \
+    lib/comm/hook.h \
+    lib/comm/node.c \
+    lib/comm/node.h \
+    lib/comm/ranks.c \
+    lib/comm/sparse_exchange.c \
+    lib/comm/sparse_exchange.h

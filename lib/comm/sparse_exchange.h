@@ -1,0 +1,62 @@
+/* Sparse exchange of host bytes: no rank knows beforehand who will write to it. */
+#ifndef SLVI_SPARSE_EXCHANGE_H
+#define SLVI_SPARSE_EXCHANGE_H
+
+#include "comm/comm.h"
+
+typedef struct slvi_message {
+    int rank;
+    int64_t bytes;
+    void *data;
+} slvi_message;
+
+/* It starts as zero, and owns its messages' data. */
+typedef struct slvi_messages {
+    slvi_message *items;
+    int count;
+} slvi_messages;
+
+/* Adds a zeroed message, and points the pointer whose address is given at its data. */
+slv_status slvi_messages_add(slvi_messages *list, int rank, int64_t bytes, void *pointer_address);
+void slvi_messages_free(slvi_messages *list);
+
+/* Adds a message with no data of its own. Such list is freed with free(list->items). */
+slv_status slvi_messages_add_view(slvi_messages *list, int rank, int64_t bytes, void *data);
+
+/* Collective. Notes the size of each message that will come, in rising order of rank. At most one goes to
+ * each rank. The status is this rank's alone, and must be agreed on before the next announcement. */
+slv_status slvi_exchange_sizes(const slvi_comm *comm, slv_status status, const slvi_messages *out,
+                               slvi_messages *in);
+
+slv_status slvi_exchange_data_agreed(const slvi_comm *comm, slv_status status, const slvi_messages *out,
+                                     const slvi_messages *in);
+
+/* A collective step. Moves messages whose sizes both ends know. */
+static inline slv_status slvi_exchange_data(const slvi_comm *comm, slv_status status,
+                                            const slvi_messages *out, const slvi_messages *in)
+{
+    const slv_status agreed = slvi_exchange_data_agreed(comm, status, out, in);
+    return agreed != SLV_OK ? agreed : status;
+}
+
+/* Gives each noted message its own data. */
+slv_status slvi_messages_allocate(slvi_messages *in);
+
+/* A collective step, which does all three. */
+static inline slv_status slvi_sparse_exchange(const slvi_comm *comm, slv_status status,
+                                              const slvi_messages *out, slvi_messages *in)
+{
+    status = slvi_exchange_sizes(comm, status, out, in);
+    return slvi_exchange_data(comm, status == SLV_OK ? slvi_messages_allocate(in) : status, out, in);
+}
+
+/* Groups items by the rank that each goes to, and otherwise keeps their order. `*order` lists them so, and
+ * each note's `bytes` counts a rank's items. */
+slv_status slvi_group_by_rank(const int64_t *ranks, int64_t count, int64_t **order, slvi_messages *notes);
+
+/* A collective step for ranks that name each other: each of `peers`, which rise, gets its item of `out`
+ * and gives one for `in`. */
+slv_status slvi_neighbour_exchange(const slvi_comm *comm, slv_status status, const int *peers, int npeers,
+                                   const void *out, void *in, size_t item_bytes);
+
+#endif

@@ -1,0 +1,9 @@
+lib_libcore_la_SOURCES += \
+    lib/exchange/checksum.c \
+    lib/exchange/exchange.c \
+    lib/exchange/plan.c \
+    lib/exchange/plan.h \
+    lib/exchange/programs.c \
+    lib/exchange/progress.c \
+    lib/exchange/stats.c \
+    lib/exchange/verify.c

@@ -1,0 +1,22 @@
+lib_libcore_la_SOURCES += \
+    lib/pattern/directory.c \
+    lib/pattern/directory.h \
+    lib/pattern/draft.c \
+    lib/pattern/draft.h \
+    lib/pattern/factor.c \
+    lib/pattern/ghosts.c \
+    lib/pattern/grid.c \
+    lib/pattern/grid.h \
+    lib/pattern/halo.c \
+    lib/pattern/lattice.c \
+    lib/pattern/lists.c \
+    lib/pattern/match.c \
+    lib/pattern/pattern.c \
+    lib/pattern/pattern.h \
+    lib/pattern/reverse.c \
+    lib/pattern/sides.c \
+    lib/pattern/storage.c \
+    lib/pattern/storage.h \
+    lib/pattern/velocities.c \
+    lib/pattern/velocities.h \
+    lib/pattern/walk.c
