@@ -14,7 +14,7 @@ EXTRA_DIST = quickstart tools/install-packages
 CLEANFILES =
 
 # Libtool's current:revision:age. A release that adds to the interface raises the first and the last.
-LIBRARY_VERSION = 0:0:0
+LIBRARY_VERSION = 1:0:1
 
 include include/Makefile.mk
 include lib/Makefile.mk
@@ -25,3 +25,17 @@ include examples/Makefile.mk
 include bench/Makefile.mk
 include test/Makefile.mk
 include docs/Makefile.mk
+
+include lib/domain/Makefile.mk
+include lib/file/Makefile.mk
+include programs/diffuse/Makefile.mk
+include examples/vessel/Makefile.mk
+include examples/flow/Makefile.mk
+include python/Makefile.mk
+include cxx/Makefile.mk
+include test/domain/Makefile.mk
+include test/grid/Makefile.mk
+include test/hip-on-cpu/Makefile.mk
+include test/ccl/Makefile.mk
+include test/diffuse/Makefile.mk
+include test/languages/Makefile.mk

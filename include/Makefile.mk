@@ -5,7 +5,9 @@ pkginclude_HEADERS = \
     include/selvage/colours.h \
     include/selvage/context.h \
     include/selvage/device.h \
+    include/selvage/domain.h \
     include/selvage/fields.h \
+    include/selvage/fused.h \
     include/selvage/ghosts.h \
     include/selvage/graph.h \
     include/selvage/grid.h \
@@ -14,10 +16,13 @@ pkginclude_HEADERS = \
     include/selvage/lattice.h \
     include/selvage/layout.h \
     include/selvage/lists.h \
+    include/selvage/npy.h \
     include/selvage/pack.h \
     include/selvage/parcels.h \
     include/selvage/particles.h \
     include/selvage/pattern.h \
     include/selvage/plan.h \
+    include/selvage/redistribute.h \
     include/selvage/runtime.h \
-    include/selvage/status.h
+    include/selvage/status.h \
+    include/selvage/walls.h

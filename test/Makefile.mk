@@ -1,7 +1,7 @@
-EXTRA_DIST += test/images.sh test/launcher.sh test/programs.sh test/run test/tally.sh
+EXTRA_DIST += test/launcher.sh test/programs.sh test/run test/tally.sh
 
 if HAVE_CHECK
-check_PROGRAMS = test/selvage-test test/selvage-lifetime test/selvage-serial test/selvage-slab test/selvage-check-crashing
+check_PROGRAMS = test/selvage-test test/selvage-lifetime test/selvage-serial test/selvage-check-crashing
 TEST_CFLAGS = -std=c17 -Wall $(NO_MPI_WARNINGS) $(OPENMP_CFLAGS)
 
 test_selvage_test_SOURCES = \
@@ -28,7 +28,7 @@ test_selvage_test_SOURCES = \
     test/stats.c \
     test/thread.c \
     test/wire.c
-test_selvage_test_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/lib
+test_selvage_test_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/lib -I$(srcdir)/test
 test_selvage_test_CFLAGS = $(TEST_CFLAGS) $(CHECK_CFLAGS)
 test_selvage_test_LDFLAGS = \
     -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc \
@@ -45,24 +45,8 @@ test_selvage_lifetime_SOURCES = test/lifetime.c test/expect.h
 test_selvage_lifetime_LDADD = libselvage.la
 test_selvage_serial_SOURCES = test/serial.c test/expect.h
 test_selvage_serial_LDADD = libselvage.la
-test_selvage_slab_SOURCES = test/slab.c
-test_selvage_slab_LDADD = -lm
 test_selvage_check_crashing_SOURCES = $(bench_selvage_check_SOURCES) test/crashing_mpi.c
 test_selvage_check_crashing_LDADD = $(BENCH_LIBS)
-
-if HAVE_TIFF
-check_PROGRAMS += test/selvage-stack
-test_selvage_stack_SOURCES = test/stack.c
-test_selvage_stack_CFLAGS = $(TEST_CFLAGS) $(TIFF_CFLAGS)
-test_selvage_stack_LDADD = $(TIFF_LIBS)
-endif
-
-if HAVE_FORTRAN
-check_PROGRAMS += test/selvage-fortran
-test_selvage_fortran_SOURCES = test/fortran.f90
-test_selvage_fortran_LDADD = libselvage_fortran.la libselvage.la
-test/fortran.$(OBJEXT): fortran/selvage.lo
-endif
 
 .PHONY: test-programs
 test-programs: $(check_PROGRAMS) $(PROGRAMS)

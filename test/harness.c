@@ -9,7 +9,7 @@ typedef struct test {
     unsigned needed;
 } test;
 
-static test tests[256];
+static test tests[1024];
 static int ntests;
 static const test *current;
 

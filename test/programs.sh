@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The programs, run as users run them. test/run includes this.
 # shellcheck disable=SC2154
-diffuse=examples/selvage-diffuse
+diffuse=$(find examples programs -maxdepth 1 -name selvage-diffuse 2>/dev/null | tail -n 1)
 
 # says PATTERN COMMAND...: the command succeeds and prints the pattern.
 says() {
@@ -30,33 +30,6 @@ results_do_not_depend_on_ranks_or_transport() {
     grep -q checksum "$results" && [ "$(sort -u "$results" | wc -l)" = 1 ]
 }
 
-the_thread_and_graphs_change_no_result() {
-    local run=("$diffuse" --size "24,20,17" --species 2 --steps 31) expected
-    expected=$(on 2 "${run[@]}" --no-graphs | grep checksum) &&
-        SELVAGE_TRANSPORT=peer says "$expected" on 2 "${run[@]}" &&
-        SELVAGE_TRANSPORT=peer,staged SELVAGE_TEST_NODE_SIZE=2 SELVAGE_PROGRESS_THREAD=1 says "$expected" on 3 "${run[@]}"
-}
-
-each_species_matches_the_analytic_slab() {
-    local diffusivities=0.05,0.08,0.1,0.125,0.15,0.2,0.25,0.3
-    bytes $((64 * 3 * 2)) 1 >"$scratch/slab.raw"
-    on 3 $diffuse --image "$scratch/slab.raw" --size 64,3,2 --diffusivity $diffusivities --steps 1500 \
-        --output "$scratch/slab.vti" || return
-    # shellcheck disable=SC2086
-    test/selvage-slab "$scratch/slab.vti" 1500 ${diffusivities//,/ }
-}
-
-# One layer of pores in four: straight channels, whose formation factor is one over the porosity.
-channels_have_the_formation_factor_four() {
-    { bytes 144 0 && bytes 432 377; } >"$scratch/channels.raw"
-    for axis in x y; do
-        says '^formation factor: 4.000' \
-            on 2 $diffuse --image "$scratch/channels.raw" --size 12,12,4 --pore 0 --axis $axis --steady || return
-    done
-    refuses 'do not connect the two ends along z' \
-        on 2 $diffuse --image "$scratch/channels.raw" --size 12,12,4 --pore 0 --axis z --steady
-}
-
 # The examples check themselves, and fail if they are wrong.
 on_any_ranks() {
     for ranks in 1 2 3 8; do
@@ -71,21 +44,9 @@ selvage_check_passes_and_names_the_transport() {
 
 check_programs_on_backend() {
     local on_backend="$SELVAGE_BACKEND,"
-    spawn "$on_backend selvage-diffuse is the same on any ranks" \
-        results_do_not_depend_on_ranks_or_transport $diffuse --size 24,20,17 --species 3 --steps 40
-    spawn "$on_backend selvage-diffuse --steady is the same on any ranks" \
-        results_do_not_depend_on_ranks_or_transport $diffuse --size 20,20,20 --axis y --steady
-    spawn "$on_backend selvage-diffuse is the same with the thread and with graphs" the_thread_and_graphs_change_no_result
-    spawn "$on_backend selvage-diffuse matches the slab" each_species_matches_the_analytic_slab
-    spawn "$on_backend selvage-diffuse solves channels" channels_have_the_formation_factor_four
     spawn "$on_backend selvage-tracers" on_any_ranks '^mean drift: [1-9]' examples/selvage-tracers
     spawn "$on_backend selvage-schwarz" on_any_ranks '^messages in block solves: 0$' examples/selvage-schwarz
     spawn "$on_backend selvage-mesh" on_any_ranks '^species: 7, iterations' examples/selvage-mesh --size 12
-    if [ -x test/selvage-fortran ]; then
-        spawn "$on_backend Fortran, ranks: 1" on 1 test/selvage-fortran
-        spawn "$on_backend Fortran, ranks: 4" on 4 test/selvage-fortran
-        spawn "$on_backend selvage-heat" says '^largest error' on 3 examples/selvage-heat
-    fi
     spawn "$on_backend selvage-check" selvage_check_passes_and_names_the_transport
     spawn "$on_backend selvage-bench" says '^D3Q7,8,2,f32,0.500,2,' \
         on 2 bench/selvage-bench --lattice D3Q7 --size 8 --fields 2 --type f32,f64-as-f32 --porosity 0.5,1 --seconds 0.001 --csv
@@ -95,18 +56,6 @@ check_programs_on_backend() {
         on 3 bench/selvage-bench --mode particles --count 1e3 --seconds 0.001 --csv
     spawn "$on_backend selvage-bench --mode step" says '^8,2,f32,2,' \
         on 2 bench/selvage-bench --mode step --size 8 --fields 2 --type f64,f64-as-f32 --seconds 0.001 --csv
-}
-
-bad_input_is_named_once() {
-    local image=$scratch/image.raw
-    bytes 1000 1 >"$image"
-    refuses 'has 1000 bytes, but --size 10,10,11 needs 1100' on 2 $diffuse --image "$image" --size 10,10,11 &&
-        refuses 'cannot open .*No such file' on 2 $diffuse --image "$image.gz" --size 10,10,10 &&
-        refuses 'needs --size' on 2 $diffuse --image "$image" &&
-        refuses 'the choices are x, y, z' on 2 $diffuse --axis w &&
-        refuses '2 values for 3 species' on 2 $diffuse --species 3 --diffusivity 0.1,0.2 &&
-        refuses 'cannot .* /no/such/folder' on 2 $diffuse --size 24,24,24 --output /no/such/folder/a.vti &&
-        SELVAGE_BACKEND=cuda refuses 'cuda.*host' on 2 $diffuse
 }
 
 a_crash_in_mpi_is_explained() {
@@ -166,7 +115,6 @@ check_programs() {
         on 2 bench/selvage-compare --case mesh-1k --quick --csv
     spawn "--help, --version and a bad option" each_program_speaks_once
     spawn "every option is in its man page" every_option_is_in_its_man_page
-    spawn "bad input is named, once" bad_input_is_named_once
     spawn "selvage-check explains a crash in MPI" a_crash_in_mpi_is_explained
     spawn "a killed job leaves no shared memory" the_peer_transport_shares_memory_that_has_no_name
     spawn "SELVAGE_STATS" statistics_are_printed_at_the_end

@@ -201,7 +201,7 @@ static slv_status learn_sizes(delivery *trip, int64_t own, int64_t *room)
 static slv_status share_out(const delivery *trip, int *room)
 {
     const slvi_comm *comm = &trip->context->comm;
-    const slvi_message *items = trip->in.items, *own = trip->out.items;
+    const slvi_message *messages = trip->in.items, *own = trip->out.items;
     if (own->bytes > 0)
         memcpy(messages[comm->rank].data, own->data, (size_t)own->bytes);
     if (comm->size == 1 || trip->landing.bytes == 0)

@@ -86,3 +86,57 @@ check_images() {
         echo "skipped TIFF stacks: built without libtiff"
     fi
 }
+
+the_thread_and_graphs_change_no_result() {
+    local run=("$diffuse" --size "24,20,17" --species 2 --steps 31) expected
+    expected=$(on 2 "${run[@]}" --no-graphs | grep checksum) &&
+        SELVAGE_TRANSPORT=peer says "$expected" on 2 "${run[@]}" &&
+        SELVAGE_TRANSPORT=peer,staged SELVAGE_TEST_NODE_SIZE=2 SELVAGE_PROGRESS_THREAD=1 says "$expected" on 3 "${run[@]}"
+}
+
+each_species_matches_the_analytic_slab() {
+    local diffusivities=0.05,0.08,0.1,0.125,0.15,0.2,0.25,0.3
+    bytes $((64 * 3 * 2)) 1 >"$scratch/slab.raw"
+    on 3 $diffuse --image "$scratch/slab.raw" --size 64,3,2 --diffusivity $diffusivities --steps 1500 \
+        --output "$scratch/slab.vti" || return
+    # shellcheck disable=SC2086
+    test/selvage-slab "$scratch/slab.vti" 1500 ${diffusivities//,/ }
+}
+
+# One layer of pores in four: straight channels, whose formation factor is one over the porosity.
+channels_have_the_formation_factor_four() {
+    { bytes 144 0 && bytes 432 377; } >"$scratch/channels.raw"
+    for axis in x y; do
+        says '^formation factor: 4.000' \
+            on 2 $diffuse --image "$scratch/channels.raw" --size 12,12,4 --pore 0 --axis $axis --steady || return
+    done
+    refuses 'do not connect the two ends along z' \
+        on 2 $diffuse --image "$scratch/channels.raw" --size 12,12,4 --pore 0 --axis z --steady
+}
+
+bad_input_is_named_once() {
+    local image=$scratch/image.raw
+    bytes 1000 1 >"$image"
+    refuses 'has 1000 bytes, but --size 10,10,11 needs 1100' on 2 $diffuse --image "$image" --size 10,10,11 &&
+        refuses 'cannot open .*No such file' on 2 $diffuse --image "$image.gz" --size 10,10,10 &&
+        refuses 'needs --size' on 2 $diffuse --image "$image" &&
+        refuses 'the choices are x, y, z' on 2 $diffuse --axis w &&
+        refuses '2 values for 3 species' on 2 $diffuse --species 3 --diffusivity 0.1,0.2 &&
+        refuses 'cannot .* /no/such/folder' on 2 $diffuse --size 24,24,24 --output /no/such/folder/a.vti &&
+        SELVAGE_BACKEND=cuda refuses 'cuda.*host' on 2 $diffuse
+}
+
+for backend in $BACKENDS; do
+    export SELVAGE_BACKEND=$backend
+    on_backend="$backend,"
+    spawn "$on_backend selvage-diffuse is the same on any ranks" \
+        results_do_not_depend_on_ranks_or_transport $diffuse --size 24,20,17 --species 3 --steps 40
+    spawn "$on_backend selvage-diffuse --steady is the same on any ranks" \
+        results_do_not_depend_on_ranks_or_transport $diffuse --size 20,20,20 --axis y --steady
+    spawn "$on_backend selvage-diffuse is the same with the thread and with graphs" the_thread_and_graphs_change_no_result
+    spawn "$on_backend selvage-diffuse matches the slab" each_species_matches_the_analytic_slab
+    spawn "$on_backend selvage-diffuse solves channels" channels_have_the_formation_factor_four
+done
+export SELVAGE_BACKEND=host
+spawn "bad input is named, once" bad_input_is_named_once
+check_images

@@ -1,0 +1,3 @@
+#ifndef SELVAGE_DOMAIN_H
+#define SELVAGE_DOMAIN_H
+#endif

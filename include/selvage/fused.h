@@ -1,0 +1,3 @@
+#ifndef SELVAGE_FUSED_H
+#define SELVAGE_FUSED_H
+#endif

@@ -1,0 +1,3 @@
+#ifndef SELVAGE_NPY_H
+#define SELVAGE_NPY_H
+#endif

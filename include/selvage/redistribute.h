@@ -1,0 +1,3 @@
+#ifndef SELVAGE_REDISTRIBUTE_H
+#define SELVAGE_REDISTRIBUTE_H
+#endif

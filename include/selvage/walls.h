@@ -1,0 +1,3 @@
+#ifndef SELVAGE_WALLS_H
+#define SELVAGE_WALLS_H
+#endif

@@ -1,0 +1,14 @@
+EXTRA_DIST += test/diffuse/checks.sh
+
+if HAVE_CHECK
+check_PROGRAMS += test/selvage-slab
+test_selvage_slab_SOURCES = test/diffuse/slab.c
+test_selvage_slab_LDADD = -lm
+
+if HAVE_TIFF
+check_PROGRAMS += test/selvage-stack
+test_selvage_stack_SOURCES = test/diffuse/stack.c
+test_selvage_stack_CFLAGS = $(TEST_CFLAGS) $(TIFF_CFLAGS)
+test_selvage_stack_LDADD = $(TIFF_LIBS)
+endif
+endif
