@@ -2,39 +2,6 @@ noinst_LTLIBRARIES += examples/libcli.la
 examples_libcli_la_SOURCES = examples/cli/cli.c examples/cli/cli.h examples/cli/each.h
 PROGRAM_LIBS = examples/libcli.la libselvage.la -lm
 
-noinst_LTLIBRARIES += examples/libsolver.la
-examples_libsolver_la_SOURCES = \
-    examples/diffuse/rock.c \
-    examples/diffuse/rock.h \
-    examples/diffuse/solver.c \
-    examples/diffuse/solver.h \
-    examples/diffuse/step.h \
-    examples/diffuse/step_cpu.c
-examples_libsolver_la_LIBADD = $(HIP_LIBS)
-if HAVE_HIP
-examples_libsolver_la_SOURCES += examples/diffuse/step_gpu.hip
-AM_CPPFLAGS += -DWITH_HIP
-endif
-examples/diffuse/step_gpu.lo: examples/diffuse/step.h $(pkginclude_HEADERS)
-
-bin_PROGRAMS += examples/selvage-diffuse
-examples_selvage_diffuse_SOURCES = \
-    examples/diffuse/image.c \
-    examples/diffuse/image.h \
-    examples/diffuse/load.c \
-    examples/diffuse/load.h \
-    examples/diffuse/main.c \
-    examples/diffuse/output.c \
-    examples/diffuse/percolate.c \
-    examples/diffuse/steady.c
-examples_selvage_diffuse_LDADD = examples/libsolver.la $(PROGRAM_LIBS) $(TIFF_LIBS)
-examples_selvage_diffuse_CPPFLAGS = $(AM_CPPFLAGS) $(TIFF_CFLAGS)
-if HAVE_TIFF
-examples_selvage_diffuse_SOURCES += examples/diffuse/tiff.c
-else
-examples_selvage_diffuse_SOURCES += examples/diffuse/no_tiff.c
-endif
-
 noinst_PROGRAMS += examples/selvage-adopt
 examples_selvage_adopt_SOURCES = examples/adopt/legacy.c examples/adopt/legacy.h examples/adopt/main.c
 examples_selvage_adopt_LDADD = $(PROGRAM_LIBS)
@@ -55,6 +22,7 @@ examples/heat/heat.$(OBJEXT): fortran/selvage.lo
 endif
 
 if HAVE_HIP
+AM_CPPFLAGS += -DWITH_HIP
 EXAMPLE_KERNELS = examples/libkernels.la
 noinst_LTLIBRARIES += examples/libkernels.la
 examples_libkernels_la_SOURCES = examples/mesh/kernels.hip examples/schwarz/kernels.hip examples/tracers/kernels.hip
