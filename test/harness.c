@@ -1,4 +1,5 @@
-/* selvage-test [FILE-OR-TEST]...: runs every test, or those named, as in `selvage-test order timeouts`. */
+/* selvage-test [FILE-OR-TEST]...: runs every test, or those named, as in `selvage-test order wire`.
+ * With VERBOSE set, it prints each test's time, or why it was skipped. */
 #include "harness.h"
 
 #include <time.h>
@@ -12,6 +13,7 @@ typedef struct test {
 static test tests[1024];
 static int ntests;
 static const test *current;
+const char *skip_reason;
 
 int rank, nranks;
 slv_context *context;
@@ -160,7 +162,6 @@ static void run(const test *one)
     suite_add_tcase(suite, group);
     SRunner *runner = srunner_create(suite);
     srunner_set_fork_status(runner, CK_NOFORK);
-    double start = MPI_Wtime();
     srunner_run_all(runner, CK_SILENT);
     if (srunner_ntests_failed(runner) > 0) {
         TestResult *result = srunner_failures(runner)[0];
@@ -169,20 +170,79 @@ static void run(const test *one)
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
     }
     srunner_free(runner);
-    cli_barrier();
-    if (getenv("VERBOSE"))
+}
+
+/* Says which of a test's needs this job does not meet, or returns NULL. */
+static const char *unmet_need(unsigned needed)
+{
+    if (needed & PEERS && nranks < 2)
+        return "it needs two ranks";
+    if (needed & STRICT && !backend_is("strict"))
+        return "it needs the strict backend";
+    if (needed & GPU && !backend_is("hip"))
+        return "it needs the hip backend";
+    if (needed & GRAPHS && backend_is("host"))
+        return "it needs a backend that has graphs";
+    return NULL;
+}
+
+/* Returns true if the test passed, and false if any rank skipped it. */
+static bool run_or_skip(const test *one)
+{
+    const double start = MPI_Wtime();
+    skip_reason = unmet_need(one->needed);
+    if (!skip_reason)
+        run(one);
+    int skipped = skip_reason != NULL;
+    cli_reduce(&skipped, 1, MPI_INT, MPI_MAX);
+    if (getenv("VERBOSE") && skipped)
+        cli_print("skipped %s (%s)\n", one->name, skip_reason ? skip_reason : "by another rank");
+    else if (getenv("VERBOSE"))
         cli_print("ok %s (%.2f s)\n", one->name, MPI_Wtime() - start);
+    return !skipped;
+}
+
+static bool is_in_file(const test *one, const char *stem)
+{
+    const size_t length = strlen(stem);
+    return strncmp(one->file, stem, length) == 0 && one->file[length] == '.';
+}
+
+static bool is_selected_by(const test *one, const char *name)
+{
+    return strcmp(one->name, name) == 0 || (is_in_file(one, name) && !(one->needed & BY_NAME));
 }
 
 static bool is_selected(const test *one, int argc, char **argv)
 {
     bool selected = argc == 1 && !(one->needed & BY_NAME);
-    for (int i = 1; i < argc; i++) {
-        size_t length = strlen(argv[i]);
-        bool in_file = strncmp(one->file, argv[i], length) == 0 && one->file[length] == '.';
-        selected = selected || strcmp(one->name, argv[i]) == 0 || (in_file && !(one->needed & BY_NAME));
-    }
+    for (int i = 1; i < argc; i++)
+        selected = selected || is_selected_by(one, argv[i]);
     return selected;
+}
+
+/* Returns the first argument that selects no test, or NULL. */
+static const char *unknown_name(int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++) {
+        bool known = false;
+        for (const test *one = tests; one < tests + ntests; one++)
+            known = known || is_selected_by(one, argv[i]);
+        if (!known)
+            return argv[i];
+    }
+    return NULL;
+}
+
+static void run_selected(int argc, char **argv)
+{
+    int selected = 0, passed = 0;
+    for (const test *one = tests; one < tests + ntests; one++)
+        if (is_selected(one, argc, argv)) {
+            selected++;
+            passed += run_or_skip(one);
+        }
+    cli_print("%d tests passed, %d skipped\n", passed, selected - passed);
 }
 
 int main(int argc, char **argv)
@@ -193,15 +253,11 @@ int main(int argc, char **argv)
     nranks = cli_nranks();
     setenv("SELVAGE_BACKEND", "host", 0);
     setenv("SELVAGE_TIMEOUT", "60", 0);
-    unsigned available = BY_NAME | (nranks > 1 ? PEERS : 0) | (backend_is("strict") ? STRICT : 0) |
-                         (backend_is("hip") ? GPU : 0) | (backend_is("host") ? 0 : GRAPHS);
-    int passed = 0;
-    for (const test *one = tests; one < tests + ntests; one++)
-        if (is_selected(one, argc, argv) && !(one->needed & ~available)) {
-            run(one);
-            passed++;
-        }
-    cli_print("%d tests passed\n", passed);
+    const char *unknown = unknown_name(argc, argv);
+    if (!unknown)
+        run_selected(argc, argv);
+    else if (rank == 0)
+        fprintf(stderr, "selvage-test: no test, and no file of tests, is named '%s'\n", unknown);
     MPI_Finalize();
-    return passed > 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    return unknown ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -19,7 +19,7 @@ extern slv_context *context;
 extern slv_device *device;
 extern slv_stream *stream;
 
-/* Those that work here, ended by NULL. */
+/* The names of the transports that work between all the ranks of this job, ended by NULL. */
 extern const char *transports[];
 #define FOR_EACH_TRANSPORT(name) for (const char **next_ = transports, *name; (name = *next_); next_++)
 
@@ -31,7 +31,9 @@ typedef enum needs { ANYWHERE = 0, PEERS = 1, STRICT = 2, GPU = 4, BY_NAME = 8, 
 
 void register_test(const char *file, const char *name, void (*body)(void), unsigned needed);
 
-/* PEERS needs two ranks. BY_NAME is run only when named on the command line. */
+/* Defines a test. It counts as skipped where the job lacks what it needs: two ranks (PEERS), a certain
+ * backend (STRICT, GPU) or any that has graphs (GRAPHS). A BY_NAME test runs only if the command line names
+ * it. */
 #define TEST(name, needed) \
     static void name(void); \
     __attribute__((constructor)) static void register_##name(void) \
@@ -39,6 +41,15 @@ void register_test(const char *file, const char *name, void (*body)(void), unsig
         register_test(__FILE__, #name, name, needed); \
     } \
     static void name(void)
+
+/* Leaves a test that cannot go on here, so that it counts as skipped. A test never leaves by a bare `return`,
+ * which would count as a pass. Free what the test holds first. */
+extern const char *skip_reason;
+#define SKIP(reason) \
+    do { \
+        skip_reason = (reason); \
+        return; \
+    } while (0)
 
 /* Check's own assertions write to a file even when they pass, which is too slow for loops. */
 #define REQUIRE(condition, ...) \
@@ -73,7 +84,7 @@ void copy_now(void *to, const void *from, size_t bytes);
 slv_plan *plan_on(const char *transport, slv_pattern *pattern, slv_type type, int64_t nfields);
 
 void pause_for(int microseconds);
-/* Stands for a slow kernel. */
+/* Keeps the stream busy for a while, as a slow kernel would. */
 void delay_stream(slv_stream *delayed, int microseconds);
 
 uint64_t scramble(uint64_t seed, int64_t value);

@@ -1,7 +1,21 @@
 #include "ring.h"
 
-/* The first and the last element of each side's ghosts. */
-enum { SAMPLES = 4 };
+/* The log holds the ghosts of as many steps as fit in this many bytes, and always those of one. */
+enum { LOG_BYTES = 1 << 20 };
+
+/* What the comparison of one step's ghosts on one side found. */
+struct ring_result {
+    bool correct;
+    int64_t element; /* The first one that is wrong. */
+    uint64_t found;
+};
+
+typedef struct comparison {
+    const uint64_t *ghosts;
+    int64_t count;
+    uint64_t expected;
+    ring_result *result;
+} comparison;
 
 static int peer_at(ring_shape shape, int side)
 {
@@ -53,7 +67,11 @@ ring ring_open(const char *transport, ring_shape shape, int64_t n, int steps)
     ring loop = {.shape = shape, .n = n, .pattern = ring_pattern(shape, n), .steps = steps, .salt = rings++};
     loop.plan = plan_on(transport, loop.pattern, SLV_U64, 1);
     loop.field = allocate(SLV_MEMORY_DEVICE, 4 * (size_t)n * sizeof(uint64_t));
-    loop.log = allocate(SLV_MEMORY_PINNED, (size_t)steps * SAMPLES * sizeof(uint64_t));
+    const size_t step_bytes = 2 * (size_t)n * sizeof(uint64_t);
+    const int room = (int)(LOG_BYTES / step_bytes) + 1;
+    loop.log_steps = steps < room ? steps : room;
+    loop.log = allocate(SLV_MEMORY_PINNED, (size_t)loop.log_steps * step_bytes);
+    loop.results = zeros(2 * (int64_t)steps, sizeof *loop.results);
     return loop;
 }
 
@@ -69,11 +87,48 @@ void ring_stamp(const ring *loop, int step, slv_stream *queue)
                       (size_t)loop->n * sizeof(uint64_t), queue));
 }
 
+static uint64_t *logged_ghosts(const ring *loop, int step, int side)
+{
+    return loop->log + (step % loop->log_steps * 2 + side) * loop->n;
+}
+
+static comparison comparison_for(const ring *loop, int step, int side)
+{
+    const unsigned stamp = (unsigned)stamp_of(loop, peer_at(loop->shape, side), 1 - side, step);
+    return (comparison){logged_ghosts(loop, step, side), loop->n, UINT64_C(0x0101010101010101) * stamp,
+                        &loop->results[2 * step + side]};
+}
+
+static void compare(const void *arguments)
+{
+    const comparison *work = arguments;
+    const uint64_t *ghosts = work->ghosts;
+    /* An array that equals itself shifted by one element holds one value throughout. */
+    work->result->correct = ghosts[0] == work->expected &&
+                            memcmp(ghosts, ghosts + 1, (size_t)(work->count - 1) * sizeof *ghosts) == 0;
+    if (work->result->correct)
+        return;
+    while (*ghosts == work->expected)
+        ghosts++;
+    *work->result = (ring_result){false, ghosts - work->ghosts, *ghosts};
+}
+
+/* A step whose place in the log a later step will take is compared on the stream, before that happens. */
+static bool is_compared_on_stream(const ring *loop, int step)
+{
+    return step + loop->log_steps < loop->steps;
+}
+
 void ring_log(const ring *loop, int step, slv_stream *queue)
 {
-    for (int sample = 0; sample < SAMPLES; sample++) {
-        int64_t offset = first_ghost(loop->shape, loop->n, sample / 2) + sample % 2 * (loop->n - 1);
-        OK(slv_memcpy(&loop->log[step * SAMPLES + sample], loop->field + offset, sizeof(uint64_t), queue));
+    for (int side = 0; side < 2; side++) {
+        if (!receives(loop->shape, side))
+            continue;
+        OK(slv_memcpy(logged_ghosts(loop, step, side), loop->field + first_ghost(loop->shape, loop->n, side),
+                      (size_t)loop->n * sizeof(uint64_t), queue));
+        const comparison work = comparison_for(loop, step, side);
+        if (is_compared_on_stream(loop, step))
+            OK(slv_launch_host(compare, &work, sizeof work, queue));
     }
 }
 
@@ -98,13 +153,17 @@ slv_graph *ring_capture(const ring *loop)
 void ring_close(ring *loop)
 {
     OK(slv_stream_sync(stream));
-    for (int i = 0; i < loop->steps * SAMPLES; i++) {
-        const int step = i / SAMPLES, side = i % SAMPLES / 2;
-        uint64_t expected = UINT64_C(0x0101010101010101) *
-                            (unsigned)stamp_of(loop, peer_at(loop->shape, side), 1 - side, step);
-        REQUIRE(!receives(loop->shape, side) || loop->log[i] == expected,
-                "step %d, side %d: got %016" PRIx64 ", not %016" PRIx64, step, side, loop->log[i], expected);
-    }
+    for (int step = 0; step < loop->steps; step++)
+        for (int side = 0; side < 2; side++) {
+            if (!receives(loop->shape, side))
+                continue;
+            const comparison work = comparison_for(loop, step, side);
+            if (!is_compared_on_stream(loop, step))
+                compare(&work);
+            REQUIRE(work.result->correct,
+                    "step %d, side %d, element %" PRId64 ": got %016" PRIx64 ", not %016" PRIx64, step, side,
+                    work.result->element, work.result->found, work.expected);
+        }
     ring_discard(loop);
 }
 
@@ -112,6 +171,7 @@ void ring_discard(ring *loop)
 {
     OK(slv_stream_sync(stream));
     OK(slv_plan_destroy(loop->plan));
+    free(loop->results);
     OK(slv_free(device, loop->log));
     OK(slv_free(device, loop->field));
     slv_pattern_destroy(loop->pattern);

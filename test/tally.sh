@@ -15,20 +15,35 @@ on() {
     TMPDIR=$scratch timeout -k 5 "${TEST_SECONDS:-240}" ${MPIEXEC:-mpiexec} -n "$@" </dev/null
 }
 
+# skip REASON: ends a check that cannot run here, so that it counts as skipped.
+skip() {
+    echo "$1"
+    exit 77
+}
+
 # check NAME COMMAND...
-# Shows the command's output only if it fails. It counts as one test, unless it reports more.
+# Shows the command's output only if it fails. It counts as one test, unless it prints a line such as
+# "12 tests passed" or "12 tests passed, 3 skipped". A command that ends with status 77 counts as skipped.
 check() {
-    local name=$1 start=$SECONDS count
+    local name=$1 start=$SECONDS status=0 passed skipped
     shift
-    if ("$@") >"$scratch/log" 2>&1; then
-        count=$(sed -n 's/^\([0-9]*\) tests passed$/\1/p' "$scratch/log" | tail -n 1)
-        echo "${count:-1} 0" >>"$tally"
-        echo "ok      $name (${count:+$count tests, }$((SECONDS - start)) s)"
-    else
-        echo "0 1" >>"$tally"
+    ("$@") >"$scratch/log" 2>&1 || status=$?
+    case $status in
+    0)
+        read -r passed skipped < <(sed -En 's/^([0-9]+) tests passed(, ([0-9]+) skipped)?$/\1 \3/p' "$scratch/log" | tail -n 1)
+        echo "${passed:-1} 0 ${skipped:-0}" >>"$tally"
+        echo "ok      $name (${passed:+$passed passed, ${skipped:-0} skipped, }$((SECONDS - start)) s)"
+        ;;
+    77)
+        echo "0 0 1" >>"$tally"
+        echo "skipped $name ($(tail -n 1 "$scratch/log"))"
+        ;;
+    *)
+        echo "0 1 0" >>"$tally"
         printf 'FAILED  %s\n%s\n' "$name" "$(tail -n 40 "$scratch/log" | sed 's/^/    /')"
         return 1
-    fi
+        ;;
+    esac
 }
 
 # The same in the background, with a scratch folder of its own, once fewer than TEST_JOBS others are running.
@@ -42,9 +57,10 @@ spawn() {
     scratch=$scratch/$started check "$@" &
 }
 
-# Prints the closing line, and fails if any check did.
+# Prints the closing line. It fails if any check failed or never reported, or if none passed.
 conclude() {
     wait
-    awk -v started=$started '{ passed += $1; failed += $2 }
-        END { print passed + 0 " passed, " failed + 0 " failed"; exit failed || !passed || NR < started }' "$tally"
+    awk -v started=$started '{ passed += $1; failed += $2; skipped += $3 }
+        END { printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped
+              exit failed || !passed || NR < started }' "$tally"
 }

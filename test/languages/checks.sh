@@ -1,12 +1,38 @@
 # shellcheck shell=bash
-# Fortran and C++. test/run includes this.
+# Fortran and C++, and the test harness itself. test/run includes this.
+# shellcheck disable=SC2154
+
+# if_built PROGRAM COMMAND...: runs the command, or skips it if configure found no compiler for the program.
+if_built() {
+    [ -x "$1" ] || skip "$1 was not built"
+    "${@:2}"
+}
+
 for backend in $BACKENDS; do
     export SELVAGE_BACKEND=$backend
-    on_backend="$backend,"
-    if [ -x test/selvage-fortran ]; then
-        spawn "$on_backend Fortran, ranks: 1" on 1 test/selvage-fortran
-        spawn "$on_backend Fortran, ranks: 4" on 4 test/selvage-fortran
-        spawn "$on_backend selvage-heat" says '^largest error' on 3 examples/selvage-heat
-    fi
+    spawn "$backend, Fortran, ranks: 1" if_built test/selvage-fortran on 1 test/selvage-fortran
+    spawn "$backend, Fortran, ranks: 4" if_built test/selvage-fortran on 4 test/selvage-fortran
+    spawn "$backend, selvage-heat" if_built examples/selvage-heat says '^largest error' on 3 examples/selvage-heat
 done
 export SELVAGE_BACKEND=host
+
+# A bare `return` in the body of a TEST would count as a pass, where SKIP counts as a skip.
+no_test_returns_early() {
+    find "$tests" -name '*.c' -exec awk '/^TEST\(/ { inside = 1 } /^}/ { inside = 0 }
+        inside && /(^|[ ;])return;/ { print FILENAME ":" FNR ": use SKIP(reason)"; found = 1 } END { exit found }' {} +
+}
+
+skips_are_counted_apart() {
+    (
+        # shellcheck source=/dev/null
+        . "$tests/tally.sh"
+        check "two ranks are needed" on 1 test/selvage-test a_sender_never_laps_a_slow_receiver
+        check "a script skips" skip "it lacks something"
+        check "a script passes" true
+        conclude
+    ) | tee "$scratch/said" && grep -qx '1 passed, 0 failed, 2 skipped' "$scratch/said"
+}
+
+spawn "no test returns early" no_test_returns_early
+spawn "skipped tests are counted apart" skips_are_counted_apart
+spawn "an unknown test name is an error" refuses "is named 'ordre'" on 1 test/selvage-test order ordre
