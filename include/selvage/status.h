@@ -37,7 +37,8 @@ typedef enum slv_status {
     SLV_ERR_DEVICE,      /**< HIP or the operating system failed. */
     SLV_ERR_MPI,         /**< MPI failed. */
     SLV_ERR_TIMEOUT,     /**< A peer did not answer in time. */
-    SLV_ERR_CORRUPT      /**< Verification found a wrong value. */
+    SLV_ERR_CORRUPT,     /**< Verification found a wrong value. */
+    SLV_ERR_FILE         /**< A file cannot be read or written, or does not hold what it should. */
 } slv_status;
 
 /** The enumerator's name, such as "SLV_ERR_TIMEOUT". */

@@ -48,7 +48,7 @@ const char *slv_status_name(slv_status status)
         NAME(SLV_OK),          NAME(SLV_ERR_ARGUMENT),    NAME(SLV_ERR_MISMATCH),
         NAME(SLV_ERR_STATE),   NAME(SLV_ERR_UNSUPPORTED), NAME(SLV_ERR_LIMIT),
         NAME(SLV_ERR_MEMORY),  NAME(SLV_ERR_DEVICE),      NAME(SLV_ERR_MPI),
-        NAME(SLV_ERR_TIMEOUT), NAME(SLV_ERR_CORRUPT),
+        NAME(SLV_ERR_TIMEOUT), NAME(SLV_ERR_CORRUPT),     NAME(SLV_ERR_FILE),
     };
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "an unknown status";
 }

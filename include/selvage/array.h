@@ -1,0 +1,82 @@
+/** @file
+ * An array describes fields on a grid or a domain: their type, their number, and where each rank keeps its
+ * owned cells. It holds no values. It is what reductions, redistribution (redistribute.h) and files (npy.h)
+ * work on, and none of them touches a ghost, a solid or padding.
+ *
+ * The fields may be in memory of any kind. Unless they are in ordinary host memory, a call follows the work
+ * on its stream, of which NULL is the default one.
+ */
+#ifndef SELVAGE_ARRAY_H
+#define SELVAGE_ARRAY_H
+
+#include <selvage/domain.h>
+#include <selvage/fields.h>
+
+SLV_BEGIN_DECLS
+
+typedef struct slv_array slv_array;
+
+/** The same on every rank, but for the layout. */
+typedef struct slv_array_spec {
+    size_t size;
+    slv_grid *grid;     /**< Either a grid... */
+    slv_domain *domain; /**< ...or a domain. */
+    slv_type type;
+    int64_t nfields; /**< Such as the number of species: 1 to 2^16. */
+    int components;  /**< Values per cell in each field; 1 by default. */
+    /** The order of the axes in a file, whatever the layout. NumPy sees the shape `(nz, ny, nx)` with
+     * SLV_X_FASTEST, and `(nx, ny, nz)` with SLV_X_SLOWEST. */
+    slv_order file_order;
+    slv_layout layout;
+} slv_array_spec;
+
+/** A spec for fields on a grid. */
+static inline slv_array_spec slv_array_spec_on_grid(slv_grid *grid, slv_type type, int64_t nfields)
+{
+    slv_array_spec spec;
+    memset(&spec, 0, sizeof spec);
+    spec.size = sizeof spec;
+    spec.grid = grid;
+    spec.type = type;
+    spec.nfields = nfields;
+    spec.components = 1;
+    return spec;
+}
+
+/** A spec for fields on a domain. */
+static inline slv_array_spec slv_array_spec_on_domain(slv_domain *domain, slv_type type, int64_t nfields)
+{
+    slv_array_spec spec = slv_array_spec_on_grid(NULL, type, nfields);
+    spec.domain = domain;
+    return spec;
+}
+
+typedef struct slv_array_info {
+    slv_type type;
+    int64_t nfields;
+    int components;
+    int64_t extent; /**< Elements in one of this rank's fields, as one array. */
+} slv_array_info;
+
+/** Collective. A sparse layout's map is copied. */
+slv_status slv_array_create(const slv_array_spec *spec, slv_array **array);
+
+/** This rank's sizes, which the array owns. */
+const slv_array_info *slv_array_describe(const slv_array *array);
+
+/** Collective, and blocks. Combines all components of all ranks' owned cells into one number for each field,
+ * as slv_fold() does, with one launch and one allreduce. The type must be SLV_F64 or SLV_F32. `results` is a
+ * host array of `nfields` numbers. */
+slv_status slv_array_fold(slv_array *array, slv_fields x, slv_op op, slv_stream *stream, double *results);
+
+/** The same for the products of each field of `x` with that of `y`. With slv_field() for `y`, such as the
+ * cells' volumes, every field of `x` is multiplied by that one. */
+slv_status slv_array_dot(slv_array *array, slv_fields x, slv_fields y, slv_op op, slv_stream *stream,
+                         double *results);
+
+/** Local. */
+void slv_array_destroy(slv_array *array);
+
+SLV_END_DECLS
+
+#endif
