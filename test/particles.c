@@ -28,7 +28,7 @@ static int64_t count_on(int of_rank, int step)
 }
 
 /* Along the periodic x, some lie many boxes away, and some just below either end. */
-static particle born(int64_t identity)
+static particle particle_for(int64_t identity)
 {
     const double unit = (double)(scramble(5, identity) >> 11) * 0x1p-53;
     const double edges[] = {origin[0] - 1e-12, origin[0] + length[0] - 1e-12, origin[0],
@@ -39,33 +39,33 @@ static particle born(int64_t identity)
 }
 
 /* The same particles, in each of the ways that a caller may keep them. */
-typedef struct crowd {
+typedef struct storage {
     int64_t count;
     bool apart;
     slv_memory kind;
     char *image, *memory; /* Structs, or each attribute's array in turn. The image is on the host. */
     void *arrays[RUNS][ATTRIBUTES];
     slv_run runs[RUNS];
-} crowd;
+} storage;
 
 static size_t bytes_of(int a)
 {
     return (size_t)(slv_type_size(attributes[a].type) * attributes[a].count);
 }
 
-static size_t place_of(const crowd *own, int a, int64_t i)
+static size_t place_of(const storage *own, int a, int64_t i)
 {
     return own->apart ? attributes[a].offset * (size_t)own->count + (size_t)i * bytes_of(a)
                       : attributes[a].offset + (size_t)i * sizeof(particle);
 }
 
-static void populate(crowd *own, int step)
+static void fill_storage(storage *own, int step)
 {
     *own =
-        (crowd){count_on(rank, step), step % 2, .kind = step / 2 % 2 ? SLV_MEMORY_DEVICE : SLV_MEMORY_HOST};
+        (storage){count_on(rank, step), step % 2, .kind = step / 2 % 2 ? SLV_MEMORY_DEVICE : SLV_MEMORY_HOST};
     own->image = zeros(own->count, sizeof(particle));
     for (int64_t i = 0; i < own->count; i++) {
-        const particle one = born((int64_t)rank * MOST + i);
+        const particle one = particle_for((int64_t)rank * MOST + i);
         for (int a = 0; a < ATTRIBUTES; a++)
             memcpy(own->image + place_of(own, a, i), (const char *)&one + attributes[a].offset, bytes_of(a));
     }
@@ -81,7 +81,7 @@ static void populate(crowd *own, int step)
     }
 }
 
-static particle read_back(const crowd *own, int64_t i)
+static particle read_back(const storage *own, int64_t i)
 {
     particle one;
     for (int a = 0; a < ATTRIBUTES; a++)
@@ -89,7 +89,7 @@ static particle read_back(const crowd *own, int64_t i)
     return one;
 }
 
-static void disperse(crowd *own)
+static void free_storage(storage *own)
 {
     release(own->kind, own->memory);
     free(own->image);
@@ -119,7 +119,7 @@ static void move(slv_coupling *coupling, int a, void *values, size_t each, slv_w
 
 static void check_position(const slv_grid *grid, int64_t identity, const float *held)
 {
-    const particle one = born(identity);
+    const particle one = particle_for(identity);
     const double gap = fabs(remainder(held[0] - one.position[0], length[0]));
     REQUIRE(gap < 2e-6 && held[0] >= origin[0] && held[0] < origin[0] + length[0] &&
                 fabs(held[1] - one.position[1]) < 1e-6,
@@ -134,8 +134,8 @@ static void check_position(const slv_grid *grid, int64_t identity, const float *
 
 static void make_round_trip(slv_coupling *coupling, const slv_grid *grid, int step)
 {
-    crowd own;
-    populate(&own, step);
+    storage own;
+    fill_storage(&own, step);
     OK(slv_coupling_gather(coupling, own.runs, RUNS, SET(POSITION) | SET(IDENTITY) | SET(CHARGE), stream));
     int64_t held = slv_coupling_count(coupling), surplus = held - own.count;
     cli_reduce(&surplus, 1, MPI_INT64_T, MPI_SUM);
@@ -149,7 +149,8 @@ static void make_round_trip(slv_coupling *coupling, const slv_grid *grid, int st
     move(coupling, CHARGE, charges, sizeof *charges, SLV_RECV);
     for (int64_t i = 0; i < held; i++) {
         REQUIRE(i == 0 || identities[i] > identities[i - 1], "particle %" PRId64 " is out of order", i);
-        REQUIRE(charges[i] == born(identities[i]).charge, "particle %" PRId64 " has another's charge", i);
+        REQUIRE(charges[i] == particle_for(identities[i]).charge, "particle %" PRId64 " has another's charge",
+                i);
         check_position(grid, identities[i], vectors[i]);
         vectors[i][0] = vectors[i][1] = (float)identities[i];
         charges[i] = -charges[i];
@@ -164,7 +165,7 @@ static void make_round_trip(slv_coupling *coupling, const slv_grid *grid, int st
                             SET(CHARGE) | !adds * SET(FORCE), stream));
     copy_now(own.image, own.memory, (size_t)own.count * sizeof(particle));
     for (int64_t i = 0; i < own.count; i++) {
-        particle expected = born((int64_t)rank * MOST + i), found = read_back(&own, i);
+        particle expected = particle_for((int64_t)rank * MOST + i), found = read_back(&own, i);
         for (int axis = 0; axis < 2; axis++)
             expected.force[axis] = adds * expected.force[axis] + (double)expected.identity;
         expected.charge = -expected.charge;
@@ -173,7 +174,7 @@ static void make_round_trip(slv_coupling *coupling, const slv_grid *grid, int st
         REQUIRE(same, "particle %" PRId64 " came back wrong", i);
     }
     free(hits), free(charges), free(vectors), free(identities);
-    disperse(&own);
+    free_storage(&own);
 }
 
 static slv_grid *make_grid(int variant)
@@ -209,12 +210,12 @@ TEST(particles_go_to_a_root_or_to_their_cells_and_results_come_back, ANYWHERE)
     }
 }
 
-TEST(a_second_trip_allocates_no_device_or_pinned_memory, ANYWHERE)
+TEST(a_second_gather_allocates_no_device_or_pinned_memory, ANYWHERE)
 {
     const slv_coupling_spec spec = spec_for(NULL);
     slv_coupling *coupling;
     OK(slv_coupling_create(context, &spec, &coupling));
-    particle few[] = {born(1), born(2), born(3)};
+    particle few[] = {particle_for(1), particle_for(2), particle_for(3)};
     for (int64_t count = 3; count > 0; count--) {
         const slv_run run = slv_run_of_structs(few, count);
         spy_seen.device_allocations = 0;
@@ -233,7 +234,7 @@ TEST(bad_particles_on_one_rank_are_refused_on_all_and_none_is_changed, ANYWHERE)
         const slv_coupling_spec spec = spec_for(routed ? grid : NULL);
         slv_coupling *coupling;
         OK(slv_coupling_create(context, &spec, &coupling));
-        particle few[] = {born(10), born(11), born(12), born(13)};
+        particle few[] = {particle_for(10), particle_for(11), particle_for(12), particle_for(13)};
         slv_run runs[] = {slv_run_of_structs(few, 1), slv_run_of_structs(few + 1, 3)};
         REFUSED(slv_coupling_scatter(coupling, runs, 2, SET(FORCE), 0, stream), SLV_ERR_STATE,
                 "nothing to scatter");

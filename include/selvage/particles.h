@@ -1,6 +1,7 @@
 /** @file
- * A coupling takes attributes of your particles to device arrays, on one root rank or on the rank whose part
- * of a grid each particle is in, and brings results back to the very particles that they are for.
+ * A coupling gathers attributes of your particles into device arrays, and scatters results back to the same
+ * particles. The rank whose arrays a particle is in *holds* it. That is either one root rank, or the rank
+ * that owns the particle's cell of a grid.
  */
 #ifndef SELVAGE_PARTICLES_H
 #define SELVAGE_PARTICLES_H
@@ -17,34 +18,45 @@ typedef uint64_t slv_attributes;
 #define SLV_MAX_ATTRIBUTES 64
 #define SLV_ATTRIBUTE(index) ((slv_attributes)1 << (index))
 
+/** One member of your particles, such as the position or the charge.
+ *
+ * This struct is closed: it has no `size` and is passed in arrays, so it will never gain a member. A new
+ * property of attributes would come as a further array at the end of slv_coupling_spec. */
 typedef struct slv_attribute {
-    size_t offset; /**< In your struct. */
+    size_t offset; /**< Where it starts in your struct, as `offsetof` gives. */
     slv_type type;
-    int count;     /**< Values of that type, side by side: 3 for a vector. */
+    int count; /**< How many values of that type lie side by side: 3 for a vector. At most 1 MiB in all. */
     slv_type wire; /**< 0, or SLV_F32 to have SLV_F64 values travel, and be held, as floats. */
 } slv_attribute;
 
-/** The same on every rank, but for the offsets and `particle_bytes`. */
+/** Every rank gives the same spec, except that the attributes' offsets and `particle_bytes` may differ. */
 typedef struct slv_coupling_spec {
     size_t size;
     const slv_attribute *attributes;
     int nattributes;
-    /** The attribute that is the position, with a value for each axis; or -1, the default. */
+    /** The index of the attribute that is the position, which has a value for each axis; or -1, the default.
+     */
     int position;
     size_t particle_bytes; /**< The size of your struct; 0 if you only have separate arrays. */
-    double origin[SLV_MAX_DIMS], length[SLV_MAX_DIMS]; /**< The box: needed by a grid and by periodic axes. */
-    /** Positions are held folded into `[origin, origin + length)`, even after rounding. Yours stay as they
-     * are. A grid's periodic axes are folded too. */
+    /** The box that the particles are in. It is needed along periodic axes, and along all if there is a grid.
+     */
+    double origin[SLV_MAX_DIMS], length[SLV_MAX_DIMS];
+    /** Along these axes, and a grid's periodic ones, the held positions are folded into
+     * `[origin, origin + length)`, and `x - origin < length` holds even after rounding. Your own positions
+     * stay as they are. */
     bool periodic[SLV_MAX_DIMS];
     int root; /**< The rank that holds all the particles, unless there is a grid. */
-    /** Its cells fill the box. A particle goes to the owner of cell `floor((x - origin) * (cells / length))`,
-     * with `x` as it is held. One outside the box is an error. */
+    /** NULL, or a grid whose cells fill the box. A particle then goes to the owner of the cell
+     * `floor((x - origin) * (cells / length))`, worked out in double precision from `x` as it is held. That
+     * is always a cell of the grid: a position that would round to the upper end is held just below it. A
+     * position outside the box, along an axis that is not periodic, is an error. */
     slv_grid *grid;
-    /** Of the arrays: SLV_MEMORY_DEVICE, the default; or SLV_MEMORY_HOST, for which calls first wait for the
-     * stream, if one is given. */
+    /** Where the held arrays are: SLV_MEMORY_DEVICE, the default; or SLV_MEMORY_HOST, for which calls first
+     * wait for the stream, if one is given. */
     slv_memory memory;
 } slv_coupling_spec;
 
+/** A spec that sends every particle to rank 0, and treats no attribute as a position. */
 static inline slv_coupling_spec slv_coupling_spec_for(const slv_attribute *attributes, int nattributes,
                                                       size_t particle_bytes)
 {
@@ -58,7 +70,11 @@ static inline slv_coupling_spec slv_coupling_spec_for(const slv_attribute *attri
     return spec;
 }
 
-/** Particles that lie together, such as those of one cell. A call's runs are all in one kind of memory. */
+/** Particles that lie together in memory, such as those of one cell. A call's runs are all in one kind of
+ * memory, and have at most 2^35 particles in all.
+ *
+ * This struct is closed, as slv_attribute is. Another way of storing particles would come as a new struct,
+ * with a gather and a scatter of its own. */
 typedef struct slv_run {
     int64_t count;
     void *structs;
@@ -77,7 +93,7 @@ static inline slv_run slv_run_of_arrays(void *const *arrays, int64_t count)
     return run;
 }
 
-/** Collective. */
+/** Collective. Makes a coupling, which holds no particles until the first gather. */
 slv_status slv_coupling_create(slv_context *context, const slv_coupling_spec *spec, slv_coupling **coupling);
 
 /** Collective. Fills the arrays of the chosen attributes, after the work on the stream and before any that is

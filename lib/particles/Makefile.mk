@@ -1,7 +1,10 @@
 lib_libcore_la_SOURCES += \
     lib/particles/convert.c \
+    lib/particles/convert.h \
     lib/particles/coupling.c \
     lib/particles/coupling.h \
-    lib/particles/crowd.c \
+    lib/particles/gather_scatter.c \
     lib/particles/positions.c \
-    lib/particles/trip.c
+    lib/particles/positions.h \
+    lib/particles/runs.c \
+    lib/particles/runs.h

@@ -1,99 +1,103 @@
-/* A batch is read from memory once, and then each attribute takes its turn with a loop of its own. */
-#include "particles/coupling.h"
+/* A batch is read from memory once. While it is in the cache, each attribute is converted by a loop of its
+ * own. */
+#include "particles/convert.h"
 
-typedef struct orders {
+#include "device/combine.h"
+#include "particles/positions.h"
+
+/* The attributes to convert, and those among them that are added to the particles' values. */
+typedef struct selection {
     slv_attributes chosen, added;
-    const int64_t *place;
-} orders;
+} selection;
 
-typedef enum motion { COPY_OUT, NARROW, COPY_BACK, WIDEN, WIDEN_AND_ADD, ADD } motion;
+typedef enum conversion { PACK, NARROW, UNPACK, WIDEN, WIDEN_AND_ADD, ADD } conversion;
 
 #define SPECIALISED static inline __attribute__((always_inline))
 
-/* The caller's structs may be packed, so nothing there counts as aligned. */
-SPECIALISED void move_value(motion how, char *theirs, char *ours, int i, slv_type type)
+/* The caller's structs may be packed, so their values may not be aligned. */
+SPECIALISED void convert_value(conversion how, char *callers, char *packed, int i, slv_type type)
 {
     double value;
     if (how == NARROW) {
-        memcpy(&value, theirs + (size_t)i * sizeof value, sizeof value);
-        ((float *)ours)[i] = (float)value;
+        memcpy(&value, callers + (size_t)i * sizeof value, sizeof value);
+        ((float *)packed)[i] = (float)value;
     } else if (how == ADD) {
-        slvi_combine(theirs + i * slv_type_size(type), ours + i * slv_type_size(type), type, SLV_SUM);
+        slvi_combine(callers + i * slv_type_size(type), packed + i * slv_type_size(type), type, SLV_SUM);
     } else {
-        value = ((const float *)ours)[i];
+        value = ((const float *)packed)[i];
         if (how == WIDEN)
-            memcpy(theirs + (size_t)i * sizeof value, &value, sizeof value);
+            memcpy(callers + (size_t)i * sizeof value, &value, sizeof value);
         else
-            slvi_combine(theirs + (size_t)i * sizeof value, &value, SLV_F64, SLV_SUM);
+            slvi_combine(callers + (size_t)i * sizeof value, &value, SLV_F64, SLV_SUM);
     }
 }
 
-SPECIALISED void move_batch(motion how, const slv_coupling *coupling, slvi_batch batch, int attribute,
-                            const int64_t *place)
+SPECIALISED void convert_batch(conversion how, const slv_coupling *coupling, slvi_batch batch, int index)
 {
-    const slvi_column column = coupling->columns[attribute];
+    const int64_t *packed_index = coupling->routing.packed_index;
+    const slvi_attribute attribute = coupling->attributes[index];
     size_t stride;
-    char *theirs = slvi_batch_values(coupling, batch, attribute, &stride);
-    for (int64_t p = batch.first; p < batch.first + batch.count; p++, theirs += stride) {
-        char *ours = column.own.data + (size_t)(place ? place[p] : p) * column.wire_bytes;
-        slvi_prefetch_ahead(theirs, stride);
-        if (how == COPY_OUT)
-            memcpy(ours, theirs, column.bytes);
-        else if (how == COPY_BACK)
-            memcpy(theirs, ours, column.bytes);
-        else if (column.attribute.count == 3)
+    char *callers = slvi_batch_values(coupling, batch, index, &stride);
+    for (int64_t p = batch.first; p < batch.first + batch.count; p++, callers += stride) {
+        char *packed =
+            attribute.packed.data + (size_t)(packed_index ? packed_index[p] : p) * attribute.wire_bytes;
+        slvi_prefetch_ahead(callers, stride);
+        if (how == PACK)
+            memcpy(packed, callers, attribute.bytes);
+        else if (how == UNPACK)
+            memcpy(callers, packed, attribute.bytes);
+        else if (attribute.spec.count == 3)
 #pragma GCC unroll 3
             for (int i = 0; i < 3; i++)
-                move_value(how, theirs, ours, i, column.attribute.type);
+                convert_value(how, callers, packed, i, attribute.spec.type);
         else
-            for (int i = 0; i < column.attribute.count; i++)
-                move_value(how, theirs, ours, i, column.attribute.type);
+            for (int i = 0; i < attribute.spec.count; i++)
+                convert_value(how, callers, packed, i, attribute.spec.type);
     }
 }
 
 static int64_t pack_batch(const slv_coupling *coupling, slvi_batch batch, const void *data)
 {
-    const orders *todo = data;
-    int64_t fault = INT64_MAX;
-    for (slv_attributes rest = todo->chosen; rest; rest &= rest - 1) {
+    const selection *which = data;
+    int64_t refused = SLVI_NO_PARTICLE;
+    for (slv_attributes rest = which->chosen; rest; rest &= rest - 1) {
         const int a = __builtin_ctzll(rest);
         if (a == coupling->position)
-            fault = slvi_pack_positions(coupling, batch, todo->place);
-        else if (coupling->columns[a].attribute.wire)
-            move_batch(NARROW, coupling, batch, a, todo->place);
+            refused = slvi_pack_positions(coupling, batch, coupling->routing.packed_index);
+        else if (coupling->attributes[a].spec.wire)
+            convert_batch(NARROW, coupling, batch, a);
         else
-            move_batch(COPY_OUT, coupling, batch, a, todo->place);
+            convert_batch(PACK, coupling, batch, a);
     }
-    return fault;
+    return refused;
 }
 
 static int64_t unpack_batch(const slv_coupling *coupling, slvi_batch batch, const void *data)
 {
-    const orders *todo = data;
-    for (slv_attributes rest = todo->chosen; rest; rest &= rest - 1) {
+    const selection *which = data;
+    for (slv_attributes rest = which->chosen; rest; rest &= rest - 1) {
         const int a = __builtin_ctzll(rest);
-        const bool narrowed = coupling->columns[a].attribute.wire, added = todo->added & SLV_ATTRIBUTE(a);
+        const bool narrowed = coupling->attributes[a].spec.wire, added = which->added & SLV_ATTRIBUTE(a);
         if (narrowed && added)
-            move_batch(WIDEN_AND_ADD, coupling, batch, a, todo->place);
+            convert_batch(WIDEN_AND_ADD, coupling, batch, a);
         else if (narrowed)
-            move_batch(WIDEN, coupling, batch, a, todo->place);
+            convert_batch(WIDEN, coupling, batch, a);
         else if (added)
-            move_batch(ADD, coupling, batch, a, todo->place);
+            convert_batch(ADD, coupling, batch, a);
         else
-            move_batch(COPY_BACK, coupling, batch, a, todo->place);
+            convert_batch(UNPACK, coupling, batch, a);
     }
-    return INT64_MAX;
+    return SLVI_NO_PARTICLE;
 }
 
-slv_status slvi_pack_particles(const slv_coupling *coupling, const slvi_crowd *crowd, slv_attributes chosen,
-                               const int64_t *place)
+slv_status slvi_pack_particles(const slv_coupling *coupling, const slvi_runs *runs, slv_attributes chosen)
 {
-    const int64_t fault = slvi_crowd_visit(coupling, crowd, pack_batch, &(orders){chosen, 0, place});
-    return fault == INT64_MAX ? SLV_OK : slvi_refuse_position(coupling, crowd, fault);
+    const int64_t refused = slvi_for_each_batch(coupling, runs, pack_batch, &(selection){chosen, 0});
+    return refused == SLVI_NO_PARTICLE ? SLV_OK : slvi_refuse_position(coupling, runs, refused);
 }
 
-void slvi_unpack_particles(const slv_coupling *coupling, const slvi_crowd *crowd, slv_attributes added,
+void slvi_unpack_particles(const slv_coupling *coupling, const slvi_runs *runs, slv_attributes added,
                            slv_attributes replaced)
 {
-    slvi_crowd_visit(coupling, crowd, unpack_batch, &(orders){added | replaced, added, coupling->trip.place});
+    slvi_for_each_batch(coupling, runs, unpack_batch, &(selection){added | replaced, added});
 }

@@ -1,37 +1,64 @@
 /* Making and destroying couplings. */
 #include "particles/coupling.h"
 
+#include "device/combine.h"
+
 #include <float.h>
 #include <math.h>
 
 enum { MAX_ATTRIBUTE_BYTES = 1 << 20 };
 
-static slv_status add_column(slv_coupling *coupling, slv_attribute attribute)
+static slv_status add_attribute(slv_coupling *coupling, slv_attribute spec)
 {
-    const int index = coupling->ncolumns++;
-    const int64_t size = slv_type_size(attribute.type), bytes = slvi_times(size, attribute.count);
-    if (size < 1 || (attribute.type != SLV_BYTES(size) && !slvi_is_number(attribute.type)))
+    const int index = coupling->nattributes++;
+    const int64_t size = slv_type_size(spec.type), bytes = slvi_times(size, spec.count);
+    if (size < 1 || (spec.type != SLV_BYTES(size) && !slvi_is_number(spec.type)))
         return SLVI_FAIL(SLV_ERR_ARGUMENT,
                          "the type of attribute %d is not one such as SLV_F64 or SLV_BYTES(n)", index);
-    if (attribute.count < 1 || bytes > MAX_ATTRIBUTE_BYTES)
+    if (spec.count < 1 || bytes > MAX_ATTRIBUTE_BYTES)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "attribute %d has %d values; give at least one, and at most 1 MiB",
-                         index, attribute.count);
-    if (attribute.wire == attribute.type)
-        attribute.wire = 0;
-    if (attribute.wire && (attribute.wire != SLV_F32 || attribute.type != SLV_F64))
+                         index, spec.count);
+    if (spec.wire == spec.type)
+        spec.wire = 0;
+    if (spec.wire && (spec.wire != SLV_F32 || spec.type != SLV_F64))
         return SLVI_FAIL(SLV_ERR_ARGUMENT,
                          "attribute %d has a wire type, but only SLV_F64 narrows, to SLV_F32", index);
     const size_t room = coupling->particle_bytes;
-    if (room > 0 && (attribute.offset > room || (size_t)bytes > room - attribute.offset))
+    if (room > 0 && (spec.offset > room || (size_t)bytes > room - spec.offset))
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "attribute %d ends beyond a particle's %zu bytes", index, room);
-    coupling->columns[index] =
-        (slvi_column){attribute, (size_t)bytes, .wire_bytes = (size_t)(attribute.wire ? bytes / 2 : bytes)};
+    coupling->attributes[index] =
+        (slvi_attribute){spec, (size_t)bytes, .wire_bytes = (size_t)(spec.wire ? bytes / 2 : bytes)};
     return SLV_OK;
+}
+
+/* Whether the arithmetic that particles.h states, with its rounding, puts the coordinate inside the box and
+ * in one of its cells. Without a grid, cells_per_length is 0, and the box is one cell. */
+static bool is_before_the_end(const slvi_axis *axis, int64_t cells, double x)
+{
+    const double offset = x - axis->lo;
+    return x < axis->hi && offset < axis->length && offset * axis->cells_per_length < (double)cells;
+}
+
+/* Finds the greatest coordinate that is before the end. It bisects, since near 0 very many numbers below the
+ * end round to it. */
+static double greatest_coordinate(const slvi_axis *axis, int64_t cells, bool single)
+{
+    double inside = axis->least, beyond = axis->hi;
+    for (;;) {
+        const double half_way = inside + (beyond - inside) / 2;
+        const double middle = single ? (float)fmin(half_way, FLT_MAX) : half_way;
+        if (middle <= inside || middle >= beyond)
+            return inside;
+        if (is_before_the_end(axis, cells, middle))
+            inside = middle;
+        else
+            beyond = middle;
+    }
 }
 
 static slv_status read_axis(slv_coupling *coupling, const slv_coupling_spec *spec, int index)
 {
-    const slv_attribute *position = &coupling->columns[coupling->position].attribute;
+    const slv_attribute *position = &coupling->attributes[coupling->position].spec;
     slvi_axis *axis = &coupling->axes[index];
     axis->periodic = spec->periodic[index] || (spec->grid && spec->grid->info.periodic[index]);
     const bool single = position->wire || position->type == SLV_F32;
@@ -40,31 +67,31 @@ static slv_status read_axis(slv_coupling *coupling, const slv_coupling_spec *spe
         axis->least = axis->lo = -axis->hi;
         return SLV_OK;
     }
+    const int64_t cells = spec->grid ? spec->grid->info.cells[index] : 1;
     axis->length = spec->length[index];
     axis->least = axis->lo = spec->origin[index];
     axis->hi = axis->lo + axis->length;
-    axis->most = nextafter(axis->hi, -INFINITY);
+    axis->cells_per_length = spec->grid ? (double)cells / axis->length : 0;
     if (single) {
-        const float lo = (float)axis->lo, hi = (float)axis->hi;
+        const float lo = (float)axis->lo;
         axis->least = lo < axis->lo ? nextafterf(lo, INFINITY) : lo;
-        axis->most = hi < axis->hi ? hi : nextafterf(hi, -INFINITY);
     }
-    if (!isfinite(axis->hi) || !(axis->length > 0) || !(axis->least <= axis->most))
+    if (!isfinite(axis->hi) || !is_before_the_end(axis, cells, axis->least))
         return SLVI_FAIL(SLV_ERR_ARGUMENT,
                          "along axis %d the box has the origin %g and the length %g, so it holds no position",
                          index, axis->lo, axis->length);
-    axis->cells_per_length = spec->grid ? (double)spec->grid->info.cells[index] / axis->length : 0;
+    axis->most = greatest_coordinate(axis, cells, single);
     return SLV_OK;
 }
 
 static slv_status read_box(slv_coupling *coupling, const slv_coupling_spec *spec)
 {
-    if (spec->position < -1 || spec->position >= coupling->ncolumns)
+    if (spec->position < -1 || spec->position >= coupling->nattributes)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "the position is attribute %d, but there are %d", spec->position,
-                         coupling->ncolumns);
+                         coupling->nattributes);
     coupling->position = spec->position;
     if (spec->position >= 0) {
-        const slv_attribute *position = &coupling->columns[spec->position].attribute;
+        const slv_attribute *position = &coupling->attributes[spec->position].spec;
         if ((position->type != SLV_F64 && position->type != SLV_F32) || position->count > SLV_MAX_DIMS)
             return SLVI_FAIL(SLV_ERR_ARGUMENT, "a position is 1 to %d values of SLV_F64 or SLV_F32",
                              SLV_MAX_DIMS);
@@ -96,7 +123,7 @@ static slv_status prepare(slv_coupling *coupling, const slv_coupling_spec *given
     SLVI_NEED(spec.attributes);
     coupling->particle_bytes = spec.particle_bytes;
     for (int a = 0; a < spec.nattributes; a++)
-        SLVI_TRY(add_column(coupling, spec.attributes[a]));
+        SLVI_TRY(add_attribute(coupling, spec.attributes[a]));
     SLVI_TRY(read_box(coupling, &spec));
     SLVI_TRY(slvi_comm_check_rank(&coupling->context->comm, spec.root, "the root"));
     coupling->root = spec.root;
@@ -114,8 +141,8 @@ static uint64_t mix_double(uint64_t hash, double value)
 static slv_status agree(const slv_context *context, slv_status status, const slv_coupling *made)
 {
     uint64_t attributes = 0, box = made && made->grid ? made->grid->fingerprint : 0;
-    for (int a = 0; made && a < made->ncolumns; a++) {
-        const slv_attribute *one = &made->columns[a].attribute;
+    for (int a = 0; made && a < made->nattributes; a++) {
+        const slv_attribute *one = &made->attributes[a].spec;
         attributes = slvi_mix(slvi_mix(slvi_mix(attributes, (uint64_t)one->type), (uint64_t)one->wire),
                               (uint64_t)one->count);
     }
@@ -148,33 +175,33 @@ slv_status slv_coupling_create(slv_context *context, const slv_coupling_spec *sp
 
 int64_t slv_coupling_count(const slv_coupling *coupling)
 {
-    return coupling ? coupling->trip.nheld : 0;
+    return coupling ? coupling->routing.nheld : 0;
 }
 
 slv_status slv_coupling_array(slv_coupling *coupling, int attribute, void **array)
 {
     SLVI_NEED(coupling);
     SLVI_NEED(array);
-    if (attribute < 0 || attribute >= coupling->ncolumns)
+    if (attribute < 0 || attribute >= coupling->nattributes)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "there is no attribute %d: the coupling has %d", attribute,
-                         coupling->ncolumns);
-    if (!coupling->trip.first)
+                         coupling->nattributes);
+    if (!coupling->routing.first)
         return SLVI_FAIL(SLV_ERR_STATE, "there are no arrays until slv_coupling_gather has succeeded");
-    slvi_column *column = &coupling->columns[attribute];
-    SLVI_TRY(slvi_buffer_reserve(&column->held, coupling->device, SLV_MEMORY_DEVICE,
-                                 (size_t)coupling->trip.nheld * column->wire_bytes));
-    coupling->trip.handed_out |= SLV_ATTRIBUTE(attribute);
-    *array = column->held.data;
+    slvi_attribute *chosen = &coupling->attributes[attribute];
+    SLVI_TRY(slvi_buffer_reserve(&chosen->held, coupling->device, SLV_MEMORY_DEVICE,
+                                 (size_t)coupling->routing.nheld * chosen->wire_bytes));
+    coupling->routing.with_values |= SLV_ATTRIBUTE(attribute);
+    *array = chosen->held.data;
     return SLV_OK;
 }
 
-void slvi_trip_free(slvi_trip *trip)
+void slvi_routing_free(slvi_routing *routing)
 {
-    free(trip->senders.items);
-    free(trip->holders.items);
-    free(trip->place);
-    free(trip->first);
-    *trip = (slvi_trip){0};
+    free(routing->senders.items);
+    free(routing->holders.items);
+    free(routing->packed_index);
+    free(routing->first);
+    *routing = (slvi_routing){0};
 }
 
 void slv_coupling_destroy(slv_coupling *coupling)
@@ -184,13 +211,14 @@ void slv_coupling_destroy(slv_coupling *coupling)
     if (coupling->uploaded)
         slv_event_sync(coupling->uploaded);
     slv_event_destroy(coupling->uploaded);
-    for (slvi_column *column = coupling->columns; column < coupling->columns + coupling->ncolumns; column++) {
-        slvi_buffer_free(&column->held);
-        slvi_buffer_free(&column->visitors);
-        slvi_buffer_free(&column->own);
+    for (slvi_attribute *attribute = coupling->attributes;
+         attribute < coupling->attributes + coupling->nattributes; attribute++) {
+        slvi_buffer_free(&attribute->held);
+        slvi_buffer_free(&attribute->remote);
+        slvi_buffer_free(&attribute->packed);
     }
-    slvi_buffer_free(&coupling->mirror);
-    slvi_trip_free(&coupling->trip);
+    slvi_buffer_free(&coupling->host_copy);
+    slvi_routing_free(&coupling->routing);
     slv_grid_destroy(coupling->grid);
     slvi_context_release(coupling->context);
     free(coupling);

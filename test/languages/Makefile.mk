@@ -1,4 +1,6 @@
 if HAVE_CHECK
+test_selvage_test_SOURCES += test/particle_edges.c
+
 if HAVE_FORTRAN
 check_PROGRAMS += test/selvage-fortran
 test_selvage_fortran_SOURCES = test/languages/fortran.f90
