@@ -34,23 +34,35 @@ template <typename To, typename From> __device__ void convert_word(int64_t to, i
     *reinterpret_cast<To *>(to) = float(*reinterpret_cast<const From *>(from));
 }
 
-__device__ inline void move_word(const slvi_launch &launch, const slvi_segment &segment, uint32_t word,
-                                 int64_t parity)
+/* Every operation but a plain copy and a merge. `index` counts the words of the field. */
+__device__ inline void compute_word(const slvi_segment &segment, int64_t to, int64_t from, uint32_t index)
 {
-    const uint32_t index = slvi_divide(word, segment.field_words);
-    const int64_t field = segment.first_field + index;
-    int64_t from = slvi_field_address(&segment.from, launch.slots[segment.from.slot], field, parity);
-    int64_t to = slvi_field_address(&segment.to, launch.slots[segment.to.slot], field, parity);
-    word -= index * segment.field_words.value;
-    if (segment.operation == SLVI_MERGE)
-        return slvi_merge_word(&segment, to, field, word, parity, segment.merge.type, segment.merge.op);
-    slvi_locate(&segment, word, &from, &to);
     switch (segment.operation) {
     case SLVI_NARROW: return convert_word<float, double>(to, from);
     case SLVI_WIDEN: return convert_word<double, float>(to, from);
     case SLVI_ROUND: return convert_word<double, double>(to, from);
-    default: break;
+    case SLVI_COMBINE: return slvi_combine_word(&segment.merge, to, from, index);
+    default: return slvi_apply_wall(&segment.wall, to, from);
     }
+}
+
+__device__ inline void move_word(const slvi_launch &launch, const slvi_segment &segment, uint32_t word,
+                                 int64_t parity)
+{
+    const uint32_t index = slvi_divide(word, segment.field_words);
+    const int64_t field = int64_t(segment.first_field) + index;
+    const int64_t position = slvi_field_position(&launch, &segment, field);
+    if (position < 0)
+        return;
+    int64_t from =
+        slvi_field_address(&segment.from, launch.slots[segment.from.slot], field, position, parity);
+    int64_t to = slvi_field_address(&segment.to, launch.slots[segment.to.slot], field, position, parity);
+    word -= index * segment.field_words.value;
+    if (segment.operation == SLVI_MERGE)
+        return slvi_merge_word(&segment, to, position, word, parity, segment.merge.type, segment.merge.op);
+    slvi_locate(&segment, word, &from, &to);
+    if (segment.operation != SLVI_COPY)
+        return compute_word(segment, to, from, word);
     switch (segment.word_bytes) {
     case 16: return copy_word<uint4>(to, from);
     case 8: return copy_word<uint64_t>(to, from);

@@ -2,6 +2,7 @@
 #include "ring.h"
 
 #include <math.h>
+#include <sys/resource.h>
 
 enum { NX = 7, NY = 5, WIDTH = 2, FIELDS = 3 };
 
@@ -181,4 +182,65 @@ TEST(only_numbers_go_backwards_and_ranks_must_combine_alike, ANYWHERE)
     OK(slv_plan_destroy(numbers));
     OK(slv_plan_destroy(bytes));
     slv_pattern_destroy(pattern);
+}
+
+TEST(a_nan_wins_a_reverse_minimum_or_maximum_from_either_end, ANYWHERE)
+{
+    torus halo = open_torus();
+    double *wide = zeros(halo.extent, sizeof *wide);
+    float *narrow = zeros(halo.extent, sizeof *narrow);
+    for (int variant = 0; variant < 8; variant++) {
+        const bool single = variant & 1, in_owned = variant & 2;
+        NOTE("variant %d", variant);
+        slv_plan *forward = plan_on(NULL, halo.pattern, single ? SLV_F32 : SLV_F64, 1), *reverse;
+        OK(slv_plan_reverse(forward, variant & 4 ? SLV_MIN : SLV_MAX, &reverse));
+        bool owned;
+        int has_nan[NX * NY] = {0};
+        for (int64_t i = 0; i < halo.extent; i++) {
+            const int cell = cell_of(halo.part, i, &owned);
+            const bool is_nan = owned == in_owned && scramble((uint64_t)rank, i) % 4 == 0;
+            has_nan[cell] |= is_nan;
+            wide[i] = narrow[i] = is_nan ? NAN : (float)uneven(variant, i);
+        }
+        cli_reduce(has_nan, NX * NY, MPI_INT, MPI_MAX);
+        run(reverse, single ? (void *)narrow : wide, (size_t)halo.extent * (single ? 4 : 8), 0, false);
+        for (int64_t i = 0; i < halo.extent; i++) {
+            const int cell = cell_of(halo.part, i, &owned);
+            REQUIRE(!owned || !isnan(single ? narrow[i] : wide[i]) == !has_nan[cell], "cell %d is wrong",
+                    cell);
+        }
+        OK(slv_plan_destroy(reverse));
+        OK(slv_plan_destroy(forward));
+    }
+    free(narrow), free(wide);
+    close_torus(&halo);
+}
+
+static long peak_kibibytes(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss;
+}
+
+/* It runs by name, since the peak is the whole process's. Tables for every element would take 500 MB. */
+TEST(reversing_a_large_halo_takes_little_more_than_its_buffer, BY_NAME)
+{
+    slv_grid_spec box = slv_grid_spec_3d(512, 512, 512 * (int64_t)nranks);
+    box.periodic[0] = box.periodic[1] = box.periodic[2] = true;
+    slv_halo_spec corners = slv_halo_spec_for(SLV_BOX_STENCIL);
+    corners.components = 4;
+    slv_grid *grid;
+    slv_pattern *pattern;
+    slv_plan *reverse;
+    OK(slv_grid_create(context, &box, &grid));
+    OK(slv_pattern_halo(grid, &corners, &pattern));
+    slv_plan *forward = plan_on("staged", pattern, SLV_F64, 1);
+    const long before = peak_kibibytes();
+    OK(slv_plan_reverse(forward, SLV_SUM, &reverse));
+    ck_assert_int_lt(peak_kibibytes() - before, 3 * (long)slv_plan_describe(reverse)->buffer_bytes / 1024);
+    OK(slv_plan_destroy(reverse));
+    OK(slv_plan_destroy(forward));
+    slv_pattern_destroy(pattern);
+    slv_grid_destroy(grid);
 }

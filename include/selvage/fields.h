@@ -8,7 +8,10 @@
 
 SLV_BEGIN_DECLS
 
-/** The type of an element: a size in bytes and a kind. */
+/** The type of an element: a size in bytes and a kind. It is not a `sizeof`: write `SLV_BYTES(sizeof x)`.
+ *
+ * A bare size is refused unless it happens to equal a type, as any multiple of 16 does: 32 is SLV_BYTES(2).
+ * So slv_group_of() and slv_plan_create() also draw a compiler warning when the argument is a `size_t`. */
 typedef int64_t slv_type;
 
 #define SLV_BYTES(n) ((slv_type)(n)*16) /**< Any `n` bytes, such as a struct, at any alignment. */
@@ -24,6 +27,32 @@ static inline int64_t slv_type_size(slv_type type)
 {
     return type / 16;
 }
+
+/** @cond */
+#define SLV_SIZE_IS_NO_TYPE __attribute__((deprecated("a size is not an slv_type: write SLV_BYTES(size)")))
+#if defined(__cplusplus) && defined(__GNUC__)
+extern "C++" {
+template <typename T> char slv_type_argument(const T &);
+SLV_SIZE_IS_NO_TYPE char slv_type_argument(const size_t &);
+}
+#define SLV_WARN_IF_SIZE(type) ((void)sizeof(slv_type_argument(type)), (type))
+#elif defined(__GNUC__) && __STDC_VERSION__ >= 201112L
+struct slv_type_argument {
+    char given;
+};
+struct slv_size_argument {
+    char given SLV_SIZE_IS_NO_TYPE;
+};
+#define SLV_WARN_IF_SIZE(type) \
+    ((void)sizeof(_Generic((type), size_t \
+                           : (struct slv_size_argument *)0, default \
+                           : (struct slv_type_argument *)0) \
+                      ->given), \
+     (type))
+#else
+#define SLV_WARN_IF_SIZE(type) (type)
+#endif
+/** @endcond */
 
 /** How values combine. */
 typedef enum slv_op {
@@ -55,8 +84,14 @@ static inline slv_group slv_group_of(slv_pattern *pattern, slv_type type, int64_
     return group;
 }
 
-/** Where a group's fields start. Fields may interleave, but no two share an element. Pointers may be
- * null on a rank that moves nothing through them. */
+/** @cond */
+#define slv_group_of(pattern, type, nfields) slv_group_of(pattern, SLV_WARN_IF_SIZE(type), nfields)
+/** @endcond */
+
+/** Where a group's fields start. Pointers may be null on a rank that moves nothing through them.
+ *
+ * Fields may interleave, but a start refuses destination fields that share an element. A field's elements are
+ * all that its layout describes; or, for slv_pattern_lists(), those that the lists name. */
 typedef struct slv_fields {
     const void *base;
     int64_t stride;
@@ -81,6 +116,30 @@ static inline slv_fields slv_listed(const void *pointers)
 {
     slv_fields fields = {NULL, 0, pointers};
     return fields;
+}
+
+/** The `stride` by which slv_listed_by_box() marks its result. */
+#define SLV_BY_BOX INT64_MIN
+
+/** For a pattern on a domain of many boxes, each in allocations of its own. `pointers` is a host array, in
+ * which `pointers[box * nfields + field]` is where a field of one of this rank's boxes starts. It is copied.
+ */
+static inline slv_fields slv_listed_by_box(const void *pointers)
+{
+    slv_fields fields = {NULL, SLV_BY_BOX, pointers};
+    return fields;
+}
+
+/** Some of a group's fields, for slv_exchange_start_subset(). It will never grow. */
+typedef struct slv_subset {
+    const int *fields; /**< Their indices in the group, in any order. The array is copied. */
+    int count;         /**< May be 0; or SLV_EVERY for the whole group, and `fields` is then not read. */
+} slv_subset;
+
+static inline slv_subset slv_subset_of(const int *fields, int count)
+{
+    slv_subset subset = {fields, count};
+    return subset;
 }
 
 SLV_END_DECLS

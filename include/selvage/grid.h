@@ -4,6 +4,7 @@
 #ifndef SELVAGE_GRID_H
 #define SELVAGE_GRID_H
 
+#include <selvage/boundary.h>
 #include <selvage/context.h>
 #include <selvage/pattern.h>
 
@@ -11,12 +12,8 @@ SLV_BEGIN_DECLS
 
 typedef struct slv_grid slv_grid;
 
-typedef enum slv_order { SLV_X_FASTEST, SLV_X_SLOWEST } slv_order;
-
-/** The cells from `lo` up to, but not including, `hi`. An unused axis runs from 0 to 1. */
-typedef struct slv_box {
-    int64_t lo[SLV_MAX_DIMS], hi[SLV_MAX_DIMS];
-} slv_box;
+/** The bit that stands for an axis in a set of axes. */
+#define SLV_AXIS(axis) ((uint64_t)1 << (axis))
 
 /** The same on every rank. */
 typedef struct slv_grid_spec {
@@ -33,6 +30,10 @@ typedef struct slv_grid_spec {
     /** Your Cartesian communicator over the context's processes. It then gives `procs`, `periodic`
      * and each rank's place, with its dimension 0 as x. */
     MPI_Comm cartesian;
+    /** Axes along which a 0 in `procs` becomes as few ranks as possible, short of leaving ranks without
+     * cells. Name the contiguous axis, as in `SLV_AXIS(0)`: faces across it cost the most to pack and to
+     * update. */
+    uint64_t uncut_axes;
 } slv_grid_spec;
 
 /** A spec for `ndims` axes of `cells[axis]` cells. */
@@ -74,7 +75,8 @@ typedef struct slv_grid_info {
     int64_t owned[SLV_MAX_DIMS];    /**< ...and has this many cells, which may be none. */
     int64_t padded[SLV_MAX_DIMS];   /**< Owned cells and the ghosts on both sides. */
     bool physical[SLV_MAX_DIMS][2]; /**< The low or high side is an end of the whole grid. */
-    /** Owned cells whose stencil reaches no exchanged ghost, counted from the first owned cell. */
+    /** Owned cells whose stencil reaches no ghost but those beyond a physical side, counted from the first
+     * owned cell. With walls, or on a GPU, use slv_grid_boundary() instead. */
     slv_box interior;
     slv_box boundary[2 * SLV_MAX_DIMS]; /**< The other owned cells, in boxes that do not overlap. */
     int nboundary;

@@ -36,6 +36,7 @@ typedef struct slv_lattice_spec {
     slv_velocities velocities; /**< Replace them with your own, in any order and of any reach. */
     slv_streaming streaming;
     slv_layout layout;
+    int64_t free_padding; /**< As in slv_halo_spec. */
 } slv_lattice_spec;
 
 /** A spec for a built-in lattice. For SLV_IN_PLACE it sets `layout.no_ghosts`. */

@@ -13,12 +13,25 @@ SLV_BEGIN_DECLS
 
 #define SLV_MAX_DIMS 4
 
+/** In place of an index or a count: all that there are. */
+#define SLV_EVERY (-1)
+
+/** The two ends of an axis. */
+enum { SLV_LOW_SIDE, SLV_HIGH_SIDE };
+
+typedef enum slv_order { SLV_X_FASTEST, SLV_X_SLOWEST } slv_order;
+
+/** The cells from `lo` up to, but not including, `hi`. An unused axis runs from 0 to 1. */
+typedef struct slv_box {
+    int64_t lo[SLV_MAX_DIMS], hi[SLV_MAX_DIMS];
+} slv_box;
+
 typedef struct slv_pattern slv_pattern;
 
 typedef enum slv_way { SLV_SEND, SLV_RECV } slv_way;
 
 typedef struct slv_pattern_info {
-    int nneighbours;    /**< Ranks that this one trades with, itself included if it does. */
+    int nneighbours;    /**< Ranks that this one exchanges with, itself included if it does. */
     int64_t count[2];   /**< Elements of one field that are sent and received, by slv_way. */
     int64_t extent[2];  /**< Elements in one source field and in one destination field. */
     bool disjoint;      /**< No offset is both a source and a destination. */

@@ -34,7 +34,7 @@ static slv_status add_pair(const slvi_pair *pair, void *data)
         near.lo[axis] -= blocks->grid->info.ghost[axis];
         near.hi[axis] += blocks->grid->info.ghost[axis];
     }
-    if (!slvi_box_intersect(&near, &pair->sender))
+    if (pair->is_same_box || !slvi_box_intersect(&near, &pair->sender))
         return SLV_OK;
     work->nread = 0;
     slv_site site = slvi_box_first(&near);
@@ -50,8 +50,8 @@ static slv_status add_pair(const slvi_pair *pair, void *data)
     const int64_t components = blocks->components, count = work->nread;
     const bool inside = blocks->storage.order[0] == SLVI_COMPONENT;
     int64_t *offsets;
-    SLVI_TRY(slvi_draft_list(&work->draft, (slvi_address){pair->way, pair->peer, 0}, count * components,
-                             &offsets));
+    SLVI_TRY(slvi_draft_list(&work->draft, (slvi_address){.way = pair->way, .peer = pair->peer},
+                             count * components, &offsets));
     for (int64_t c = 0; c < components; c++)
         for (int64_t i = 0; i < count; i++)
             offsets[inside ? i * components + c : c * count + i] =

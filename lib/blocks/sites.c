@@ -1,5 +1,6 @@
 /* A selection's sites, and the zeroing of the others. */
 #include "blocks/blocks.h"
+#include "device/combine.h"
 #include "pack/compile.h"
 
 enum { ZERO_WORDS = 2 };
@@ -146,7 +147,7 @@ slv_status slv_blocks_zero_others(slv_blocks *blocks, slv_selection selection, s
     SLVI_NEED(blocks);
     SLVI_TRY(slvi_check_selection(selection));
     const int64_t size = slv_type_size(type);
-    if (size < 1 || slvi_times(size, blocks->info.extent) >= SLVI_MAX_BYTES)
+    if (!slvi_is_type(type) || slvi_times(size, blocks->info.extent) >= SLVI_MAX_BYTES)
         return SLVI_FAIL(
             SLV_ERR_ARGUMENT,
             "the type is not one such as SLV_F64 or SLV_BYTES(n), or the field's size overflows");

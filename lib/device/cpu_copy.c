@@ -10,13 +10,15 @@ enum { WORDS_WORTH_THREADS = 1 << 15 };
 #define SPECIALISED static inline __attribute__((always_inline))
 
 /* What to do with each word. */
-typedef struct motion {
+typedef struct word_action {
     slvi_operation operation;
     size_t word;
     slvi_merge merge;
-} motion;
+    const slvi_wall_steps *wall;
+} word_action;
 
-SPECIALISED void move(char *to, const char *from, motion how)
+/* `index` counts the words of the field. */
+SPECIALISED void move(char *to, const char *from, int64_t index, word_action how)
 {
     double wide;
     float narrow;
@@ -25,8 +27,11 @@ SPECIALISED void move(char *to, const char *from, motion how)
         return;
     }
     if (how.operation == SLVI_COMBINE) {
-        wide = how.merge.narrowed ? *(const float *)from : 0;
-        slvi_combine(to, how.merge.narrowed ? (const void *)&wide : from, how.merge.type, how.merge.op);
+        slvi_combine_word(&how.merge, (int64_t)to, (int64_t)from, (uint32_t)index);
+        return;
+    }
+    if (how.operation == SLVI_WALL) {
+        slvi_apply_wall(how.wall, (int64_t)to, (int64_t)from);
         return;
     }
     if (how.operation == SLVI_WIDEN) {
@@ -46,56 +51,56 @@ SPECIALISED void move(char *to, const char *from, motion how)
  * hardware's own prefetching stops at each page's end. */
 enum { AHEAD = 16, BYTES_AHEAD = 2048 };
 
-SPECIALISED void fetch(int64_t to, int64_t from)
+SPECIALISED void prefetch(int64_t to, int64_t from)
 {
     __builtin_prefetch((void *)to, 1);
     __builtin_prefetch((const void *)from);
 }
 
-/* One word for each entry. The usual case, of one 32-bit list, has loops of its own. */
+/* Copies one word for each entry of a list. The usual case, of one 32-bit list, has loops of its own. */
 SPECIALISED void copy_listed_words(const slvi_end target, const slvi_end source, char *to, const char *from,
-                                   uint32_t first, uint32_t end, motion how)
+                                   uint32_t first, uint32_t end, word_action how)
 {
     const int32_t *gathered = source.list, *scattered = target.list;
     if (gathered && !scattered && !source.wide_list)
 #pragma GCC unroll 8
         for (int64_t i = first; i < end; i++) {
             __builtin_prefetch(to + i * target.stride[0] + BYTES_AHEAD, 1);
-            move(to + i * target.stride[0], from + gathered[i] * source.stride[0], how);
+            move(to + i * target.stride[0], from + gathered[i] * source.stride[0], i, how);
         }
     else if (scattered && !gathered && !target.wide_list)
 #pragma GCC unroll 8
         for (int64_t i = first; i < end; i++) {
             __builtin_prefetch(from + i * source.stride[0] + BYTES_AHEAD);
-            move(to + scattered[i] * target.stride[0], from + i * source.stride[0], how);
+            move(to + scattered[i] * target.stride[0], from + i * source.stride[0], i, how);
         }
     else
         for (uint32_t i = first; i < end; i++)
             move(to + slvi_look_up(&target, i) * target.stride[0],
-                 from + slvi_look_up(&source, i) * source.stride[0], how);
+                 from + slvi_look_up(&source, i) * source.stride[0], i, how);
 }
 
-/* A few words for each entry. */
+/* Copies a row of a few words for each entry of a list. */
 SPECIALISED void copy_listed_rows(const slvi_end target, const slvi_end source, char *to, const char *from,
-                                  uint32_t first, uint32_t end, uint32_t row, motion how)
+                                  uint32_t first, uint32_t end, uint32_t row, word_action how)
 {
     for (uint32_t entry = first / row, i = first % row; entry * row < end; entry++, i = 0) {
         if ((entry + AHEAD) * (int64_t)row < end) {
             const int64_t next_to = (int64_t)to + slvi_look_up(&target, entry + AHEAD) * target.stride[1],
                           next_from = (int64_t)from + slvi_look_up(&source, entry + AHEAD) * source.stride[1];
-            fetch(next_to, next_from);
-            fetch(next_to + (row - 1) * target.stride[0], next_from + (row - 1) * source.stride[0]);
+            prefetch(next_to, next_from);
+            prefetch(next_to + (row - 1) * target.stride[0], next_from + (row - 1) * source.stride[0]);
         }
         char *there = to + slvi_look_up(&target, entry) * target.stride[1];
         const char *here = from + slvi_look_up(&source, entry) * source.stride[1];
         for (const uint32_t length = (uint32_t)slvi_min(row, end - entry * row); i < length; i++)
-            move(there + i * target.stride[0], here + i * source.stride[0], how);
+            move(there + i * target.stride[0], here + i * source.stride[0], entry * row + i, how);
     }
 }
 
 /* Copies `count` words of one field, starting at its word `first`. */
 SPECIALISED void copy_words(const slvi_segment *segment, int64_t to, int64_t from, uint32_t first,
-                            uint32_t count, motion how)
+                            uint32_t count, word_action how)
 {
     const int64_t to_step = segment->to.stride[0], from_step = segment->from.stride[0];
     const uint32_t row = segment->extent[0].value, end = first + count;
@@ -118,21 +123,23 @@ SPECIALISED void copy_words(const slvi_segment *segment, int64_t to, int64_t fro
         }
 #pragma GCC unroll 4
         for (int64_t i = 0; i < length; i++) {
-            fetch(target + (i + AHEAD) * to_step, source + (i + AHEAD) * from_step);
-            move((char *)target + i * to_step, (const char *)source + i * from_step, how);
+            prefetch(target + (i + AHEAD) * to_step, source + (i + AHEAD) * from_step);
+            move((char *)target + i * to_step, (const char *)source + i * from_step, first - length + i, how);
         }
     }
 }
 
 static void copy_field(const slvi_segment *segment, int64_t to, int64_t from, uint32_t first, uint32_t count)
 {
-#define COPY_WORDS(...) copy_words(segment, to, from, first, count, (motion){__VA_ARGS__})
+#define COPY_WORDS(...) copy_words(segment, to, from, first, count, (word_action){__VA_ARGS__})
     const slvi_merge *merge = &segment->merge;
     if (segment->operation == SLVI_COMBINE && merge->type == SLV_F64 && merge->op == SLV_SUM &&
         !merge->narrowed)
-        COPY_WORDS(SLVI_COMBINE, .merge = {.type = SLV_F64, .op = SLV_SUM});
+        COPY_WORDS(SLVI_COMBINE, .merge = {.type = SLV_F64, .op = SLV_SUM, .skipped = merge->skipped});
     else if (segment->operation == SLVI_COMBINE)
         COPY_WORDS(SLVI_COMBINE, .merge = *merge);
+    else if (segment->operation == SLVI_WALL)
+        COPY_WORDS(SLVI_WALL, .wall = &segment->wall);
     else if (segment->operation == SLVI_NARROW)
         COPY_WORDS(.operation = SLVI_NARROW);
     else if (segment->operation == SLVI_WIDEN)
@@ -151,16 +158,16 @@ static void copy_field(const slvi_segment *segment, int64_t to, int64_t from, ui
         COPY_WORDS(SLVI_COPY, .word = 1);
 }
 
-static void merge_field(const slvi_segment *shared, int64_t to, int64_t field, uint32_t first, uint32_t count,
-                        int64_t parity)
+static void merge_field(const slvi_segment *shared, int64_t to, int64_t position, uint32_t first,
+                        uint32_t count, int64_t parity)
 {
     const slvi_segment segment = *shared; /* The compiler can see that no store changes this one. */
     if (segment.merge.type == SLV_F64 && segment.merge.op == SLV_SUM)
         for (uint32_t i = first; i < first + count; i++)
-            slvi_merge_word(&segment, to, field, i, parity, SLV_F64, SLV_SUM);
+            slvi_merge_word(&segment, to, position, i, parity, SLV_F64, SLV_SUM);
     else
         for (uint32_t i = first; i < first + count; i++)
-            slvi_merge_word(&segment, to, field, i, parity, segment.merge.type, segment.merge.op);
+            slvi_merge_word(&segment, to, position, i, parity, segment.merge.type, segment.merge.op);
 }
 
 static void copy_tile(const slvi_launch *launch, uint32_t index_of_tile, int64_t parity)
@@ -174,21 +181,25 @@ static void copy_tile(const slvi_launch *launch, uint32_t index_of_tile, int64_t
         uint32_t index = slvi_divide(word, segment->field_words);
         uint32_t first = word - index * segment->field_words.value;
         uint32_t count = (uint32_t)slvi_min(segment->field_words.value - first, end - word);
-        int64_t field = segment->first_field + index;
-        const int64_t target = slvi_field_address(to, launch->slots[to->slot], field, parity);
-        if (segment->operation == SLVI_MERGE)
-            merge_field(segment, target, field, first, count, parity);
-        else
-            copy_field(segment, target, slvi_field_address(from, launch->slots[from->slot], field, parity),
-                       first, count);
+        int64_t field = (int64_t)segment->first_field + index;
+        const int64_t position = slvi_field_position(launch, segment, field);
         word += count;
+        if (position < 0)
+            continue;
+        const int64_t target = slvi_field_address(to, launch->slots[to->slot], field, position, parity);
+        if (segment->operation == SLVI_MERGE)
+            merge_field(segment, target, position, first, count, parity);
+        else
+            copy_field(segment, target,
+                       slvi_field_address(from, launch->slots[from->slot], field, position, parity), first,
+                       count);
     }
 }
 
 void slvi_cpu_copy_tiles(const slvi_launch *launch, uint32_t first, uint32_t end, int64_t parity, int threads)
 {
     if (threads > 1 && (int64_t)(end - first) * launch->program.tile_words >= WORDS_WORTH_THREADS) {
-        /* Dealt out in turn, since strided faces cost many times what contiguous ones do. */
+        /* The threads take the tiles in turn, since strided faces cost many times what contiguous ones do. */
 #pragma omp parallel for schedule(static, 1) num_threads(threads)
         for (uint32_t tile = first; tile < end; tile++)
             copy_tile(launch, tile, parity);

@@ -6,7 +6,7 @@
 
 #include <selvage/fields.h>
 
-/* The words of an element, four axes, and components. */
+/* A segment's dimensions are the words of an element, four axes, and the components of a cell. */
 #define SLVI_SEGMENT_DIMS 6
 
 /* Threads in a GPU block. A tile has one word for each: more were slower wherever a face is strided. */
@@ -22,7 +22,7 @@ SLV_INLINE uint32_t slvi_divide(uint32_t n, slvi_divisor by)
     return ((uint32_t)((uint64_t)n * by.magic >> 32) + n) >> by.shift;
 }
 
-/* Addresses that are only known at launch. */
+/* A slot holds an address that is only known at launch. */
 enum {
     SLVI_SLOT_ABSOLUTE, /* Always zero, for buffers whose address is in the program. */
     SLVI_SLOT_BUFFER,
@@ -30,7 +30,12 @@ enum {
     SLVI_SLOTS = SLVI_SLOT_FIELDS + 2 * SLV_MAX_GROUPS
 };
 
-/* As a slot's stride: its base is the address of a table of the fields' addresses. */
+SLV_INLINE int slvi_slot_of(int group, slv_way way)
+{
+    return SLVI_SLOT_FIELDS + 2 * group + (int)way;
+}
+
+/* A slot with this stride lists its fields: its base is the address of a table of the fields' addresses. */
 #define SLVI_LISTED INT64_MIN
 
 typedef struct slvi_slot {
@@ -42,55 +47,77 @@ typedef struct slvi_end {
     int64_t offset;
     int64_t field_stride;
     int64_t odd_offset; /* Added on odd steps, to reach the second of two buffers. */
+    /* Where the end's part starts, for a field that is made of parts. A slot that lists each part's address
+     * has this part's fields from `first_entry` on, and needs no offset. */
+    int64_t part_offset;
     int64_t stride[SLVI_SEGMENT_DIMS];
     const void *list; /* If not NULL, the last dimension's index is looked up here. */
-    int32_t slot;
-    int32_t wide_list; /* The list has 64-bit entries. */
+    int32_t first_entry;
+    int16_t slot;
+    bool wide_list; /* The list has 64-bit entries. */
 } slvi_end;
 
 /* What happens to a word. In all but a plain copy, a word is one number. */
 typedef enum slvi_operation {
     SLVI_COPY,
-    SLVI_NARROW, /* From a double to a float. */
-    SLVI_WIDEN,  /* And back. */
-    SLVI_ROUND,  /* Both. */
-    SLVI_MERGE,  /* Any number is combined with all that arrived for it. */
-    SLVI_COMBINE /* Or with one word. Only on one CPU thread, which runs the tiles in their order. */
+    SLVI_NARROW,  /* Converts a double to a float. */
+    SLVI_WIDEN,   /* Converts a float to a double. */
+    SLVI_ROUND,   /* Converts a double to a float and back. */
+    SLVI_MERGE,   /* Combines a destination with all the numbers that arrived for it, in a fixed order. */
+    SLVI_COMBINE, /* Combines a destination with one number. */
+    SLVI_WALL     /* Applies the conditions of walls. */
 } slvi_operation;
 
-/* Where one neighbour's part of a group lies. */
+/* Where a group's fields lie in one neighbour's message. */
 typedef struct slvi_merge_source {
     int64_t offset, field_stride, odd_offset;
 } slvi_merge_source;
 
-/* A block of numbers that arrived: the source, and the first one's place in a field there. */
-typedef struct slvi_share {
+/* A block of numbers that arrived: its source, and its first number's index within a field there. */
+typedef struct slvi_contribution {
     uint32_t source, index;
-} slvi_share;
+} slvi_contribution;
 
-/* A block of a field, and the range of its shares, which are in the order in which they are combined. */
-typedef struct slvi_target {
+/* A block of a field, and the range of its contributions, which lie in the order in which they are combined.
+ */
+typedef struct slvi_merge_target {
     int64_t offset;
     uint32_t first, end;
-} slvi_target;
+} slvi_merge_target;
 
-/* For SLVI_MERGE the arrays stand in place of a segment's `from`. Its words are the targets' numbers, with
- * extent[0] as the block. */
+/* The parameters of SLVI_MERGE and SLVI_COMBINE. */
 typedef struct slvi_merge {
-    const slvi_target *targets;
-    const slvi_share *shares;
+    /* SLVI_MERGE reads these in place of the segment's `from`. Its words are the targets' numbers, and the
+     * segment's extent[0] is the length of a block. */
+    const slvi_merge_target *targets;
+    const slvi_contribution *contributions;
     const slvi_merge_source *sources;
+    /* For SLVI_COMBINE: NULL, or a bit for each word of a field, set if an SLVI_MERGE takes that word. */
+    const uint32_t *skipped;
     slv_type type;
     slv_op op;
-    bool narrowed; /* The shares are floats. */
+    bool narrowed; /* The numbers arrive as floats. */
 } slvi_merge;
+
+/* The parameters of SLVI_WALL: the walls that one ghost lies beyond, in the order in which they apply. */
+typedef struct slvi_wall_steps {
+    double operand[SLV_MAX_DIMS]; /* The constant, or twice the value on the face. */
+    uint8_t kind[SLV_MAX_DIMS];   /* Each is an slv_wall_kind. Plain mirrors need no step. */
+    int32_t count;
+    slvi_operation read; /* How the image is read: SLVI_COPY, SLVI_WIDEN or SLVI_ROUND. */
+    slv_type type;
+} slvi_wall_steps;
 
 /* A box of words, copied for each of a range of fields. Words are numbered with dimension 0 fastest
  * and the field slowest. */
 typedef struct slvi_segment {
     slvi_end from, to;
-    slvi_merge merge;
-    int64_t first_field;
+    union {
+        slvi_merge merge;
+        slvi_wall_steps wall;
+    };
+    int32_t first_field;
+    int32_t group_start; /* The number of fields in the groups before this one. */
     slvi_divisor field_words;
     slvi_divisor extent[SLVI_SEGMENT_DIMS];
     uint32_t words; /* Over all its fields; below 2^31. */
@@ -108,7 +135,7 @@ typedef struct slvi_program {
     const slvi_segment *segments;
     const slvi_tile *tiles;
     uint32_t ntiles;
-    uint32_t npeer_tiles; /* The first tiles, which must be done before a flag is raised. */
+    uint32_t npeer_tiles; /* The first tiles, which must be done before a peer is signalled. */
     uint32_t tile_words;  /* In every tile but the last of a segment. */
 } slvi_program;
 
@@ -120,14 +147,24 @@ typedef struct slvi_launch {
     /* A host copy of the addresses in the slots' tables, so that `strict` knows what is in use. */
     const int64_t *listed;
     int64_t nlisted;
+    /* NULL if every field travels. Otherwise it has, for each field of each group in turn, the field's
+     * position within its group in a message, or -1 if the field is left out. It is in device memory. */
+    const int64_t *positions;
     slvi_slot slots[SLVI_SLOTS];
 } slvi_launch;
 
-SLV_INLINE int64_t slvi_field_address(const slvi_end *end, slvi_slot slot, int64_t field, int64_t parity)
+/* A field's position within its group in a message, or -1 if the launch leaves the field out. */
+SLV_INLINE int64_t slvi_field_position(const slvi_launch *launch, const slvi_segment *segment, int64_t field)
 {
-    int64_t base =
-        slot.stride == SLVI_LISTED ? ((const int64_t *)slot.base)[field] : slot.base + field * slot.stride;
-    return base + end->offset + field * end->field_stride + parity * end->odd_offset;
+    return launch->positions ? launch->positions[segment->group_start + field] : field;
+}
+
+SLV_INLINE int64_t slvi_field_address(const slvi_end *end, slvi_slot slot, int64_t field, int64_t position,
+                                      int64_t parity)
+{
+    const int64_t base = slot.stride == SLVI_LISTED ? ((const int64_t *)slot.base)[end->first_entry + field]
+                                                    : slot.base + field * slot.stride + end->part_offset;
+    return base + end->offset + position * end->field_stride + parity * end->odd_offset;
 }
 
 SLV_INLINE int64_t slvi_look_up(const slvi_end *end, uint32_t index)

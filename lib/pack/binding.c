@@ -1,232 +1,165 @@
 #include "pack/binding.h"
 
-#include "pack/compile.h"
+#include "device/combine.h"
 
-#include <stdio.h>
+/* Tables of up to this many addresses are allocated with the plan, and larger ones when first needed. */
+enum { SMALL_TABLE = 512, MAX_ENTRIES = 1 << 29 };
+
+static slv_status allocate_tables(slvi_binding *binding)
+{
+    if (binding->addresses.count > MAX_ENTRIES)
+        return SLVI_FAIL(SLV_ERR_LIMIT,
+                         "a plan lists at most 2^29 pointers, counting sources and destinations");
+    if (!binding->order)
+        SLVI_TRY(SLVI_NEW(binding->order, binding->addresses.count));
+    return slvi_tables_allocate(&binding->addresses);
+}
 
 slv_status slvi_binding_init(const slvi_message_layout *layout, slvi_binding *binding)
 {
     binding->layout = layout;
-    int64_t most_fields = 0;
+    binding->checker.device = layout->device;
+    binding->addresses = (slvi_tables){.device = layout->device, .contents = "lists of a plan's fields"};
+    slvi_subset_init(layout, &binding->subset);
     for (int g = 0; g < layout->ngroups; g++)
         for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
-            binding->first_entry[g][way] = binding->nentries;
-            binding->nentries += slvi_entries_for(&layout->groups[g], way);
-            most_fields = slvi_max(most_fields, slvi_entries_for(&layout->groups[g], way));
+            binding->first_entry[g][way] = binding->addresses.count;
+            binding->addresses.count += slvi_entries_for(&layout->groups[g], way);
         }
-    if (binding->nentries == 0)
-        return SLV_OK;
-    SLVI_TRY(SLVI_NEW(binding->entries, binding->nentries));
-    SLVI_TRY(slvi_set_init(&binding->seen, most_fields));
-    slvi_table *tables = binding->tables;
-    size_t bytes = (size_t)SLVI_COUNT(binding->tables) * (size_t)binding->nentries * sizeof(int64_t);
-    SLVI_TRY(slv_alloc(layout->device, SLV_MEMORY_PINNED, bytes, (void **)&tables->pinned));
-    SLVI_TRY(slv_alloc(layout->device, SLV_MEMORY_DEVICE, bytes, (void **)&tables->device));
-    for (int t = 0; t < SLVI_COUNT(binding->tables); t++) {
-        tables[t].pinned = tables->pinned + t * binding->nentries;
-        tables[t].device = tables->device + t * binding->nentries;
-    }
-    for (int t = 0; t < SLVI_TABLES; t++)
-        SLVI_TRY(slv_event_create(layout->device, false, &tables[t].uploaded));
-    return SLV_OK;
+    return binding->addresses.count > 0 && binding->addresses.count <= SMALL_TABLE ? allocate_tables(binding)
+                                                                                   : SLV_OK;
 }
 
 void slvi_binding_free(slvi_binding *binding)
 {
     if (!binding->layout)
         return;
-    for (int t = 0; t < SLVI_TABLES; t++)
-        slv_event_destroy(binding->tables[t].uploaded);
-    slv_free(binding->layout->device, binding->tables->device);
-    slv_free(binding->layout->device, binding->tables->pinned);
-    slvi_set_free(&binding->seen);
-    free(binding->entries);
+    slvi_tables_free(&binding->subset.positions);
+    slvi_tables_free(&binding->addresses);
+    free(binding->order);
 }
 
-static slv_status is_reachable(slvi_binding *binding, int64_t address, bool *reachable)
+static slv_status bind_evenly(slvi_binding *binding, slvi_group_side side, slvi_slot slot)
 {
-    slv_device *device = binding->layout->device;
-    *reachable = true;
-    if (device->backend->immediate)
-        return SLV_OK;
-    for (int i = 0; device->info.is_gpu && i < SLVI_COUNT(binding->accepted); i++)
-        if (binding->accepted[i] == address)
-            return SLV_OK;
-    slv_memory kind;
-    SLVI_TRY(slv_memory_of(device, (const void *)address, &kind));
-    *reachable = kind != SLV_MEMORY_HOST;
-    if (*reachable) {
-        binding->accepted[binding->next_accepted] = address;
-        binding->next_accepted = (binding->next_accepted + 1) % SLVI_COUNT(binding->accepted);
-    }
+    SLVI_TRY(slvi_check_pointer(side, 0, slot.base));
+    if (side.way == SLV_RECV && !binding->verifying)
+        SLVI_TRY(slvi_check_stride(&binding->checker, side, slot.stride));
+    const int64_t last = side.group->nfields - 1, lowest = slot.stride < 0 ? last : 0,
+                  highest = last - lowest;
+    const slvi_span touched = slvi_touched_span(side);
+    const slvi_span span = {slot.base + lowest * slot.stride + touched.lo,
+                            slot.base + highest * slot.stride + touched.hi};
+    SLVI_TRY(slvi_check_byte(&binding->checker, side, lowest, span.lo));
+    SLVI_TRY(slvi_check_byte(&binding->checker, side, highest, span.hi));
+    binding->spans[side.index][side.way] = span;
+    binding->launch.slots[slvi_slot_of(side.index, side.way)] = slot;
     return SLV_OK;
 }
 
-static slv_status refuse_memory(const char *what)
-{
-    return SLVI_FAIL(SLV_ERR_ARGUMENT,
-                     "%s is not in device memory: it is a host pointer (which needs SLV_MEMORY_HOST), or is "
-                     "outside its allocation",
-                     what);
-}
-
-slv_status slvi_binding_check_memory(slvi_binding *binding, const void *pointer, const char *what)
-{
-    if (!pointer)
-        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s is NULL", what);
-    bool reachable;
-    SLVI_TRY(is_reachable(binding, (int64_t)pointer, &reachable));
-    return reachable ? SLV_OK : refuse_memory(what);
-}
-
-/* One side of one group. */
-typedef struct side {
-    int group;
-    slv_way way;
-    int64_t nfields;
-    int64_t first_byte, last_byte; /* That are touched, from the start of a field. */
-    int64_t alignment;             /* Copies take any address, but arithmetic does not. */
-} side;
-
-static const char *way_name(side which)
-{
-    return which.way == SLV_SEND ? "source" : "destination";
-}
-
-static slv_status check_byte(slvi_binding *binding, side which, int64_t field, int64_t address)
-{
-    bool reachable;
-    SLVI_TRY(is_reachable(binding, address, &reachable));
-    if (reachable)
-        return SLV_OK;
-    char what[80];
-    snprintf(what, sizeof what, "%s field %" PRId64 " of group %d", way_name(which), field, which.group);
-    return refuse_memory(what);
-}
-
-static slv_status refuse_null(side which, int64_t field)
-{
-    return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s field %" PRId64 " of group %d is NULL", way_name(which), field,
-                     which.group);
-}
-
-static slv_status refuse_misaligned(side which, int64_t field)
-{
-    return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s field %" PRId64 " of group %d is not aligned as its type must be",
-                     way_name(which), field, which.group);
-}
-
-static slv_status refuse_repeat(side which, int64_t field)
-{
-    return SLVI_FAIL(SLV_ERR_ARGUMENT,
-                     "destination field %" PRId64 " of group %d starts where an earlier one does, and would "
-                     "overwrite it",
-                     field, which.group);
-}
-
-static slv_status bind_evenly(slvi_binding *binding, side which, slvi_slot slot)
-{
-    if (!slot.base)
-        return refuse_null(which, 0);
-    if (slot.base & (which.alignment - 1))
-        return refuse_misaligned(which, 0);
-    if (which.way == SLV_RECV && which.nfields > 1 && slot.stride == 0)
-        return refuse_repeat(which, 1);
-    const int64_t last = which.nfields - 1, lowest = slot.stride < 0 ? last : 0, highest = last - lowest;
-    slvi_span span = {slot.base + lowest * slot.stride + which.first_byte,
-                      slot.base + highest * slot.stride + which.last_byte};
-    SLVI_TRY(check_byte(binding, which, lowest, span.lo));
-    SLVI_TRY(check_byte(binding, which, highest, span.hi));
-    binding->spans[which.group][which.way] = span;
-    binding->launch.slots[slvi_slot_of(which.group, which.way)] = slot;
-    return SLV_OK;
-}
-
-static int64_t pointer_at(const void *list, int64_t field)
+static int64_t pointer_at(const void *list, int64_t entry)
 {
     void *pointer;
-    memcpy(&pointer, (const char *)list + (size_t)field * sizeof pointer, sizeof pointer);
+    memcpy(&pointer, (const char *)list + (size_t)entry * sizeof pointer, sizeof pointer);
     return (int64_t)pointer;
 }
 
-static bool is_in_a_table(const slvi_binding *binding, int64_t first, int64_t count)
+/* These checks are slow, so they are skipped for addresses that an earlier start has uploaded. */
+static slv_status check_new_entries(slvi_binding *binding, slvi_group_side side, const int64_t *entries,
+                                    bool by_box)
 {
-    for (const slvi_table *table = binding->tables; table < binding->tables + SLVI_TABLES; table++)
-        if (table->valid &&
-            memcmp(table->pinned + first, binding->entries + first, (size_t)count * sizeof(int64_t)) == 0)
-            return true;
-    return false;
+    const slvi_parts *parts = &side.group->pattern->parts[side.way];
+    const int64_t nfields = side.group->nfields;
+    for (int64_t entry = 0; entry < nfields * (by_box ? parts->count : 1); entry++)
+        if (entries[entry])
+            SLVI_TRY(slvi_check_byte(&binding->checker, side, entry,
+                                     entries[entry] + (by_box ? 0 : slvi_touched_span(side).hi)));
+    return side.way == SLV_RECV ? slvi_check_addresses(side, entries, by_box, binding->order) : SLV_OK;
 }
 
-static slv_status check_entries(slvi_binding *binding, side which, const int64_t *entries)
+/* Puts a list into the table, which has the address of each field of each part. */
+static slv_status bind_table(slvi_binding *binding, slvi_group_side side, const void *list, bool by_box,
+                             slvi_span span)
 {
-    slvi_set_clear(&binding->seen);
-    for (int64_t field = 0; field < which.nfields; field++) {
-        SLVI_TRY(check_byte(binding, which, field, entries[field] + which.last_byte));
-        if (which.way == SLV_RECV && !slvi_set_add(&binding->seen, entries[field]))
-            return refuse_repeat(which, field);
-    }
-    return SLV_OK;
-}
-
-static slv_status bind_list(slvi_binding *binding, side which, const void *list)
-{
-    slvi_slot even = {pointer_at(list, 0), which.nfields > 1 ? pointer_at(list, 1) - pointer_at(list, 0) : 0};
-    slvi_span span = {INT64_MAX, 0};
-    bool is_even = true;
-    for (int64_t field = 0; field < which.nfields; field++) {
-        int64_t address = pointer_at(list, field);
-        if (!address)
-            return refuse_null(which, field);
-        if (address & (which.alignment - 1))
-            return refuse_misaligned(which, field);
-        is_even = is_even && (field == 0 || address - pointer_at(list, field - 1) == even.stride);
-        span.lo = slvi_min(span.lo, address + which.first_byte);
-        span.hi = slvi_max(span.hi, address + which.last_byte);
-    }
-    if (is_even)
-        return bind_evenly(binding, which, even);
-
-    const int64_t first = binding->first_entry[which.group][which.way];
-    memcpy(binding->entries + first, list, (size_t)which.nfields * sizeof(int64_t));
-    if (!is_in_a_table(binding, first, which.nfields))
-        SLVI_TRY(check_entries(binding, which, binding->entries + first));
-    binding->spans[which.group][which.way] = span;
-    binding->launch.slots[slvi_slot_of(which.group, which.way)] = (slvi_slot){0, SLVI_LISTED};
+    SLVI_TRY(allocate_tables(binding));
+    const slvi_parts *parts = &side.group->pattern->parts[side.way];
+    const int64_t nfields = side.group->nfields, first = binding->first_entry[side.index][side.way];
+    int64_t *entries = binding->addresses.entries + first;
+    memcpy(entries, list, (size_t)(nfields * (by_box ? parts->count : 1)) * sizeof *entries);
+    for (int64_t part = 0; part < parts->count; part++)
+        if (by_box && slvi_part_extent(parts, part) == 0)
+            memset(entries + part * nfields, 0, (size_t)nfields * sizeof *entries);
+        else
+            for (int64_t field = 0; !by_box && field < nfields; field++)
+                entries[part * nfields + field] =
+                    entries[field] + parts->starts[part] * slv_type_size(side.group->type);
+    if (!slvi_tables_hold(&binding->addresses, first, slvi_entries_for(side.group, side.way)))
+        SLVI_TRY(check_new_entries(binding, side, entries, by_box));
+    binding->spans[side.index][side.way] = span;
+    binding->launch.slots[slvi_slot_of(side.index, side.way)] = (slvi_slot){0, SLVI_LISTED};
     binding->uses_table = true;
     return SLV_OK;
 }
 
-static slv_status bind_side(slvi_binding *binding, int g, slv_way way, const slv_fields *fields)
+static slv_status bind_list(slvi_binding *binding, slvi_group_side side, const void *list)
+{
+    const int64_t nfields = side.group->nfields;
+    const slvi_slot even = {pointer_at(list, 0), nfields > 1 ? pointer_at(list, 1) - pointer_at(list, 0) : 0};
+    const slvi_span touched = slvi_touched_span(side);
+    slvi_span span = {INT64_MAX, 0};
+    bool is_even = true;
+    for (int64_t field = 0; field < nfields; field++) {
+        const int64_t address = pointer_at(list, field);
+        SLVI_TRY(slvi_check_pointer(side, field, address));
+        is_even = is_even && (field == 0 || address - pointer_at(list, field - 1) == even.stride);
+        span = (slvi_span){slvi_min(span.lo, address + touched.lo), slvi_max(span.hi, address + touched.hi)};
+    }
+    return is_even ? bind_evenly(binding, side, even) : bind_table(binding, side, list, false, span);
+}
+
+static slv_status bind_boxes(slvi_binding *binding, slvi_group_side side, const void *list)
+{
+    const slvi_parts *parts = &side.group->pattern->parts[side.way];
+    const int64_t nfields = side.group->nfields;
+    slvi_span span = {INT64_MAX, 0};
+    for (int64_t part = 0; part < parts->count; part++) {
+        const int64_t bytes = slvi_part_extent(parts, part) * slv_type_size(side.group->type);
+        for (int64_t entry = part * nfields; bytes > 0 && entry < (part + 1) * nfields; entry++) {
+            const int64_t address = pointer_at(list, entry);
+            SLVI_TRY(slvi_check_pointer(side, entry, address));
+            span = (slvi_span){slvi_min(span.lo, address), slvi_max(span.hi, address + bytes - 1)};
+        }
+    }
+    return bind_table(binding, side, list, true, span);
+}
+
+static slv_status bind_side(slvi_binding *binding, int g, slv_way way, const slv_fields *all)
 {
     const slv_group *group = &binding->layout->groups[g];
     binding->launch.slots[slvi_slot_of(g, way)] = (slvi_slot){0};
     binding->spans[g][way] = (slvi_span){0, -1};
-    if (!fields || !slvi_group_moves(group, way))
+    if (!all || !slvi_group_moves(group, way))
         return SLV_OK;
+    const slv_fields fields = all[g];
     const int64_t size = slv_type_size(group->type);
-    side which = {g,
-                  way,
-                  group->nfields,
-                  group->pattern->least[way] * size,
-                  (group->pattern->most[way] + 1) * size - 1,
-                  group->wire || binding->layout->merges ? size : 1};
-    if (fields[g].list)
-        return bind_list(binding, which, fields[g].list);
-    int64_t stride = group->nfields > 1 ? slvi_max(fields[g].stride, -SLVI_MAX_BYTES) : 0;
+    const bool computes = group->wire || binding->layout->merges ||
+                          (group->pattern->walls.count > 0 && slvi_is_number(group->type));
+    const slvi_group_side side = {group, g, way, binding->in_place[g], computes ? size : 1};
+    if (slvi_is_by_box(fields) && group->pattern->parts[way].count > 1)
+        return bind_boxes(binding, side, fields.list);
+    if (fields.list)
+        return bind_list(binding, side, fields.list);
+    const int64_t stride = group->nfields > 1 ? slvi_max(fields.stride, -SLVI_MAX_BYTES) : 0;
     if (slvi_times(slvi_times(llabs(stride), size), group->nfields) >= SLVI_MAX_BYTES)
         return SLVI_FAIL(SLV_ERR_LIMIT,
                          "a stride of %" PRId64 " elements between the fields of group %d overflows",
-                         fields[g].stride, g);
-    return bind_evenly(binding, which, (slvi_slot){(int64_t)fields[g].base, stride * size});
+                         fields.stride, g);
+    return bind_evenly(binding, side, (slvi_slot){(int64_t)fields.base, stride * size});
 }
 
 slv_status slvi_bind(slvi_binding *binding, const slv_fields *sources, const slv_fields *destinations)
 {
-    binding->uses_table = false;
+    binding->uses_table = binding->subset.active = false;
     for (int g = 0; g < binding->layout->ngroups; g++) {
-        SLVI_TRY(bind_side(binding, g, SLV_SEND, sources));
-        SLVI_TRY(bind_side(binding, g, SLV_RECV, destinations));
         binding->in_place[g] = sources && destinations && sources[g].base == destinations[g].base &&
                                sources[g].stride == destinations[g].stride &&
                                sources[g].list == destinations[g].list;
@@ -237,6 +170,8 @@ slv_status slvi_bind(slvi_binding *binding, const slv_fields *sources, const slv
                              "group %d has its ghosts apart, so its destinations cannot be its sources: use "
                              "slv_exchange_groups",
                              g);
+        SLVI_TRY(bind_side(binding, g, SLV_SEND, sources));
+        SLVI_TRY(bind_side(binding, g, SLV_RECV, destinations));
     }
     return SLV_OK;
 }

@@ -1,81 +1,86 @@
-/* Puts a caller's field pointers into a launch.
+/* Puts a caller's field pointers into a launch, and queues that launch.
  *
- * Evenly spaced fields travel by value. Others go into a table on the device, which is rewritten only in
- * stream order, so the host can be any number of steps ahead. The last few tables are kept, which makes
- * a loop that swaps two or three sets of arrays upload nothing. As many again are set aside for graphs, and
- * never change while one may be launched. */
+ * Evenly spaced fields travel by value, and the addresses of others go into a table on the device. */
 #ifndef SLVI_BINDING_H
 #define SLVI_BINDING_H
 
-#include "base/set.h"
 #include "device/graph.h"
-#include "pack/message_layout.h"
-
-#define SLVI_TABLES 4
-
-typedef struct slvi_table {
-    int64_t *pinned, *device;
-    slv_event *uploaded;
-    bool valid;
-} slvi_table;
-
-/* The bytes that a group's sources or destinations lie within. */
-typedef struct slvi_span {
-    int64_t lo, hi;
-} slvi_span;
+#include "pack/field_checks.h"
+#include "pack/subset.h"
 
 typedef struct slvi_binding {
     const slvi_message_layout *layout;
     slvi_launch launch;
-    slvi_graph_client graph_client; /* For the owner to fill in. */
-    slvi_span spans[SLV_MAX_GROUPS][2];
-    bool in_place[SLV_MAX_GROUPS]; /* The group's destinations are its source fields. */
+    slvi_graph_client graph_client;     /* The owner fills this in. */
+    slvi_span spans[SLV_MAX_GROUPS][2]; /* The bytes that each group's sources and destinations lie within. */
+    bool in_place[SLV_MAX_GROUPS];      /* The group's destinations are its source fields. */
     bool uses_table;
-    bool verifying; /* One scratch field then serves as both ends, whatever the pattern. */
+    bool verifying; /* The fields are scratch, which serves as both ends and holds only what is touched. */
 
-    int64_t first_entry[SLV_MAX_GROUPS][2]; /* Of each group's pointers in a table. */
-    int64_t nentries;
-    int64_t *entries; /* The table that the current fields need. */
-    slvi_table tables[2 * SLVI_TABLES];
-    int next_table;
-    slvi_set seen;
-
-    int64_t accepted[2 * SLV_MAX_GROUPS]; /* Addresses lately found to be device memory. */
-    int next_accepted;
+    slvi_tables addresses;
+    int64_t first_entry[SLV_MAX_GROUPS][2]; /* Where each group's sources and destinations start in it. */
+    int32_t *order;                         /* Scratch space for sorting its entries. */
+    slvi_field_checker checker;
+    slvi_subset subset;
 } slvi_binding;
 
-/* Of one side of a group, in a table. Any two pointers are evenly spaced, and need none. */
-static inline int64_t slvi_entries_for(const slv_group *group, slv_way way)
+static inline bool slvi_is_by_box(slv_fields fields)
 {
-    return slvi_group_moves(group, way) && group->nfields > 2 ? group->nfields : 0;
+    return fields.list && fields.stride == SLV_BY_BOX;
 }
 
-/* It starts as zero. */
+/* The addresses that one side of a group has in the table. Any two are evenly spaced, and need no table. */
+static inline int64_t slvi_entries_for(const slv_group *group, slv_way way)
+{
+    const int64_t nparts = slvi_max(group->pattern->parts[way].count, 1);
+    return slvi_group_moves(group, way) && (group->nfields > 2 || nparts > 1) ? group->nfields * nparts : 0;
+}
+
+/* The binding must start as zero. */
 slv_status slvi_binding_init(const slvi_message_layout *layout, slvi_binding *binding);
 void slvi_binding_free(slvi_binding *binding);
 
 /* Checks the fields and notes them in the launch, and queues nothing. Either array may be NULL. */
 slv_status slvi_bind(slvi_binding *binding, const slv_fields *sources, const slv_fields *destinations);
 
-/* Completes the launch. `stream` must already follow every earlier launch of this binding. */
+/* After slvi_bind(), narrows the launch to a subset of each group's fields. NULL leaves it all of them. */
+static inline slv_status slvi_bind_subset(slvi_binding *binding, const slv_subset *subsets)
+{
+    return subsets ? slvi_subset_choose(binding->layout, subsets, &binding->subset) : SLV_OK;
+}
+
+/* How many bytes of a message, from its start, hold the fields that are bound. */
+static inline size_t slvi_bound_message_bytes(const slvi_binding *binding, int peer, slv_way way)
+{
+    return slvi_subset_message_bytes(binding->layout, &binding->subset, peer, way);
+}
+
+/* Completes the launch with the tables that it needs. `stream` must already follow every earlier launch of
+ * this binding. */
 slv_status slvi_binding_upload(slvi_binding *binding, slv_stream *stream);
 
-/* The same on a capturing stream, whose graph takes on the client. A refusal records nothing. */
+/* The same on a capturing stream, whose graph then keeps the binding's owner alive. A refusal records
+ * nothing. */
 slv_status slvi_binding_capture(slvi_binding *binding, slv_stream *stream);
 
 /* Whether no destination that is bound can be a source. */
 bool slvi_binding_is_disjoint(const slvi_binding *binding);
 
 /* Refuses memory that the device cannot reach. The message starts with `what`. */
-slv_status slvi_binding_check_memory(slvi_binding *binding, const void *pointer, const char *what);
+static inline slv_status slvi_binding_check_memory(slvi_binding *binding, const void *pointer,
+                                                   const char *what)
+{
+    return slvi_check_memory(&binding->checker, pointer, what);
+}
 
-/* A program, and what its launch does besides. */
+/* A program, and the signalling that its launch does too (see signals.h). */
 typedef struct slvi_stage {
     const slvi_program *program;
     uint32_t actions;
 } slvi_stage;
 
-/* Runs up to SLVI_MAX_BATCH stages on the bound fields. `urgent`: the host is about to wait for them. */
+/* Runs up to SLVI_MAX_BATCH stages on the bound fields. `urgent` says that the host is about to wait for
+ * them. */
 slv_status slvi_binding_run_stages(const slvi_binding *binding, const slvi_stage *stages, int count,
                                    bool urgent, slv_stream *stream);
 

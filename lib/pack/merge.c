@@ -1,105 +1,195 @@
-/* The unpack of a reverse exchange. One thread takes each destination, and combines what arrived for it in
- * order of rank and then of place in the message: so it needs no atomics, and repeats bit for bit. */
+/* The unpack of a reverse exchange, for many threads. It needs no atomics, and repeats bit for bit.
+ *
+ * Most destinations get one value, and are combined with it run by run (SLVI_COMBINE). Only those that get
+ * several have tables: one thread takes each, and combines its values in order of rank and then of place in
+ * the message (SLVI_MERGE). The runs skip those, by a bit for each element. */
 #include "base/sort.h"
 #include "pack/compile.h"
+#include "pack/repeats.h"
 
-/* Every block that arrives, in the order of the messages. */
-typedef struct arrivals {
-    int64_t count;
+typedef struct received_run {
+    const slvi_run *run;
+    int message;
+    int64_t first_index; /* Of its elements, within one field of that message. */
+    int64_t first_word;  /* Of its bits, in `skipped`. */
+    int64_t nskipped;
+} received_run;
+
+typedef struct merger {
+    const slvi_message_layout *layout;
+    int index; /* Of the group. */
+    const slv_group *group;
+    const slvi_place *places;
+    slvi_repeats repeats;
+    received_run *runs;
+    int64_t nruns;
+    uint32_t *skipped;
+    int64_t nwords;
+
+    /* Each block that is skipped, in the order of the messages; and their order by offset. */
     int64_t *offsets, *order;
-    slvi_share *shares;
-    char *image; /* Of the tables: the targets, the sources and the shares. */
-} arrivals;
+    slvi_contribution *contributions;
+    int64_t nblocks;
 
-static slv_status list_arrivals(const slvi_message_layout *layout, const slv_pattern *pattern, arrivals *all)
+    /* The tables, one after another, and where each but the targets starts. */
+    char *image;
+    int64_t ntargets;
+    size_t sources_at, contributions_at, skipped_at;
+} merger;
+
+static slv_status list_runs(merger *work)
 {
-    if (pattern->info.count[SLV_RECV] > INT32_MAX)
-        return SLVI_FAIL(SLV_ERR_LIMIT,
-                         "a reverse exchange brings a rank fewer than 2^31 elements of a field");
-    SLVI_TRY(SLVI_NEW(all->offsets, pattern->info.count[SLV_RECV] / pattern->block));
-    SLVI_TRY(SLVI_NEW(all->shares, pattern->info.count[SLV_RECV] / pattern->block));
-    for (int m = 0; m < layout->info.nmessages; m++) {
-        const slvi_neighbour *neighbour = slvi_pattern_find(pattern, layout->messages[m].peer);
+    const slv_pattern *pattern = work->group->pattern;
+    SLVI_TRY(SLVI_NEW(work->runs, pattern->nruns));
+    for (int m = 0; m < work->layout->info.nmessages; m++) {
+        const slvi_neighbour *neighbour = slvi_pattern_find(pattern, work->layout->messages[m].peer);
         int64_t index = 0;
         for (int r = 0; neighbour && r < neighbour->nruns[SLV_RECV]; r++) {
             const slvi_run *run = &pattern->runs[neighbour->first_run[SLV_RECV] + r];
-            for (int64_t i = 0; i < run->count; i += pattern->block, index += pattern->block) {
-                all->offsets[all->count] = slvi_run_offset(pattern, run, i);
-                all->shares[all->count++] = (slvi_share){(uint32_t)m, (uint32_t)index};
-            }
+            work->runs[work->nruns++] = (received_run){run, m, index, work->nwords, 0};
+            index += run->count;
+            work->nwords += (run->count + 31) / 32;
         }
     }
-    return slvi_sort_order(all->offsets, all->count, &all->order);
+    return SLVI_NEW(work->skipped, work->nwords);
 }
 
-static bool starts_a_target(const arrivals *all, int64_t i)
+static slv_status skip_repeats(merger *work, received_run *received)
 {
-    return i == 0 || all->offsets[all->order[i]] != all->offsets[all->order[i - 1]];
-}
-
-static void write_sources(const slvi_message_layout *layout, int g, const slvi_place *places,
-                          slvi_merge_source *sources)
-{
-    for (int m = 0; m < layout->info.nmessages; m++) {
-        const int peer = layout->messages[m].peer;
-        const slv_group *group = &layout->groups[g];
-        sources[m] = (slvi_merge_source){
-            places[m].offset, slvi_group_bytes(group, peer, SLV_RECV) / group->nfields, places[m].odd_offset};
-        for (int earlier = 0; earlier < g; earlier++)
-            sources[m].offset += slvi_group_room(&layout->groups[earlier], peer, SLV_RECV);
+    const slv_pattern *pattern = work->group->pattern;
+    slvi_cursor cursor = {.pattern = pattern, .run = received->run};
+    for (int64_t offset, index = 0; slvi_cursor_next(&cursor, &offset); index += pattern->block) {
+        if (!slvi_may_repeat(&work->repeats, offset))
+            continue;
+        SLVI_TRY(slvi_grow(&work->offsets, work->nblocks, sizeof *work->offsets));
+        SLVI_TRY(slvi_grow(&work->contributions, work->nblocks, sizeof *work->contributions));
+        work->offsets[work->nblocks] = offset;
+        work->contributions[work->nblocks++] =
+            (slvi_contribution){(uint32_t)received->message, (uint32_t)(received->first_index + index)};
+        for (int64_t i = index; i < index + pattern->block; i++)
+            work->skipped[received->first_word + i / 32] |= UINT32_C(1) << i % 32;
+        received->nskipped += pattern->block;
     }
+    return SLV_OK;
 }
 
-static void write_targets(const arrivals *all, slvi_target *targets, slvi_share *shares)
+static slvi_merge_source source_of(const merger *work, int message)
 {
-    int64_t t = -1;
-    for (int64_t i = 0; i < all->count; i++) {
-        if (starts_a_target(all, i))
-            targets[++t] = (slvi_target){all->offsets[all->order[i]], (uint32_t)i, 0};
+    const int peer = work->layout->messages[message].peer;
+    slvi_merge_source source = {work->places[message].offset,
+                                slvi_group_bytes(work->group, peer, SLV_RECV) / work->group->nfields,
+                                work->places[message].odd_offset};
+    for (int earlier = 0; earlier < work->index; earlier++)
+        source.offset += slvi_group_room(&work->layout->groups[earlier], peer, SLV_RECV);
+    return source;
+}
+
+static bool starts_a_target(const merger *work, int64_t i)
+{
+    return i == 0 || work->offsets[work->order[i]] != work->offsets[work->order[i - 1]];
+}
+
+static slv_status write_tables(merger *work, size_t *bytes)
+{
+    SLVI_TRY(slvi_sort_order(work->offsets, work->nblocks, &work->order));
+    for (int64_t i = 0; i < work->nblocks; i++)
+        work->ntargets += starts_a_target(work, i);
+    const int nmessages = work->layout->info.nmessages;
+    work->sources_at = (size_t)work->ntargets * sizeof(slvi_merge_target);
+    work->contributions_at = work->sources_at + (size_t)nmessages * sizeof(slvi_merge_source);
+    work->skipped_at = work->contributions_at + (size_t)work->nblocks * sizeof(slvi_contribution);
+    *bytes = work->skipped_at + (size_t)work->nwords * sizeof *work->skipped;
+    SLVI_TRY(SLVI_NEW(work->image, (int64_t)*bytes));
+
+    slvi_merge_target *targets = (slvi_merge_target *)work->image;
+    for (int64_t i = 0, t = -1; i < work->nblocks; i++) {
+        if (starts_a_target(work, i))
+            targets[++t] = (slvi_merge_target){work->offsets[work->order[i]], (uint32_t)i, 0};
         targets[t].end = (uint32_t)i + 1;
-        shares[i] = all->shares[all->order[i]];
+        ((slvi_contribution *)(work->image + work->contributions_at))[i] =
+            work->contributions[work->order[i]];
     }
+    for (int m = 0; m < nmessages; m++)
+        ((slvi_merge_source *)(work->image + work->sources_at))[m] = source_of(work, m);
+    memcpy(work->image + work->skipped_at, work->skipped, *bytes - work->skipped_at);
+    return SLV_OK;
 }
 
-static slv_status add_merge(slvi_compiler *compiler, int g, const slvi_place *places, slv_stream *stream,
-                            arrivals *all, void **tables)
+static slv_status add_combines(slvi_compiler *compiler, const merger *work, const char *tables)
 {
-    const slvi_message_layout *layout = compiler->layout;
-    const slv_group *group = &layout->groups[g];
-    SLVI_TRY(list_arrivals(layout, group->pattern, all));
-    int64_t ntargets = 0;
-    for (int64_t i = 0; i < all->count; i++)
-        ntargets += starts_a_target(all, i);
-    const size_t sources = (size_t)ntargets * sizeof(slvi_target);
-    const size_t shares = sources + (size_t)layout->info.nmessages * sizeof(slvi_merge_source);
-    const size_t bytes = shares + (size_t)all->count * sizeof(slvi_share);
-    SLVI_TRY(SLVI_NEW(all->image, (int64_t)bytes));
-    write_sources(layout, g, places, (slvi_merge_source *)(all->image + sources));
-    write_targets(all, (slvi_target *)all->image, (slvi_share *)(all->image + shares));
-    SLVI_TRY(slvi_upload(all->image, bytes, stream, tables));
+    for (const received_run *received = work->runs; received < work->runs + work->nruns; received++) {
+        if (received->nskipped == received->run->count)
+            continue;
+        const slvi_merge_source source = source_of(work, received->message);
+        const slvi_place place = {SLVI_SLOT_ABSOLUTE,
+                                  source.offset + received->first_index * slvi_wire_size(work->group),
+                                  source.odd_offset};
+        slvi_copy copy =
+            slvi_copy_with_message(slvi_layout_run(work->layout, work->index, SLV_RECV, received->run),
+                                   SLVI_COMBINE, false, place, source.field_stride);
+        copy.segment.merge = slvi_layout_merge(work->layout, work->index);
+        if (received->nskipped > 0)
+            copy.segment.merge.skipped = (const uint32_t *)(tables + work->skipped_at) + received->first_word;
+        SLVI_TRY(
+            slvi_compile_copy(compiler, &copy, (slvi_field_range){work->index, 0, work->group->nfields}));
+    }
+    return SLV_OK;
+}
 
-    const char *on_device = *tables;
-    const slvi_segment segment = {
-        .to.slot = slvi_slot_of(g, SLV_RECV),
-        .merge = {(const slvi_target *)on_device, (const slvi_share *)(on_device + shares),
-                  (const slvi_merge_source *)(on_device + sources), group->type, layout->op,
-                  group->wire != 0},
-        .extent = {slvi_divisor_for(group->pattern->block)},
-        .operation = SLVI_MERGE,
-    };
-    return slvi_compile_segment(compiler, segment, ntargets * group->pattern->block, group->nfields);
+/* The targets of each part of the field have a segment of their own. */
+static slv_status add_merges(slvi_compiler *compiler, const merger *work, const char *tables)
+{
+    const slv_pattern *pattern = work->group->pattern;
+    const slvi_parts *parts = &pattern->parts[SLV_RECV];
+    const slvi_merge_target *targets = (const slvi_merge_target *)work->image;
+    for (int64_t first = 0, end = 0; first < work->ntargets; first = end) {
+        const int part = slvi_part_at(parts, targets[first].offset);
+        while (end < work->ntargets && (parts->count == 0 || targets[end].offset < parts->starts[part + 1]))
+            end++;
+        slvi_segment segment = {.to = slvi_end_at_part(work->group, work->index, SLV_RECV, part),
+                                .merge = slvi_layout_merge(work->layout, work->index),
+                                .extent = {slvi_divisor_for(pattern->block)},
+                                .operation = SLVI_MERGE};
+        segment.merge.targets = (const slvi_merge_target *)tables + first;
+        segment.merge.sources = (const slvi_merge_source *)(tables + work->sources_at);
+        segment.merge.contributions = (const slvi_contribution *)(tables + work->contributions_at);
+        SLVI_TRY(slvi_compile_segment(compiler, &segment, (end - first) * pattern->block,
+                                      (slvi_field_range){work->index, 0, work->group->nfields}));
+    }
+    return SLV_OK;
+}
+
+static slv_status compile_group(slvi_compiler *compiler, merger *work, slv_stream *stream, void **tables)
+{
+    SLVI_TRY(slvi_repeats_find(work->group->pattern, &work->repeats));
+    SLVI_TRY(list_runs(work));
+    for (int64_t r = 0; r < work->nruns; r++)
+        SLVI_TRY(skip_repeats(work, &work->runs[r]));
+    if (work->nblocks > 0) {
+        size_t bytes;
+        SLVI_TRY(write_tables(work, &bytes));
+        SLVI_TRY(slvi_upload(work->image, bytes, stream, tables));
+        SLVI_TRY(add_merges(compiler, work, *tables));
+    }
+    return add_combines(compiler, work, *tables);
 }
 
 slv_status slvi_compile_merge(slvi_compiler *compiler, int group, const slvi_place *places,
                               slv_stream *stream, void **tables)
 {
-    if (!slvi_group_moves(&compiler->layout->groups[group], SLV_RECV))
+    merger work = {compiler->layout, group, &compiler->layout->groups[group], .places = places};
+    if (!slvi_group_moves(work.group, SLV_RECV))
         return SLV_OK;
-    arrivals all = {0};
-    const slv_status status = add_merge(compiler, group, places, stream, &all, tables);
-    free(all.image);
-    free(all.order);
-    free(all.shares);
-    free(all.offsets);
+    if (work.group->pattern->info.count[SLV_RECV] > INT32_MAX)
+        return SLVI_FAIL(SLV_ERR_LIMIT,
+                         "a reverse exchange brings a rank fewer than 2^31 elements of a field");
+    const slv_status status = compile_group(compiler, &work, stream, tables);
+    free(work.image);
+    free(work.contributions);
+    free(work.order);
+    free(work.offsets);
+    free(work.skipped);
+    free(work.runs);
+    free(work.repeats.bits);
     return status;
 }

@@ -1,5 +1,9 @@
 #include "pack/message_layout.h"
 
+#include "device/combine.h"
+#include "pack/walls.h"
+#include "pattern/overlap.h"
+
 enum { MAX_FIELDS = 1 << 24, MAX_ELEMENT_BYTES = 1 << 30 };
 
 slv_status slvi_context_of_groups(const slv_group *groups, int ngroups, slv_context **context)
@@ -19,10 +23,12 @@ static slv_status check_group(const slv_context *context, const slv_group *group
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "the pattern of group %d is %s", index,
                          group->pattern ? "from another context" : "NULL");
     int64_t size = slv_type_size(group->type);
-    if (size < 1 || size > MAX_ELEMENT_BYTES)
+    if (!slvi_is_type(group->type) || size > MAX_ELEMENT_BYTES)
         return SLVI_FAIL(
             SLV_ERR_ARGUMENT,
-            "the type of group %d must be SLV_F64 or the like, or SLV_BYTES(n) with n from 1 to 2^30", index);
+            "the type of group %d must be SLV_F64 or the like, or SLV_BYTES(n) with n from 1 to 2^30; "
+            "%" PRId64 " is neither, and a bare sizeof is no type",
+            index, group->type);
     if (group->wire && (group->wire != SLV_F32 || group->type != SLV_F64))
         return SLVI_FAIL(SLV_ERR_ARGUMENT,
                          "the wire type of group %d must be 0, or SLV_F32 for SLV_F64 fields", index);
@@ -34,6 +40,43 @@ static slv_status check_group(const slv_context *context, const slv_group *group
         if (slvi_times(slvi_times(slvi_max(info->extent[way], info->count[way]), size), group->nfields) >=
             SLVI_MAX_BYTES)
             return SLVI_FAIL(SLV_ERR_LIMIT, "the fields of group %d would take 2^56 bytes or more", index);
+    return slvi_check_group_walls(group, index);
+}
+
+/* Adds the tiles of a group's part of one message to `ntiles`, as the compiler will cut them. */
+static slv_status count_tiles(const slvi_message_layout *layout, int g, const slvi_neighbour *neighbour,
+                              slv_way way, int64_t *ntiles)
+{
+    const slv_group *group = &layout->groups[g];
+    const bool by_numbers = group->wire || (group->pattern->reversed && way == SLV_RECV);
+    const int64_t size = slvi_wire_size(group), tile_words = slvi_tile_words(layout->device);
+    slvi_place place = {SLVI_SLOT_BUFFER, 0, 0};
+    for (int r = 0; r < neighbour->nruns[way]; r++) {
+        const slvi_run *run = &group->pattern->runs[neighbour->first_run[way] + r];
+        const slvi_copy copy =
+            slvi_copy_with_message(slvi_layout_run(layout, g, way, run), by_numbers ? SLVI_NARROW : SLVI_COPY,
+                                   true, place, neighbour->public.count[way] * size);
+        slvi_segment segment;
+        int64_t field_words;
+        SLVI_TRY(slvi_copy_to_segment(copy, &segment, &field_words));
+        *ntiles += (field_words * group->nfields + tile_words - 1) / tile_words;
+        SLVI_TRY(slvi_check_tiles(*ntiles));
+        place.offset += run->count * size;
+    }
+    return SLV_OK;
+}
+
+/* Refuses what the compiler would refuse later, when gigabytes of buffers exist already. */
+static slv_status check_words(const slvi_message_layout *layout, slv_way way)
+{
+    if (layout->info.bytes[way] <= INT32_MAX)
+        return SLV_OK;
+    int64_t ntiles = 0;
+    for (int g = 0; g < layout->ngroups; g++) {
+        const slv_pattern *pattern = layout->groups[g].pattern;
+        for (int i = 0; layout->groups[g].nfields > 0 && i < pattern->info.nneighbours; i++)
+            SLVI_TRY(count_tiles(layout, g, &pattern->neighbours[i], way, &ntiles));
+    }
     return SLV_OK;
 }
 
@@ -46,7 +89,7 @@ static slv_status find_list(slv_pattern *pattern, slv_stream *stream, const void
     return SLV_OK;
 }
 
-/* The lowest rank above `after` that any group trades with, or -1. `next` holds each group's place. */
+/* The lowest rank above `after` that any group exchanges with, or -1. `next` holds each group's place. */
 static int next_peer(const slvi_message_layout *layout, int after, int *next)
 {
     int peer = -1;
@@ -110,8 +153,12 @@ slv_status slvi_message_layout_init(const slv_group *groups, int ngroups, slv_st
         slvi_pattern_retain(group->pattern);
         layout->ngroups++;
         SLVI_TRY(find_list(group->pattern, stream, &layout->lists[g]));
+        if (group->nfields > 1)
+            SLVI_TRY(slvi_overlap_prepare(group->pattern));
     }
-    return lay_out_messages(layout);
+    SLVI_TRY(lay_out_messages(layout));
+    SLVI_TRY(check_words(layout, SLV_SEND));
+    return check_words(layout, SLV_RECV);
 }
 
 void slvi_message_layout_free(slvi_message_layout *layout)

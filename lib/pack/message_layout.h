@@ -1,12 +1,12 @@
-/* Cargo: the groups that a plan or a packer moves, and the messages that they make. */
+/* The groups that a plan or a packer moves, and the messages that they make. */
 #ifndef SLVI_MESSAGE_LAYOUT_H
 #define SLVI_MESSAGE_LAYOUT_H
 
-#include "pattern/pattern.h"
+#include "pack/copy.h"
 
 #include <selvage/pack.h>
 
-/* Where groups and messages start, so that the widest loads can be used. */
+/* Groups and messages start at multiples of these, so that the widest loads can be used. */
 #define SLVI_GROUP_ALIGNMENT 16
 #define SLVI_MESSAGE_ALIGNMENT 256
 
@@ -18,14 +18,15 @@ typedef struct slvi_message_layout {
     const void *lists[SLV_MAX_GROUPS]; /* Each pattern's list, where the device can read it. */
     slv_message *messages;             /* In rising order of peer. */
     slv_packer_info info;
-    bool merges; /* What arrives is combined with the destinations, by `op`. For the owner to set. */
+    bool merges; /* What arrives is combined with the destinations, by `op`. The owner sets both. */
     slv_op op;
 } slvi_message_layout;
 
 /* The context of a user's groups, which is needed before they can be checked collectively. */
 slv_status slvi_context_of_groups(const slv_group *groups, int ngroups, slv_context **context);
 
-/* Local. Uploads through `stream`, whose device is the layout's. It starts as zero. */
+/* Local. It checks the groups against every limit, and uploads their lists through `stream`, whose device
+ * becomes the layout's. The layout must start as zero. */
 slv_status slvi_message_layout_init(const slv_group *groups, int ngroups, slv_stream *stream,
                                     slvi_message_layout *layout);
 void slvi_message_layout_free(slvi_message_layout *layout);
@@ -40,19 +41,35 @@ static inline bool slvi_group_moves(const slv_group *group, slv_way way)
     return group->nfields > 0 && group->pattern->info.count[way] > 0;
 }
 
-/* The bytes of an element in a message. */
-static inline int64_t slvi_wire_size(const slv_group *group)
+static inline int64_t slvi_layout_fields_before(const slvi_message_layout *layout, int group)
 {
-    return slv_type_size(group->wire ? group->wire : group->type);
+    int64_t count = 0;
+    for (int g = 0; g < group; g++)
+        count += layout->groups[g].nfields;
+    return count;
 }
 
-/* Of a group in one message; and with the gap that follows it. */
+static inline slvi_group_run slvi_layout_run(const slvi_message_layout *layout, int group, slv_way way,
+                                             const slvi_run *run)
+{
+    return (slvi_group_run){&layout->groups[group], group, layout->lists[group], way, run};
+}
+
+/* How a reverse exchange combines a group's numbers. */
+static inline slvi_merge slvi_layout_merge(const slvi_message_layout *layout, int group)
+{
+    return (slvi_merge){
+        .type = layout->groups[group].type, .op = layout->op, .narrowed = layout->groups[group].wire != 0};
+}
+
+/* The bytes of a group in one message. */
 static inline int64_t slvi_group_bytes(const slv_group *group, int peer, slv_way way)
 {
     const slvi_neighbour *neighbour = slvi_pattern_find(group->pattern, peer);
     return neighbour ? neighbour->public.count[way] * slvi_wire_size(group) * group->nfields : 0;
 }
 
+/* The same, with the gap that follows the group. */
 static inline int64_t slvi_group_room(const slv_group *group, int peer, slv_way way)
 {
     return (int64_t)slvi_round_up((size_t)slvi_group_bytes(group, peer, way), SLVI_GROUP_ALIGNMENT);

@@ -4,11 +4,11 @@
 
 struct slv_packer {
     slv_context *context;
-    slv_stream *stream; /* For set-up. */
+    slv_stream *stream; /* Set-up uploads through this. */
     slvi_message_layout layout;
     slvi_binding binding;
     slvi_program programs[2];
-    slv_event *done; /* Its launches share tables, so they follow each other whatever their streams. */
+    slv_event *done; /* The last launch. Launches share tables, so each follows the last on any stream. */
 };
 
 static void finish_destroying(void *packer)
@@ -78,7 +78,7 @@ static slv_status launch(slv_packer *packer, slv_way way, const slv_fields *fiel
         SLVI_TRY(slvi_binding_capture(binding, stream));
         return slvi_binding_run(binding, &packer->programs[way], stream);
     }
-    SLVI_TRY(slv_stream_wait(stream, packer->done));
+    SLVI_TRY(slv_stream_wait(stream, packer->done)); /* order: packer-launches-in-turn */
     SLVI_TRY(slvi_binding_upload(binding, stream));
     SLVI_TRY(slvi_binding_run(binding, &packer->programs[way], stream));
     return slv_event_record(packer->done, stream);

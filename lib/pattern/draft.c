@@ -1,55 +1,7 @@
 #include "pattern/draft.h"
 
 #include "base/set.h"
-
-enum { MAX_PIECES = 1 << 22 };
-
-static slv_status add_piece(slvi_draft *draft, slvi_piece piece)
-{
-    if (piece.count > INT32_MAX)
-        return SLVI_FAIL(SLV_ERR_LIMIT,
-                         "a list or a side for rank %d has %" PRId64 " elements; the limit is %d",
-                         piece.address.peer, piece.count, INT32_MAX);
-    if (draft->npieces == MAX_PIECES)
-        return SLVI_FAIL(SLV_ERR_LIMIT, "a pattern has at most %d lists or boxes on a rank", MAX_PIECES);
-    SLVI_TRY(slvi_grow(&draft->pieces, draft->npieces, sizeof *draft->pieces));
-    piece.sequence = draft->npieces;
-    draft->pieces[draft->npieces++] = piece;
-    return SLV_OK;
-}
-
-slv_status slvi_draft_box(slvi_draft *draft, slvi_address address, const slvi_box *box)
-{
-    return add_piece(draft, (slvi_piece){.address = address, .count = slvi_box_count(box), .box = *box});
-}
-
-slv_status slvi_draft_list(slvi_draft *draft, slvi_address address, int64_t count, int64_t **offsets)
-{
-    SLVI_TRY(add_piece(draft, (slvi_piece){.address = address, .count = count}));
-    slvi_piece *piece = &draft->pieces[draft->npieces - 1];
-    SLVI_TRY(SLVI_NEW(piece->offsets, count));
-    *offsets = piece->offsets;
-    return SLV_OK;
-}
-
-slv_status slvi_check_indices(slv_indices indices, const char *what, int index)
-{
-    if (indices.count < 0)
-        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s %d has a count of %" PRId64, what, index, indices.count);
-    if (indices.count > 0 && !indices.values)
-        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s %d is NULL", what, index);
-    if (indices.count > 0 && indices.bits != 32 && indices.bits != 64)
-        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s %d is not from slv_indices32 or slv_indices64", what, index);
-    return SLV_OK;
-}
-
-slv_status slvi_check_peer(const slv_context *context, int peer, const char *what, int index)
-{
-    if (peer < 0 || peer >= context->comm.size)
-        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s %d names rank %d, but the ranks are 0 to %d", what, index,
-                         peer, context->comm.size - 1);
-    return SLV_OK;
-}
+#include "pattern/match.h"
 
 static void widen_span(slv_pattern *pattern, slv_way way, int64_t least, int64_t most)
 {
@@ -69,19 +21,31 @@ static void measure(const slvi_draft *draft, slv_pattern *pattern)
         } else {
             int64_t least, most;
             slvi_box_span(&piece->box, &least, &most);
-            widen_span(pattern, piece->address.way, least, most);
+            widen_span(pattern, piece->address.way, least - (piece->padding_side < 0) * draft->free_padding,
+                       most + (piece->padding_side > 0) * draft->free_padding);
         }
     }
 }
 
-/* A peer's lists join into one run for each way. */
+/* Lists are joined into one run for each peer and way, as far as nothing has to tell them apart. */
+static bool joins_last_run(const slv_pattern *pattern, const slvi_piece *piece)
+{
+    return pattern->list && pattern->parts[SLV_SEND].count <= 1 && pattern->parts[SLV_RECV].count <= 1 &&
+           !piece->address.wall.sides && !pattern->runs[pattern->nruns - 1].wall.sides;
+}
+
 static void add_run(slv_pattern *pattern, slvi_neighbour *neighbour, const slvi_piece *piece, int64_t *listed)
 {
     slv_way way = piece->address.way;
     if (neighbour->nruns[way] == 0)
         neighbour->first_run[way] = pattern->nruns;
-    if (neighbour->nruns[way] == 0 || !pattern->list) {
-        pattern->runs[pattern->nruns++] = (slvi_run){.box = piece->box, .list_first = *listed};
+    if (neighbour->nruns[way] == 0 || !joins_last_run(pattern, piece)) {
+        pattern->runs[pattern->nruns++] = (slvi_run){
+            .box = piece->box,
+            .list_first = *listed,
+            .padding_side = piece->padding_side,
+            .part = slvi_part_at(&pattern->parts[way], piece->offsets ? piece->offsets[0] : piece->box.first),
+            .wall = piece->address.wall};
         neighbour->nruns[way]++;
     }
     pattern->runs[pattern->nruns - 1].count += piece->count;
@@ -175,6 +139,25 @@ static void count_in_elements(slv_pattern *pattern, int64_t block)
     }
 }
 
+/* Copies what the draft only borrows. */
+static slv_status copy_arrays(const slvi_draft *draft, slv_pattern *pattern)
+{
+    if (draft->velocities.count > 0) {
+        int64_t entries = (int64_t)draft->velocities.count * draft->velocities.ndims;
+        SLVI_TRY(SLVI_NEW(pattern->naming.velocities, entries));
+        memcpy(pattern->naming.velocities, draft->velocities.c, (size_t)entries * sizeof(int));
+    }
+    for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
+        const slvi_parts *parts = &draft->parts[way];
+        if (parts->count == 0)
+            continue;
+        SLVI_TRY(SLVI_NEW(pattern->parts[way].starts, parts->count + 1));
+        memcpy(pattern->parts[way].starts, parts->starts, (size_t)(parts->count + 1) * sizeof(int64_t));
+        pattern->parts[way].count = parts->count;
+    }
+    return slvi_walls_copy(&draft->walls, &pattern->walls);
+}
+
 static slv_status assemble(const slvi_draft *draft, slv_pattern *pattern)
 {
     pattern->context = slvi_context_retain(draft->context);
@@ -182,12 +165,10 @@ static slv_status assemble(const slvi_draft *draft, slv_pattern *pattern)
     pattern->info.extent[SLV_SEND] = draft->extent[SLV_SEND];
     pattern->info.extent[SLV_RECV] = draft->extent[SLV_RECV];
     pattern->info.disjoint = !draft->overlapping;
+    pattern->dense = draft->dense;
+    pattern->free_padding = draft->free_padding;
     pattern->naming = draft->naming;
-    if (draft->velocities.count > 0) {
-        int64_t entries = (int64_t)draft->velocities.count * draft->velocities.ndims;
-        SLVI_TRY(SLVI_NEW(pattern->naming.velocities, entries));
-        memcpy(pattern->naming.velocities, draft->velocities.c, (size_t)entries * sizeof(int));
-    }
+    SLVI_TRY(copy_arrays(draft, pattern));
     measure(draft, pattern);
     SLVI_TRY(gather_runs(draft, pattern));
     find_consecutive_runs(pattern);

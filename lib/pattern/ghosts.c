@@ -54,7 +54,8 @@ static slv_status add_receives(builder *work)
     for (const slvi_message *message = work->wanted.items; message < work->wanted.items + work->wanted.count;
          message++) {
         int64_t *offsets, *places = message->data, count = message->bytes / (int64_t)sizeof *places;
-        SLVI_TRY(slvi_draft_list(&work->draft, (slvi_address){SLV_RECV, message->rank, 0}, count, &offsets));
+        SLVI_TRY(slvi_draft_list(&work->draft, (slvi_address){.way = SLV_RECV, .peer = message->rank}, count,
+                                 &offsets));
         for (int64_t i = 0; i < count; i++, ghost++) {
             offsets[i] = first_ghost + *ghost;
             places[i] = work->owners[*ghost].place;
@@ -68,7 +69,7 @@ static slv_status add_sends(builder *work)
     for (const slvi_message *message = work->asked.items; message < work->asked.items + work->asked.count;
          message++) {
         int64_t *offsets;
-        SLVI_TRY(slvi_draft_list(&work->draft, (slvi_address){SLV_SEND, message->rank, 0},
+        SLVI_TRY(slvi_draft_list(&work->draft, (slvi_address){.way = SLV_SEND, .peer = message->rank},
                                  message->bytes / (int64_t)sizeof *offsets, &offsets));
         memcpy(offsets, message->data, (size_t)message->bytes);
     }
@@ -79,7 +80,7 @@ slv_status slv_pattern_ghosts(slv_context *context, const slv_ghosts_spec *spec,
 {
     SLVI_NEED(context);
     const slvi_comm *comm = &context->comm;
-    builder work = {.draft = {.context = context, .listed = true}};
+    builder work = {.draft = {.context = context, .listed = true, .dense = true}};
     slv_status status = read_spec(&work, spec);
     status = slvi_agree_on(comm, status, &(slvi_uniform){"the block", work.spec.block, true}, 1);
     status = slvi_directory_look_up(comm, status, &work.spec, work.owners);

@@ -1,14 +1,45 @@
 #include "pattern/grid.h"
 
+#include "pattern/factor.h"
+
 #define MAX_CELLS (INT64_C(1) << 40)
 
 int64_t slvi_grid_start(const slv_grid *grid, int axis, int64_t coordinate)
 {
     const int64_t procs = grid->info.procs[axis], cells = grid->info.cells[axis];
-    int64_t place = (coordinate % procs + procs) % procs, laps = (coordinate - place) / procs;
+    int64_t place = (coordinate % procs + procs) % procs, periods = (coordinate - place) / procs;
     int64_t start = grid->starts[axis] ? grid->starts[axis][place]
                                        : place * (cells / procs) + slvi_min(place, cells % procs);
-    return start + laps * cells;
+    return start + periods * cells;
+}
+
+bool slvi_box_intersect(slv_box *box, const slv_box *other)
+{
+    bool any = true;
+    for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
+        box->lo[axis] = slvi_max(box->lo[axis], other->lo[axis]);
+        box->hi[axis] = slvi_min(box->hi[axis], other->hi[axis]);
+        any = any && box->lo[axis] < box->hi[axis];
+    }
+    return any;
+}
+
+int slvi_box_peel(slv_box *interior, slv_order order, int64_t depth[SLV_MAX_DIMS][2], slv_box *boxes)
+{
+    int count = 0;
+    for (int place = 0; place < SLV_MAX_DIMS; place++)
+        for (int side = SLV_LOW_SIDE; side <= SLV_HIGH_SIDE; side++) {
+            const int axis = order == SLV_X_FASTEST ? SLV_MAX_DIMS - 1 - place : place;
+            const int64_t layers = slvi_min(depth[axis][side], interior->hi[axis] - interior->lo[axis]);
+            slv_box peeled = *interior;
+            if (side == SLV_LOW_SIDE)
+                peeled.hi[axis] = interior->lo[axis] += layers;
+            else
+                peeled.lo[axis] = interior->hi[axis] -= layers;
+            if (slvi_box_intersect(&peeled, &peeled))
+                boxes[count++] = peeled;
+        }
+    return count;
 }
 
 static slv_status read_axes(const slv_grid_spec *spec, slv_grid_info *info)
@@ -18,6 +49,9 @@ static slv_status read_axes(const slv_grid_spec *spec, slv_grid_info *info)
                          spec->ndims);
     if (spec->rank_order != SLV_X_FASTEST && spec->rank_order != SLV_X_SLOWEST)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "the rank order must be SLV_X_FASTEST or SLV_X_SLOWEST");
+    if (spec->uncut_axes >> spec->ndims)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT,
+                         "`uncut_axes` names an axis that the grid lacks; use SLV_AXIS(axis)");
     info->ndims = spec->ndims;
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
         bool used = axis < spec->ndims;
@@ -61,11 +95,10 @@ static int rank_axis(const slv_grid *grid, int place)
     return grid->rank_order == SLV_X_FASTEST ? place : SLV_MAX_DIMS - 1 - place;
 }
 
-static slv_status place_by_rank(slv_grid *grid)
+static slv_status place_by_rank(slv_grid *grid, uint64_t uncut_axes)
 {
     slv_grid_info *info = &grid->info;
-    SLVI_TRY(
-        slvi_grid_factor(grid->context->comm.size, info->ndims, info->cells, info->periodic, info->procs));
+    SLVI_TRY(slvi_grid_factor(grid->context->comm.size, uncut_axes, info));
     for (int place = 0, rest = grid->context->comm.rank; place < SLV_MAX_DIMS; place++) {
         int axis = rank_axis(grid, place);
         info->coords[axis] = rest % info->procs[axis];
@@ -105,24 +138,14 @@ static void find_own_box(slv_grid *grid)
     }
 }
 
-/* Peels the slowest axis first, which keeps the boundary's rows long. */
-static void peel_boundary(slv_grid_info *info)
+static void find_boundary(slv_grid_info *info)
 {
-    slv_box *inner = &info->interior;
-    memcpy(inner->hi, info->owned, sizeof inner->hi);
-    for (int axis = info->ndims - 1; axis >= 0; axis--)
-        for (int side = 0; side < 2; side++) {
-            int64_t depth = info->physical[axis][side]
-                                ? 0
-                                : slvi_min(info->ghost[axis], inner->hi[axis] - inner->lo[axis]);
-            slv_box layer = *inner;
-            if (side == 0)
-                layer.hi[axis] = inner->lo[axis] += depth;
-            else
-                layer.lo[axis] = inner->hi[axis] -= depth;
-            if (slvi_box_intersect(&layer, &layer))
-                info->boundary[info->nboundary++] = layer;
-        }
+    int64_t depth[SLV_MAX_DIMS][2];
+    for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
+        for (int side = SLV_LOW_SIDE; side <= SLV_HIGH_SIDE; side++)
+            depth[axis][side] = info->physical[axis][side] ? 0 : info->ghost[axis];
+    memcpy(info->interior.hi, info->owned, sizeof info->owned);
+    info->nboundary = slvi_box_peel(&info->interior, SLV_X_FASTEST, depth, info->boundary);
 }
 
 static slv_status lay_out(slv_grid *grid, const slv_grid_spec *given)
@@ -133,7 +156,7 @@ static slv_status lay_out(slv_grid *grid, const slv_grid_spec *given)
     SLVI_TRY(read_axes(&spec, info));
     bool cartesian = spec.cartesian != MPI_COMM_NULL;
     grid->rank_order = spec.rank_order;
-    SLVI_TRY(cartesian ? place_by_cartesian(grid, spec.cartesian) : place_by_rank(grid));
+    SLVI_TRY(cartesian ? place_by_cartesian(grid, spec.cartesian) : place_by_rank(grid, spec.uncut_axes));
     grid->fingerprint = slvi_mix(slvi_mix(cartesian, grid->rank_order), (uint64_t)info->ndims);
     for (int axis = 0; axis < info->ndims; axis++) {
         if (spec.splits[axis] && !spec.procs[axis] && !cartesian)
@@ -146,7 +169,7 @@ static slv_status lay_out(slv_grid *grid, const slv_grid_spec *given)
             grid->fingerprint = slvi_mix(grid->fingerprint, (uint64_t)facts[i]);
     }
     find_own_box(grid);
-    peel_boundary(info);
+    find_boundary(info);
     return SLV_OK;
 }
 

@@ -1,3 +1,4 @@
+/* A grid, and where its ranks' boxes lie. */
 #ifndef SLVI_GRID_H
 #define SLVI_GRID_H
 
@@ -14,8 +15,9 @@ struct slv_grid {
     slv_grid_info info;
     slv_order rank_order;
     slvi_cartesian cartesian;
-    int64_t *starts[SLV_MAX_DIMS]; /* Of each coordinate's cells, and the end; NULL for an even split. */
-    uint64_t fingerprint;          /* Of the whole decomposition, the same on every rank. */
+    int64_t
+        *starts[SLV_MAX_DIMS]; /* Each coordinate's first cell, and then the end; NULL for an even split. */
+    uint64_t fingerprint;      /* A hash of the whole decomposition, the same on every rank. */
     int64_t references;
 };
 
@@ -41,22 +43,9 @@ static inline int64_t slvi_grid_coordinate(const slv_grid *grid, int axis, int64
 /* The first cell at a coordinate. Beyond a periodic end, coordinates and cells just keep counting. */
 int64_t slvi_grid_start(const slv_grid *grid, int axis, int64_t coordinate);
 
-/* Fills in the zeros of `procs` (factor.c). */
-slv_status slvi_grid_factor(int nranks, int ndims, const int64_t *cells, const bool *periodic, int *procs);
-
-/* Two ranks' owned cells, one of them this rank's, counted from this rank's first owned cell. */
-typedef struct slvi_pair {
-    slv_way way;
-    int peer;
-    slv_box sender, receiver;
-    bool sender_is_last[SLV_MAX_DIMS]; /* Its box ends where the grid does. */
-} slvi_pair;
-
-typedef slv_status slvi_pair_visitor(const slvi_pair *pair, void *data);
-
-/* Visits, both ways, each box within `reach` cells of this rank's, periodic images included. Two ranks
- * visit the pairs that they share in the same order (walk.c). */
-slv_status slvi_grid_walk(const slv_grid *grid, const int *reach, slvi_pair_visitor *visit, void *data);
+/* Moves the cells within `depth[axis][side]` of each side of `interior` into boxes of their own, and returns
+ * how many. The sides across the contiguous axis come last, which keeps the other boxes' rows long. */
+int slvi_box_peel(slv_box *interior, slv_order order, int64_t depth[SLV_MAX_DIMS][2], slv_box *boxes);
 
 /* Narrows `box` to its part inside `other`, and says whether any is left. */
 bool slvi_box_intersect(slv_box *box, const slv_box *other);

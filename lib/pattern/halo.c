@@ -1,51 +1,161 @@
+/* The halo of a grid. A ghost is filled from the cell at the same place or, beyond a wall, from its image. */
 #include "pattern/storage.h"
 
 #include <selvage/halo.h>
 
-typedef struct halo {
+typedef struct builder {
     slv_halo_spec spec;
     const slv_grid_info *grid;
+    int depth[SLV_MAX_DIMS][2];
     slvi_storage storage;
-} halo;
+} builder;
 
-/* Adds the part of `wanted` that the sender owns. */
-static slv_status add_wanted(halo *builder, const slvi_pair *pair, slv_box wanted)
+static bool crosses(int sides, int axis, int side)
 {
-    slvi_region region = {.cells = pair->sender, .components = builder->spec.components};
+    return sides & SLVI_SIDE_BIT(axis, side);
+}
+
+/* Reflects a box in some of the grid's sides. Doing so twice gives the box back. */
+static slv_box reflect(const builder *halo, slv_box box, int sides)
+{
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
-        region.cells.hi[axis] += builder->spec.face_centred[axis] && pair->sender_is_last[axis];
-    return slvi_box_intersect(&region.cells, &wanted) ? slvi_storage_add(&builder->storage, pair, &region)
-                                                      : SLV_OK;
+        for (int side = SLV_LOW_SIDE; side <= SLV_HIGH_SIDE; side++) {
+            if (!crosses(sides, axis, side))
+                continue;
+            const int64_t face = side * halo->grid->cells[axis] - halo->grid->first[axis];
+            const int64_t sum = 2 * face + halo->spec.face_centred[axis], lo = box.lo[axis];
+            box.lo[axis] = sum - box.hi[axis];
+            box.hi[axis] = sum - lo;
+        }
+    return box;
+}
+
+/* Narrows `ghosts` to those beyond all of `sides`, and says whether any are left. */
+static bool keep_beyond(const builder *halo, slv_box *ghosts, int sides)
+{
+    slv_box beyond = *ghosts;
+    for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
+        if (crosses(sides, axis, SLV_LOW_SIDE))
+            beyond.hi[axis] = -halo->grid->first[axis];
+        if (crosses(sides, axis, SLV_HIGH_SIDE))
+            beyond.lo[axis] =
+                halo->grid->cells[axis] + halo->spec.face_centred[axis] - halo->grid->first[axis];
+    }
+    return slvi_box_intersect(ghosts, &beyond);
+}
+
+/* Adds those of `ghosts` that lie beyond exactly `sides`, and whose images the sender owns. */
+static slv_status add_beyond(builder *halo, const slvi_pair *pair, slv_box ghosts, int sides)
+{
+    slv_box images = pair->sender;
+    for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
+        images.hi[axis] += halo->spec.face_centred[axis] && pair->sender_is_last[axis];
+    if (!keep_beyond(halo, &ghosts, sides))
+        return SLV_OK;
+    const slv_box wanted = reflect(halo, ghosts, sides);
+    if (!slvi_box_intersect(&images, &wanted))
+        return SLV_OK;
+
+    const bool sending = pair->way == SLV_SEND;
+    slvi_region region = {.cells = sending ? images : reflect(halo, images, sides)};
+    for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
+        region.backwards[axis] =
+            sending && (crosses(sides, axis, SLV_LOW_SIDE) || crosses(sides, axis, SLV_HIGH_SIDE));
+    const slvi_walls *walls = &halo->storage.draft.walls;
+    for (int first = 0, end; first < halo->spec.components; first = end) {
+        end = sides ? slvi_walls_component_end(walls, first, halo->spec.components) : halo->spec.components;
+        region.first_component = first;
+        region.components = end - first;
+        region.wall = (slvi_wall_tag){sides, first};
+        if (slvi_walls_cover(walls, region.wall))
+            SLVI_TRY(slvi_storage_add(&halo->storage, pair, &region));
+    }
+    return SLV_OK;
+}
+
+/* Adds those of `ghosts` that the sender fills, for each set of physical sides that they may lie beyond. */
+static slv_status add_ghosts(builder *halo, const slvi_pair *pair, slv_box ghosts)
+{
+    int physical = 0;
+    for (int axis = 0; halo->spec.nwalls > 0 && axis < halo->grid->ndims; axis++)
+        if (!halo->grid->periodic[axis])
+            physical |= SLVI_SIDE_BIT(axis, SLV_LOW_SIDE) | SLVI_SIDE_BIT(axis, SLV_HIGH_SIDE);
+    for (int sides = pair->is_same_box ? 1 : 0; sides <= physical; sides++)
+        if ((sides & physical) == sides)
+            SLVI_TRY(add_beyond(halo, pair, ghosts, sides));
+    return SLV_OK;
 }
 
 static slv_status add_pair(const slvi_pair *pair, void *data)
 {
-    halo *builder = data;
+    builder *halo = data;
     slv_box core = pair->receiver, padded;
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
-        core.hi[axis] += builder->spec.face_centred[axis];
-        padded.lo[axis] = core.lo[axis] - builder->grid->ghost[axis];
-        padded.hi[axis] = core.hi[axis] + builder->grid->ghost[axis];
+        core.hi[axis] += halo->spec.face_centred[axis];
+        padded.lo[axis] = core.lo[axis] - halo->depth[axis][SLV_LOW_SIDE];
+        padded.hi[axis] = core.hi[axis] + halo->depth[axis][SLV_HIGH_SIDE];
     }
-    if (builder->spec.stencil == SLV_BOX_STENCIL)
-        return add_wanted(builder, pair, padded);
+    if (halo->spec.stencil == SLV_BOX_STENCIL)
+        return add_ghosts(halo, pair, padded);
 
-    SLVI_TRY(add_wanted(builder, pair, core)); /* Its last faces are the next rank's. */
+    SLVI_TRY(add_ghosts(halo, pair, core)); /* A face-centred field's last faces are the next rank's. */
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
         slv_box below = core, above = core;
         below.lo[axis] = padded.lo[axis];
         below.hi[axis] = core.lo[axis];
         above.lo[axis] = core.hi[axis];
         above.hi[axis] = padded.hi[axis];
-        SLVI_TRY(add_wanted(builder, pair, below));
-        SLVI_TRY(add_wanted(builder, pair, above));
+        SLVI_TRY(add_ghosts(halo, pair, below));
+        SLVI_TRY(add_ghosts(halo, pair, above));
     }
     return SLV_OK;
 }
 
-static slv_status read_spec(const slv_grid *grid, const slv_halo_spec *given, halo *builder)
+static slv_status read_depths(builder *halo)
 {
-    slv_halo_spec *spec = &builder->spec;
+    const slv_grid_info *grid = halo->grid;
+    for (int axis = 0; axis < grid->ndims; axis++)
+        for (int side = SLV_LOW_SIDE; side <= SLV_HIGH_SIDE; side++) {
+            const int depth = halo->spec.depth[side] ? halo->spec.depth[side][axis] : grid->ghost[axis];
+            if (depth < 0 || depth > grid->ghost[axis])
+                return SLVI_FAIL(
+                    SLV_ERR_ARGUMENT,
+                    "the depth on the %s side of axis %d is %d, but the grid has %d ghost layers there",
+                    side == SLV_LOW_SIDE ? "low" : "high", axis, depth, grid->ghost[axis]);
+            halo->depth[axis][side] = depth;
+        }
+    return SLV_OK;
+}
+
+static slv_status read_walls(builder *halo)
+{
+    const slv_grid_info *grid = halo->grid;
+    const slv_halo_spec *spec = &halo->spec;
+    SLVI_TRY(slvi_walls_read(spec->walls, spec->nwalls, grid->ndims, spec->components,
+                             &halo->storage.draft.walls));
+    for (int64_t w = 0; w < spec->nwalls; w++) {
+        const slv_wall *wall = &spec->walls[w];
+        for (int axis = 0; wall->kind != SLV_WALL_NONE && axis < grid->ndims; axis++) {
+            if (wall->axis == axis && grid->periodic[axis])
+                return SLVI_FAIL(SLV_ERR_ARGUMENT, "wall %" PRId64 " is on axis %d, which is periodic", w,
+                                 axis);
+            const int *depths = halo->depth[axis];
+            const int64_t depth =
+                wall->side == SLV_EVERY ? slvi_max(depths[0], depths[1]) : depths[wall->side];
+            if ((wall->axis == axis || wall->axis == SLV_EVERY) && !grid->periodic[axis] &&
+                depth > grid->cells[axis])
+                return SLVI_FAIL(SLV_ERR_ARGUMENT,
+                                 "wall %" PRId64 " needs images for %" PRId64
+                                 " ghost layers, but axis %d has only %" PRId64 " cells",
+                                 w, depth, axis, grid->cells[axis]);
+        }
+    }
+    return SLV_OK;
+}
+
+static slv_status read_spec(const slv_grid *grid, const slv_halo_spec *given, builder *halo)
+{
+    slv_halo_spec *spec = &halo->spec;
     SLVI_TRY(slvi_read_sized(given, "slv_halo_spec", sizeof *spec, spec));
     if (spec->stencil != SLV_STAR_STENCIL && spec->stencil != SLV_BOX_STENCIL)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "the stencil must be SLV_STAR_STENCIL or SLV_BOX_STENCIL");
@@ -57,23 +167,29 @@ static slv_status read_spec(const slv_grid *grid, const slv_halo_spec *given, ha
         if (spec->face_centred[axis])
             return SLVI_FAIL(SLV_ERR_ARGUMENT, "the field is face-centred on axis %d, which the grid lacks",
                              axis);
-    return slvi_storage_init(grid, &spec->layout, spec->face_centred, spec->components, &builder->storage);
+    SLVI_TRY(read_depths(halo));
+    SLVI_TRY(read_walls(halo));
+    SLVI_TRY(slvi_storage_init(grid, &spec->layout, spec->face_centred, spec->components, &halo->storage));
+    return slvi_storage_free_padding(&halo->storage, spec->free_padding);
 }
 
 slv_status slv_pattern_halo(slv_grid *grid, const slv_halo_spec *spec, slv_pattern **pattern)
 {
     SLVI_NEED(grid);
-    halo builder = {.grid = &grid->info, .storage.draft.context = grid->context};
-    slv_status status = read_spec(grid, spec, &builder);
+    builder halo = {.grid = &grid->info, .storage.draft.context = grid->context};
+    slv_status status = read_spec(grid, spec, &halo);
 
     int reach[SLV_MAX_DIMS];
-    uint64_t shape = slvi_mix(slvi_mix(0, builder.spec.stencil), (uint64_t)builder.spec.components);
+    uint64_t hash =
+        slvi_mix(slvi_mix(halo.storage.draft.walls.hash, halo.spec.stencil), (uint64_t)halo.spec.components);
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
-        reach[axis] = grid->info.ghost[axis] + builder.spec.face_centred[axis];
-        shape = slvi_mix(shape, builder.spec.face_centred[axis]);
+        const int *depths = halo.depth[axis];
+        reach[axis] = (int)slvi_max(depths[0], depths[1]) + halo.spec.face_centred[axis];
+        hash = slvi_mix(slvi_mix(slvi_mix(hash, halo.spec.face_centred[axis]), (uint64_t)depths[0]),
+                        (uint64_t)depths[1]);
     }
-    slvi_uniform claim = {"the halo's stencil, components or centring", (int64_t)shape, false};
-    SLVI_TRY(slvi_storage_agree(grid, status, claim, &builder.storage));
-    status = slvi_grid_walk(grid, reach, add_pair, &builder);
-    return slvi_draft_finish(&builder.storage.draft, status, pattern);
+    slvi_uniform claim = {"the halo's stencil, components, centring, depth or walls", (int64_t)hash, false};
+    SLVI_TRY(slvi_storage_agree(grid, status, claim, &halo.storage));
+    status = slvi_grid_walk(grid, reach, add_pair, &halo);
+    return slvi_draft_finish(&halo.storage.draft, status, pattern);
 }

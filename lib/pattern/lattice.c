@@ -34,7 +34,7 @@ static slv_status add_links(builder *state, const slvi_pair *pair, int q)
 static slv_status add_pair(const slvi_pair *pair, void *data)
 {
     builder *state = data;
-    for (int q = 0; q < state->lattice.spec.velocities.count; q++)
+    for (int q = 0; !pair->is_same_box && q < state->lattice.spec.velocities.count; q++)
         SLVI_TRY(add_links(state, pair, q));
     return SLV_OK;
 }
@@ -54,6 +54,7 @@ static slv_status read_spec(const slv_grid *grid, const slv_lattice_spec *given,
                              "pull and push need %d ghost layers along axis %d, but the layout has %" PRId64,
                              state->lattice.reach[axis], axis, state->storage.margin[axis]);
     }
+    SLVI_TRY(slvi_storage_free_padding(&state->storage, spec->free_padding));
     state->storage.draft.velocities = spec->velocities;
     state->storage.draft.overlapping = spec->streaming == SLV_IN_PLACE;
     return SLV_OK;

@@ -15,8 +15,8 @@ static slv_status add_list(slvi_draft *draft, slv_way way, const slv_list *list,
     if (list->offsets.count == 0)
         return SLV_OK;
     int64_t *offsets;
-    SLVI_TRY(
-        slvi_draft_list(draft, (slvi_address){way, list->peer, list->key}, list->offsets.count, &offsets));
+    SLVI_TRY(slvi_draft_list(draft, (slvi_address){way, list->peer, .key = list->key}, list->offsets.count,
+                             &offsets));
     for (int64_t i = 0; i < list->offsets.count; i++) {
         offsets[i] = slvi_index_at(list->offsets, i);
         if (offsets[i] >= draft->extent[way] || (offsets[i] < 0 && way == SLV_SEND))

@@ -1,21 +1,22 @@
 /* Each rank writes to its peers what it will send them and expects from them, and which elements it drops.
- * A message is a count of pieces, a label for each, and then, for lists, a bit for each element. */
-#include "comm/sparse_exchange.h"
-#include "pattern/draft.h"
+ * A message is a count of pieces, a header for each, and then, for lists, a bit for each element. */
+#include "pattern/match.h"
 
-typedef struct label {
+#include "comm/sparse_exchange.h"
+
+typedef struct piece_header {
     int64_t way, key, count;
     int64_t first_bit;
-} label;
+} piece_header;
 
 typedef struct message {
     int64_t npieces;
-    label labels[];
+    piece_header headers[];
 } message;
 
-static uint8_t *keep_bits(message *text)
+static uint8_t *keep_bits(message *body)
 {
-    return (uint8_t *)&text->labels[text->npieces];
+    return (uint8_t *)&body->headers[body->npieces];
 }
 
 static int by_address(const void *left, const void *right)
@@ -49,16 +50,16 @@ static slv_status write_message(const slvi_piece *pieces, int npieces, slvi_mess
     int64_t bits = 0;
     for (int p = 0; p < npieces; p++)
         bits += pieces[p].offsets ? pieces[p].count : 0;
-    message *text;
-    int64_t bytes = (int64_t)(sizeof *text + (size_t)npieces * sizeof(label)) + (bits + 7) / 8;
-    SLVI_TRY(slvi_messages_add(out, pieces->address.peer, bytes, &text));
-    text->npieces = npieces;
+    message *body;
+    int64_t bytes = (int64_t)(sizeof *body + (size_t)npieces * sizeof(piece_header)) + (bits + 7) / 8;
+    SLVI_TRY(slvi_messages_add(out, pieces->address.peer, bytes, &body));
+    body->npieces = npieces;
     int64_t bit = 0;
     for (int p = 0; p < npieces; p++) {
         const slvi_piece *piece = &pieces[p];
-        text->labels[p] = (label){piece->address.way, piece->address.key, piece->count, bit};
+        body->headers[p] = (piece_header){piece->address.way, piece->address.key, piece->count, bit};
         for (int64_t i = 0; piece->offsets && i < piece->count; i++, bit++)
-            keep_bits(text)[bit / 8] |= (uint8_t)((piece->offsets[i] >= 0) << bit % 8);
+            keep_bits(body)[bit / 8] |= (uint8_t)((piece->offsets[i] >= 0) << bit % 8);
     }
     return SLV_OK;
 }
@@ -112,21 +113,21 @@ static slv_status read_message(slvi_draft *draft, int first, int end, const slvi
     const int peer = draft->pieces[first].address.peer;
     const slvi_message *found =
         in->count ? bsearch(&peer, in->items, (size_t)in->count, sizeof *in->items, compare_peer) : NULL;
-    message *text = found ? found->data : NULL;
-    int64_t nlabels = text ? text->npieces : 0, next[2] = {0, 0};
+    message *body = found ? found->data : NULL;
+    int64_t nheaders = body ? body->npieces : 0, next[2] = {0, 0};
     for (int p = first; p < end; p++) {
         slvi_piece *piece = &draft->pieces[p];
         const int64_t way = piece->address.way;
         int64_t at = next[way];
-        while (text && at < nlabels &&
-               (text->labels[at].way == way || text->labels[at].key < piece->address.key))
+        while (body && at < nheaders &&
+               (body->headers[at].way == way || body->headers[at].key < piece->address.key))
             at++;
-        bool met = text && at < nlabels && text->labels[at].key == piece->address.key;
-        next[way] = at + met;
-        if (piece->count != (met ? text->labels[at].count : 0))
-            return refuse_counts(draft, piece->address, piece->count, met ? text->labels[at].count : 0);
-        if (met && piece->offsets)
-            drop_elements(piece, keep_bits(text), text->labels[at].first_bit);
+        bool matched = body && at < nheaders && body->headers[at].key == piece->address.key;
+        next[way] = at + matched;
+        if (piece->count != (matched ? body->headers[at].count : 0))
+            return refuse_counts(draft, piece->address, piece->count, matched ? body->headers[at].count : 0);
+        if (matched && piece->offsets)
+            drop_elements(piece, keep_bits(body), body->headers[at].first_bit);
     }
     return SLV_OK;
 }

@@ -61,9 +61,10 @@ slv_status slv_pattern_offsets(const slv_pattern *pattern, int index, slv_way wa
     const slvi_neighbour *neighbour = &pattern->neighbours[index];
     for (int r = 0; r < neighbour->nruns[way]; r++) {
         SLVI_NEED(offsets);
-        const slvi_run *run = &pattern->runs[neighbour->first_run[way] + r];
-        for (int64_t i = 0; i < run->count; i++)
-            *offsets++ = slvi_run_offset(pattern, run, i);
+        slvi_cursor cursor = {.pattern = pattern, .run = &pattern->runs[neighbour->first_run[way] + r]};
+        for (int64_t first; slvi_cursor_next(&cursor, &first);)
+            for (int64_t i = 0; i < pattern->block; i++)
+                *offsets++ = first + i;
     }
     return SLV_OK;
 }
@@ -90,6 +91,12 @@ static void find_indices(const slvi_box *field, int64_t offset, int64_t *index)
 void slvi_pattern_name_offset(const slv_pattern *pattern, int64_t offset, char *text, size_t size)
 {
     const slvi_naming *naming = &pattern->naming;
+    const slvi_parts *parts = &pattern->parts[SLV_RECV];
+    if (parts->count > 0) {
+        const int part = slvi_part_at(parts, offset);
+        slvi_append(text, size, " (offset %" PRId64 " of this rank's box %d)", offset - parts->starts[part],
+                    part);
+    }
     if (naming->ndims == 0)
         return;
     int64_t index[SLVI_BOX_DIMS];
@@ -116,6 +123,11 @@ void slv_pattern_destroy(slv_pattern *pattern)
     slv_free(pattern->context->device, pattern->device_list);
     slvi_context_release(pattern->context);
     free(pattern->naming.velocities);
+    free(pattern->walls.items);
+    for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
+        free(pattern->parts[way].starts);
+        free(pattern->sorted[way]);
+    }
     free(pattern->list);
     free(pattern->runs);
     free(pattern->neighbours);

@@ -3,11 +3,12 @@
 #define SLVI_PATTERN_H
 
 #include "context/context.h"
+#include "pattern/walls.h"
 
 #include <selvage/grid.h>
 #include <selvage/pattern.h>
 
-/* The axes of a grid, and then the component. */
+/* A box's dimensions are the axes of a grid, and then the component of a cell. */
 #define SLVI_BOX_DIMS (SLV_MAX_DIMS + 1)
 #define SLVI_COMPONENT SLV_MAX_DIMS
 
@@ -22,10 +23,14 @@ typedef struct slvi_run {
     int64_t count;
     slvi_box box;
     int64_t list_first;
-    bool consecutive; /* Its entries count up by one, so a copy need not read them. */
+    bool consecutive;    /* Its entries count up by one, so a copy need not read them. */
+    int8_t padding_side; /* -1 or 1 if free padding lies just before or just after each row of the box. */
+    int part;            /* The part of the field that it lies in. */
+    slvi_wall_tag wall;
 } slvi_run;
 
-/* A neighbour's runs match this rank's one for one, in the same order and with the same extents. */
+/* What is sent to a neighbour and received from it, by slv_way. The runs that a rank sends itself match
+ * those that it receives from itself one for one, in the same order and with the same extents. */
 typedef struct slvi_neighbour {
     slv_neighbour public;
     int first_run[2], nruns[2];
@@ -40,6 +45,24 @@ typedef struct slvi_naming {
     int *velocities;             /* For a lattice, its own copy. */
 } slvi_naming;
 
+/* A field may be made of parts, such as the boxes of a domain, each of which may be an allocation of its own.
+ * Offsets then count as if the parts lay one after another. It is all zero for a field in one piece. */
+typedef struct slvi_parts {
+    int64_t count;
+    int64_t *starts; /* The first offset of each part, and then the end of the last. */
+} slvi_parts;
+
+static inline int slvi_part_at(const slvi_parts *parts, int64_t offset)
+{
+    return (int)slvi_last_at_or_below(parts->starts, parts->count, offset);
+}
+
+static inline int64_t slvi_part_extent(const slvi_parts *parts, int64_t part)
+{
+    return parts->starts[part + 1] - parts->starts[part];
+}
+
+/* Its runs are either all boxes or all lists. */
 struct slv_pattern {
     slv_context *context;
     int64_t serial; /* The same on every rank. */
@@ -47,13 +70,19 @@ struct slv_pattern {
     slvi_neighbour *neighbours;
     slvi_run *runs;
     int nruns;
-    int64_t least[2], most[2]; /* Of the offsets, by way. */
+    int64_t least[2], most[2]; /* The lowest and highest offsets that are touched, by slv_way. */
     void *list;                /* NULL if the runs are boxes. */
     bool wide_list;
     int64_t block;     /* An entry `e` of the list stands for this many offsets, from `e * block`. */
     void *device_list; /* Uploaded for the first plan, and shared by all. */
     slvi_naming naming;
-    bool apart; /* Sources and destinations are different fields. */
+    slvi_parts parts[2];
+    slvi_walls walls;
+    int64_t free_padding; /* The elements that may be overwritten beside a run with a `padding_side`. */
+    int64_t *sorted[2];   /* NULL, or each way's offsets in rising order: see overlap.h. */
+    bool dense;           /* Every offset below the extent belongs to the field. */
+    bool apart;           /* Sources and destinations are different fields. */
+    bool reversed;        /* It belongs to a reverse exchange, so its destinations may repeat. */
     int64_t references;
 };
 
@@ -70,7 +99,7 @@ static inline size_t slvi_pattern_list_bytes(const slv_pattern *pattern)
     return entries / (size_t)pattern->block * (pattern->wide_list ? sizeof(int64_t) : sizeof(int32_t));
 }
 
-/* Local. A copy with the two ways exchanged, whose destinations may repeat. */
+/* Local. Makes a copy whose sources are this pattern's destinations, and the other way round. */
 slv_status slvi_pattern_reverse(const slv_pattern *pattern, slv_pattern **reverse);
 
 /* NULL if the rank is not a neighbour. */
@@ -83,10 +112,37 @@ static inline int64_t slvi_list_entry(const slv_pattern *pattern, int64_t at)
 
 int64_t slvi_run_offset(const slv_pattern *pattern, const slvi_run *run, int64_t index);
 
+/* Steps through a run, a block at a time. It starts with only its pattern and its run set. */
+typedef struct slvi_cursor {
+    const slv_pattern *pattern;
+    const slvi_run *run;
+    int64_t index, offset, left_in_row;
+} slvi_cursor;
+
+/* Gives the first offset of the next block, or returns false after the last. */
+static inline bool slvi_cursor_next(slvi_cursor *cursor, int64_t *offset)
+{
+    const slv_pattern *pattern = cursor->pattern;
+    const slvi_run *run = cursor->run;
+    if (cursor->index * pattern->block == run->count)
+        return false;
+    if (pattern->list) {
+        cursor->offset = slvi_list_entry(pattern, run->list_first + cursor->index) * pattern->block;
+    } else if (cursor->left_in_row-- > 0) {
+        cursor->offset += run->box.stride[0];
+    } else {
+        cursor->offset = slvi_run_offset(pattern, run, cursor->index);
+        cursor->left_in_row = run->box.extent[0] - 1;
+    }
+    cursor->index++;
+    *offset = cursor->offset;
+    return true;
+}
+
 int64_t slvi_box_count(const slvi_box *box);
 void slvi_box_span(const slvi_box *box, int64_t *least, int64_t *most);
 
-/* Appends, say, " (cell 3,0,7, direction 1,0,0)". */
+/* Appends a description of a destination, such as " (cell 3,0,7, direction 1,0,0)". */
 void slvi_pattern_name_offset(const slv_pattern *pattern, int64_t offset, char *text, size_t size);
 
 #endif

@@ -25,11 +25,17 @@ static slv_status duplicate_arrays(const slv_pattern *from, slv_pattern *to)
                        &to->neighbours));
     SLVI_TRY(duplicate(from->runs, (size_t)from->nruns * sizeof *from->runs, &to->runs));
     SLVI_TRY(duplicate(from->list, slvi_pattern_list_bytes(from), &to->list));
+    for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
+        SLVI_TRY(duplicate(from->parts[way].starts, (size_t)(from->parts[way].count + 1) * sizeof(int64_t),
+                           &to->parts[way].starts));
     return duplicate(from->naming.velocities, velocities * sizeof(int), &to->naming.velocities);
 }
 
 slv_status slvi_pattern_reverse(const slv_pattern *pattern, slv_pattern **reverse)
 {
+    if (pattern->walls.count > 0)
+        return SLVI_FAIL(SLV_ERR_UNSUPPORTED,
+                         "a plan with walls cannot be reversed; reverse a plan whose pattern has none");
     slv_pattern *made;
     SLVI_TRY(SLVI_NEW(made, 1));
     *made = *pattern;
@@ -37,6 +43,9 @@ slv_status slvi_pattern_reverse(const slv_pattern *pattern, slv_pattern **revers
     made->runs = NULL;
     made->list = made->device_list = NULL;
     made->naming.velocities = NULL;
+    for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
+        made->parts[way].starts = made->sorted[way] = NULL;
+    made->reversed = true;
     made->references = 1;
     slvi_context_retain(made->context);
     const slv_status status = duplicate_arrays(pattern, made);
@@ -46,6 +55,7 @@ slv_status slvi_pattern_reverse(const slv_pattern *pattern, slv_pattern **revers
     }
     SWAP_WAYS(made->info.count);
     SWAP_WAYS(made->info.extent);
+    SWAP_WAYS(made->parts);
     SWAP_WAYS(made->least);
     SWAP_WAYS(made->most);
     for (int i = 0; made->neighbours && i < made->info.nneighbours; i++) {

@@ -75,8 +75,8 @@ static slv_status add_way(builder *state, const slv_side *side, const slvi_set *
         count += crosses(state, side, way, q) ? ncells : 0;
     if (count == 0)
         return SLV_OK;
-    SLVI_TRY(slvi_draft_list(&state->draft, (slvi_address){way, side->peer, key_for(state, side, way)}, count,
-                             &offsets));
+    SLVI_TRY(slvi_draft_list(&state->draft, (slvi_address){way, side->peer, .key = key_for(state, side, way)},
+                             count, &offsets));
     for (int q = 0; q < nvelocities; q++)
         if (crosses(state, side, way, q)) {
             SLVI_TRY(list_population(state, side, border, way, q, offsets));

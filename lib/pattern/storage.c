@@ -123,6 +123,40 @@ slv_status slvi_storage_init(const slv_grid *grid, const slv_layout *layout, con
     return SLV_OK;
 }
 
+/* The axis along which cells are adjacent in memory, or -1. */
+static int contiguous_axis(const slvi_storage *storage)
+{
+    for (int axis = 0; axis < storage->draft.naming.ndims; axis++)
+        if (storage->cells.stride[axis] == 1 && storage->cells.extent[axis] > 1)
+            return axis;
+    return -1;
+}
+
+slv_status slvi_storage_free_padding(slvi_storage *storage, int64_t padding)
+{
+    if (padding < 0 || too_large(padding))
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "a row cannot have %" PRId64 " elements of free padding", padding);
+    if (padding == 0 || slvi_box_count(&storage->cells) == 0)
+        return SLV_OK;
+    const int axis = contiguous_axis(storage);
+    if (axis < 0 || storage->draft.listed)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT,
+                         "free_padding needs a dense layout in which an axis has a stride of 1");
+    /* One row's padding after it may be the next row's padding before it. */
+    slvi_box padded = storage->cells;
+    padded.first -= padding;
+    padded.extent[axis] += padding;
+    int64_t extent;
+    if (check_box(&padded, &extent) != SLV_OK)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT,
+                         "the layout's origin and strides do not leave %" PRId64
+                         " elements of free_padding before and after each row",
+                         padding);
+    storage->draft.free_padding = padding;
+    storage->draft.extent[SLV_SEND] = storage->draft.extent[SLV_RECV] = extent + padding;
+    return SLV_OK;
+}
+
 slv_status slvi_storage_agree(const slv_grid *grid, slv_status status, slvi_uniform claim,
                               slvi_storage *storage)
 {
@@ -130,18 +164,18 @@ slv_status slvi_storage_agree(const slv_grid *grid, slv_status status, slvi_unif
     const slvi_uniform uniforms[] = {{"the grid", (int64_t)grid->fingerprint, false}, claim};
     SLVI_TRY(slvi_agree_on(comm, status, uniforms, SLVI_COUNT(uniforms)));
 
-    /* The wire follows memory, as far as ranks lay it out alike. */
-    int64_t votes[SLVI_BOX_DIMS + 1];
+    /* Elements travel in the order in which they lie in memory, as far as the ranks lay them out alike. */
+    int64_t largest[SLVI_BOX_DIMS + 1];
     for (int d = 0; d < SLV_MAX_DIMS; d++)
-        votes[d] = llabs(storage->cells.stride[d]);
-    votes[SLVI_COMPONENT] = storage->sites.component_stride == 1 ? 0 : INT64_MAX;
-    votes[SLVI_BOX_DIMS] = storage->draft.listed;
-    SLVI_TRY(slvi_comm_allreduce(comm, votes, SLVI_COUNT(votes), MPI_MAX));
-    storage->draft.listed = votes[SLVI_BOX_DIMS];
+        largest[d] = llabs(storage->cells.stride[d]);
+    largest[SLVI_COMPONENT] = storage->sites.component_stride == 1 ? 0 : INT64_MAX;
+    largest[SLVI_BOX_DIMS] = storage->draft.listed;
+    SLVI_TRY(slvi_comm_allreduce(comm, largest, SLVI_COUNT(largest), MPI_MAX));
+    storage->draft.listed = largest[SLVI_BOX_DIMS];
     for (int d = 0; d < SLVI_BOX_DIMS; d++) {
         int place = 0;
         for (int other = 0; other < SLVI_BOX_DIMS; other++)
-            place += votes[other] < votes[d] || (votes[other] == votes[d] && other < d);
+            place += largest[other] < largest[d] || (largest[other] == largest[d] && other < d);
         storage->order[place] = d;
     }
     return SLV_OK;
@@ -170,6 +204,18 @@ static slv_status list_offsets(const slvi_sites *sites, const slvi_box *cells, c
     return SLV_OK;
 }
 
+/* -1 or 1 if the region's rows are the ghosts at one end of the field's rows, beside the free padding. */
+static int8_t padding_side(const slvi_storage *storage, const slvi_region *region)
+{
+    const int axis = storage->order[0];
+    if (storage->draft.free_padding == 0 || axis != contiguous_axis(storage))
+        return 0;
+    const int64_t margin = storage->margin[axis], lo = region->cells.lo[axis] + margin;
+    if (region->cells.hi[axis] - region->cells.lo[axis] != margin)
+        return 0;
+    return (int8_t)(lo == 0 ? -1 : lo + margin == storage->cells.extent[axis]);
+}
+
 slv_status slvi_storage_add(slvi_storage *storage, const slvi_pair *pair, const slvi_region *region)
 {
     slvi_box cells = {.first = storage->cells.first}, components = {.first = region->first_component};
@@ -181,12 +227,14 @@ slv_status slvi_storage_add(slvi_storage *storage, const slvi_pair *pair, const 
             components.stride[place] = 1;
             continue;
         }
-        cells.first += (region->cells.lo[d] + storage->margin[d]) * storage->cells.stride[d];
+        const int64_t start = region->backwards[d] ? region->cells.hi[d] - 1 : region->cells.lo[d];
+        cells.first += (start + storage->margin[d]) * storage->cells.stride[d];
         cells.extent[place] = region->cells.hi[d] - region->cells.lo[d];
-        cells.stride[place] = storage->cells.stride[d];
+        cells.stride[place] = region->backwards[d] ? -storage->cells.stride[d] : storage->cells.stride[d];
         to_partner += region->partner[d] * storage->cells.stride[d];
     }
-    slvi_address address = {pair->way, pair->peer, 0};
+    /* The key puts the ghosts beyond walls after all the others in a message. */
+    const slvi_address address = {pair->way, pair->peer, region->wall.sides, region->wall};
     if (storage->draft.listed) {
         int64_t *offsets;
         SLVI_TRY(slvi_draft_list(&storage->draft, address, slvi_box_count(&cells), &offsets));
@@ -195,5 +243,8 @@ slv_status slvi_storage_add(slvi_storage *storage, const slvi_pair *pair, const 
     cells.first += components.first * storage->sites.component_stride;
     for (int place = 0; place < SLVI_BOX_DIMS; place++)
         cells.stride[place] += components.stride[place] * storage->sites.component_stride;
-    return slvi_draft_box(&storage->draft, address, &cells);
+    SLVI_TRY(slvi_draft_box(&storage->draft, address, &cells));
+    if (pair->way == SLV_RECV)
+        storage->draft.pieces[storage->draft.npieces - 1].padding_side = padding_side(storage, region);
+    return SLV_OK;
 }

@@ -3,7 +3,7 @@
 #define SLVI_STORAGE_H
 
 #include "pattern/draft.h"
-#include "pattern/grid.h"
+#include "pattern/walk.h"
 
 /* From a cell index to the offsets of its components. */
 typedef struct slvi_sites {
@@ -31,7 +31,11 @@ typedef struct slvi_storage {
 slv_status slvi_storage_init(const slv_grid *grid, const slv_layout *layout, const bool *extra,
                              int components, slvi_storage *storage);
 
-/* A collective step. Ranks must agree on the claim, and settle how elements are ordered on the wire. */
+/* Local. Checks and notes a spec's `free_padding`. */
+slv_status slvi_storage_free_padding(slvi_storage *storage, int64_t padding);
+
+/* A collective step. Checks that all ranks give the same `claim`, and settles how elements are ordered on the
+ * wire. */
 slv_status slvi_storage_agree(const slv_grid *grid, slv_status status, slvi_uniform claim,
                               slvi_storage *storage);
 
@@ -40,6 +44,8 @@ typedef struct slvi_region {
     slv_box cells;
     int first_component, components;
     int64_t partner[SLV_MAX_DIMS]; /* A cell counts only if the cell this far from it is fluid too. */
+    bool backwards[SLV_MAX_DIMS];  /* The cells are taken from high to low along this axis. */
+    slvi_wall_tag wall;
 } slvi_region;
 
 slv_status slvi_storage_add(slvi_storage *storage, const slvi_pair *pair, const slvi_region *region);

@@ -1,19 +1,6 @@
-/* Finds the boxes near this rank's. Where ghosts are wider than a box, or a rank has no cells, they reach
- * past the next rank. */
-#include "pattern/grid.h"
+#include "pattern/walk.h"
 
 enum { MAX_STEPS = 1 << 16 };
-
-bool slvi_box_intersect(slv_box *box, const slv_box *other)
-{
-    bool any = true;
-    for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
-        box->lo[axis] = slvi_max(box->lo[axis], other->lo[axis]);
-        box->hi[axis] = slvi_min(box->hi[axis], other->hi[axis]);
-        any = any && box->lo[axis] < box->hi[axis];
-    }
-    return any;
-}
 
 /* How many places away, on either side, a box can be and still lie within reach. */
 static int steps_to_cover(const slv_grid *grid, int axis, int reach)
@@ -51,10 +38,9 @@ static slv_status visit_pair(const slv_grid *grid, slv_way way, const int *gap, 
     int there[SLV_MAX_DIMS];
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
         there[axis] = way == SLV_RECV ? gap[axis] : -gap[axis];
-    slvi_pair pair = {.way = way};
+    slvi_pair pair = {.way = way, .is_same_box = memcmp(there, here, sizeof here) == 0};
     SLVI_TRY(slv_grid_neighbour(grid, there, &pair.peer));
-    if (memcmp(there, here, sizeof here) == 0 || pair.peer == MPI_PROC_NULL ||
-        !box_at(grid, way == SLV_SEND ? here : there, &pair.sender) ||
+    if (pair.peer == MPI_PROC_NULL || !box_at(grid, way == SLV_SEND ? here : there, &pair.sender) ||
         !box_at(grid, way == SLV_SEND ? there : here, &pair.receiver))
         return SLV_OK;
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++)

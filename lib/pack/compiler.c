@@ -1,16 +1,36 @@
-/* Cuts a program's segments into tiles, and puts it where its device can run it. */
-#include "pack/compile.h"
+#include "pack/compiler.h"
 
-enum { CPU_TILE_WORDS = 4096 };
+slv_status slvi_compile_segment(slvi_compiler *compiler, const slvi_segment *segment, int64_t field_words,
+                                slvi_field_range fields)
+{
+    const int64_t at_once = INT32_MAX / field_words;
+    for (int64_t first = fields.first; first < fields.end; first += at_once) {
+        SLVI_TRY(slvi_grow(&compiler->segments, compiler->nsegments, sizeof *segment));
+        slvi_segment *added = &compiler->segments[compiler->nsegments++];
+        *added = *segment;
+        added->first_field = (int32_t)first;
+        added->group_start = (int32_t)slvi_layout_fields_before(compiler->layout, fields.group);
+        added->field_words = slvi_divisor_for(field_words);
+        added->words = (uint32_t)(slvi_min(at_once, fields.end - first) * field_words);
+    }
+    return SLV_OK;
+}
+
+slv_status slvi_compile_copy(slvi_compiler *compiler, const slvi_copy *copy, slvi_field_range fields)
+{
+    slvi_segment segment;
+    int64_t field_words;
+    SLVI_TRY(slvi_copy_to_segment(*copy, &segment, &field_words));
+    return slvi_compile_segment(compiler, &segment, field_words, fields);
+}
 
 static slv_status count_tiles(const slvi_compiler *compiler, slvi_program *program)
 {
-    program->tile_words = compiler->layout->device->info.is_gpu ? SLVI_BLOCK : CPU_TILE_WORDS;
+    program->tile_words = slvi_tile_words(compiler->layout->device);
     int64_t ntiles = 0;
     for (int64_t s = 0; s < compiler->nsegments; s++) {
         ntiles += ((int64_t)compiler->segments[s].words + program->tile_words - 1) / program->tile_words;
-        if (ntiles > UINT32_MAX / SLVI_BLOCK) /* HIP counts a grid's threads in 32 bits. */
-            return SLVI_FAIL(SLV_ERR_LIMIT, "one exchange moves at most 2^32 words on a rank");
+        SLVI_TRY(slvi_check_tiles(ntiles));
         if (s < compiler->npeer_segments)
             program->npeer_tiles = (uint32_t)ntiles;
     }
@@ -18,7 +38,8 @@ static slv_status count_tiles(const slvi_compiler *compiler, slvi_program *progr
     return SLV_OK;
 }
 
-static int by_share_done(const void *first, const void *second, void *segments)
+/* Orders tiles by the fraction of their segment that lies before them. */
+static int by_fraction_done(const void *first, const void *second, void *segments)
 {
     const slvi_tile *a = first, *b = second;
     const slvi_segment *all = segments;
@@ -37,8 +58,8 @@ static void list_tiles(const slvi_compiler *compiler, const slvi_program *progra
     if (!compiler->layout->device->info.is_gpu)
         return;
     const uint32_t first = program->npeer_tiles;
-    qsort_r(tiles, first, sizeof *tiles, by_share_done, compiler->segments);
-    qsort_r(tiles + first, program->ntiles - first, sizeof *tiles, by_share_done, compiler->segments);
+    qsort_r(tiles, first, sizeof *tiles, by_fraction_done, compiler->segments);
+    qsort_r(tiles + first, program->ntiles - first, sizeof *tiles, by_fraction_done, compiler->segments);
 }
 
 /* The segments and the tiles share one allocation. */

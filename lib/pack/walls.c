@@ -1,0 +1,64 @@
+#include "pack/walls.h"
+
+#include "device/combine.h"
+
+#include <float.h>
+
+static double operand_of(const slv_wall *wall)
+{
+    return wall->kind == SLV_WALL_FACE_VALUE ? 2 * wall->value
+           : wall->kind == SLV_WALL_CONSTANT ? wall->value
+                                             : 0;
+}
+
+/* Infinities and NaNs are legal for real types, since a constant NaN shows up reads of a ghost. */
+static bool fits_type(const slv_wall *wall, slv_type type)
+{
+    const double operand = operand_of(wall), value = wall->kind == SLV_WALL_ANTIMIRROR ? 0 : wall->value;
+    if (type == SLV_F64 || type == SLV_F32)
+        return !__builtin_isfinite(value) || __builtin_fabs(operand) <= (type == SLV_F32 ? FLT_MAX : DBL_MAX);
+    const bool is_signed = type == SLV_I32 || type == SLV_I64;
+    const double limit = (double)(INT64_C(1) << slvi_min(8 * slv_type_size(type) - is_signed, 53));
+    return value >= (is_signed ? -limit : 0) && value < limit && operand == (double)(int64_t)operand;
+}
+
+slv_status slvi_check_group_walls(const slv_group *group, int index)
+{
+    const slvi_walls *walls = &group->pattern->walls;
+    for (int64_t w = 0; group->nfields > 0 && w < walls->count; w++) {
+        const slv_wall *wall = &walls->items[w];
+        if (wall->field >= group->nfields)
+            return SLVI_FAIL(SLV_ERR_ARGUMENT,
+                             "wall %" PRId64 " names field %" PRId64 ", but group %d has %" PRId64 " fields",
+                             w, wall->field, index, group->nfields);
+        if (wall->kind == SLV_WALL_NONE || wall->kind == SLV_WALL_MIRROR)
+            continue;
+        if (!slvi_is_number(group->type))
+            return SLVI_FAIL(SLV_ERR_ARGUMENT,
+                             "group %d holds bytes, not numbers, so wall %" PRId64
+                             " can only be SLV_WALL_MIRROR",
+                             index, w);
+        if (!fits_type(wall, group->type))
+            return SLVI_FAIL(SLV_ERR_ARGUMENT,
+                             "the value %g of wall %" PRId64 " does not fit the type of group %d",
+                             wall->value, w, index);
+    }
+    return SLV_OK;
+}
+
+bool slvi_wall_steps_for(const slvi_walls *walls, slvi_wall_tag tag, int64_t field, slvi_wall_steps *steps)
+{
+    for (int axis = 0; tag.sides && axis < SLV_MAX_DIMS; axis++)
+        for (int side = SLV_LOW_SIDE; side <= SLV_HIGH_SIDE; side++) {
+            if (!(tag.sides & SLVI_SIDE_BIT(axis, side)))
+                continue;
+            const slv_wall *wall = slvi_wall_at(walls, axis, side, tag.component, field);
+            if (!wall)
+                return false;
+            if (wall->kind == SLV_WALL_MIRROR)
+                continue;
+            steps->kind[steps->count] = (uint8_t)wall->kind;
+            steps->operand[steps->count++] = operand_of(wall);
+        }
+    return true;
+}

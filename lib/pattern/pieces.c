@@ -1,0 +1,50 @@
+#include "pattern/pieces.h"
+
+enum { MAX_PIECES = 1 << 22 };
+
+static slv_status add_piece(slvi_draft *draft, slvi_piece piece)
+{
+    if (piece.count > INT32_MAX)
+        return SLVI_FAIL(SLV_ERR_LIMIT,
+                         "a list or a side for rank %d has %" PRId64 " elements; the limit is %d",
+                         piece.address.peer, piece.count, INT32_MAX);
+    if (draft->npieces == MAX_PIECES)
+        return SLVI_FAIL(SLV_ERR_LIMIT, "a pattern has at most %d lists or boxes on a rank", MAX_PIECES);
+    SLVI_TRY(slvi_grow(&draft->pieces, draft->npieces, sizeof *draft->pieces));
+    piece.sequence = draft->npieces;
+    draft->pieces[draft->npieces++] = piece;
+    return SLV_OK;
+}
+
+slv_status slvi_draft_box(slvi_draft *draft, slvi_address address, const slvi_box *box)
+{
+    return add_piece(draft, (slvi_piece){.address = address, .count = slvi_box_count(box), .box = *box});
+}
+
+slv_status slvi_draft_list(slvi_draft *draft, slvi_address address, int64_t count, int64_t **offsets)
+{
+    SLVI_TRY(add_piece(draft, (slvi_piece){.address = address, .count = count}));
+    slvi_piece *piece = &draft->pieces[draft->npieces - 1];
+    SLVI_TRY(SLVI_NEW(piece->offsets, count));
+    *offsets = piece->offsets;
+    return SLV_OK;
+}
+
+slv_status slvi_check_indices(slv_indices indices, const char *what, int index)
+{
+    if (indices.count < 0)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s %d has a count of %" PRId64, what, index, indices.count);
+    if (indices.count > 0 && !indices.values)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s %d is NULL", what, index);
+    if (indices.count > 0 && indices.bits != 32 && indices.bits != 64)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s %d is not from slv_indices32 or slv_indices64", what, index);
+    return SLV_OK;
+}
+
+slv_status slvi_check_peer(const slv_context *context, int peer, const char *what, int index)
+{
+    if (peer < 0 || peer >= context->comm.size)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s %d names rank %d, but the ranks are 0 to %d", what, index,
+                         peer, context->comm.size - 1);
+    return SLV_OK;
+}

@@ -1,0 +1,68 @@
+/* A draft is a pattern under construction. A builder adds boxes or lists to it, as pieces, in any order. */
+#ifndef SLVI_PIECES_H
+#define SLVI_PIECES_H
+
+#include "pattern/pattern.h"
+
+#include <selvage/lattice.h>
+
+/* A piece that is sent is matched with the piece that its peer receives under the same key. */
+typedef struct slvi_address {
+    slv_way way;
+    int peer;
+    int key;
+    slvi_wall_tag wall; /* For ghosts beyond walls, and for their images. Both pieces carry the same tag. */
+} slvi_address;
+
+typedef struct slvi_piece {
+    slvi_address address;
+    int sequence; /* Pieces with one way, peer and key are matched in the order in which they were added. */
+    int64_t count;
+    slvi_box box;
+    int8_t padding_side; /* As in slvi_run. */
+    int64_t *offsets;    /* In a listed draft. An element that is negative at either end is dropped. */
+} slvi_piece;
+
+/* A builder sets the members up to `velocities`, and leaves the rest zero. */
+typedef struct slvi_draft {
+    slv_context *context;
+    int64_t extent[2];
+    bool listed;      /* The pieces are lists, on every rank. */
+    int64_t block;    /* For lists: 0, or how many elements each entry stands for. */
+    bool overlapping; /* For boxes: sources may be destinations. Lists are examined. */
+    bool dense;       /* Every offset below the extent belongs to the field. */
+    int64_t free_padding;
+    slvi_parts parts[2]; /* By slv_way. Each piece lies within one part. The builder keeps the arrays. */
+    slvi_walls walls;    /* From slvi_walls_read(). */
+    slvi_naming naming;
+    slv_velocities velocities;
+    /* If the keys come from the user, this appends a key's description to an error message. */
+    void (*name_key)(int key, char *text, size_t size);
+    slvi_piece *pieces;
+    int npieces;
+} slvi_draft;
+
+slv_status slvi_draft_box(slvi_draft *draft, slvi_address address, const slvi_box *box);
+
+/* Adds a list for the caller to fill in. */
+slv_status slvi_draft_list(slvi_draft *draft, slvi_address address, int64_t count, int64_t **offsets);
+
+/* The end of the sorted pieces that share a peer with piece `first`. */
+static inline int slvi_draft_peer_end(const slvi_draft *draft, int first)
+{
+    int end = first;
+    while (end < draft->npieces && draft->pieces[end].address.peer == draft->pieces[first].address.peer)
+        end++;
+    return end;
+}
+
+/* Refuses a user's array or rank that cannot be right. */
+slv_status slvi_check_indices(slv_indices indices, const char *what, int index);
+slv_status slvi_check_peer(const slv_context *context, int peer, const char *what, int index);
+
+static inline int64_t slvi_index_at(slv_indices indices, int64_t i)
+{
+    return indices.bits == 64 ? ((const int64_t *)indices.values)[i] : ((const int32_t *)indices.values)[i];
+}
+
+#endif
