@@ -130,8 +130,13 @@ TEST(an_index_with_no_owner_or_with_two_is_named, ANYWHERE)
     OK(try_ghosts(slv_ghosts_spec_for(none, none)));
     OK(try_ghosts(
         slv_ghosts_spec_for_range((int64_t)rank << 40, INT64_C(1) << 40, slv_indices32(missing, 2))));
-    if (nranks == 1)
-        return;
+}
+
+TEST(ranks_that_disagree_on_owners_or_on_the_block_are_refused, PEERS)
+{
+    const int32_t owned[] = {10 * rank, 10 * rank + 1};
+    const slv_indices two = slv_indices32(owned, 2), none = slv_indices32(NULL, 0);
+    const bool culprit = rank == nranks - 1;
     REFUSED(try_ghosts(slv_ghosts_spec_for_range(owned[0], rank ? 10 : 11, none)), SLV_ERR_ARGUMENT,
             "index 10 is owned by both rank 0 and rank 1");
     slv_ghosts_spec spec = slv_ghosts_spec_for(two, none);

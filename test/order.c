@@ -156,8 +156,8 @@ TEST(the_progress_thread_waits_for_the_pack_and_for_the_messages, PEERS)
 {
     renew_context("SELVAGE_PROGRESS_THREAD", "1");
     FOR_EACH_TRANSPORT (transport)
-        for (int ferried = 0; ferried < 2; ferried++) {
-            ring loop = ring_open(transport, BOTH_WAYS, ferried ? ABOVE_EAGER : SMALL, 6);
+        for (int bounced = 0; bounced < 2; bounced++) {
+            ring loop = ring_open(transport, BOTH_WAYS, bounced ? ABOVE_EAGER : SMALL, 6);
             for (int step = 0; step < loop.steps; step++) {
                 delay_stream(stream, step % nranks == rank ? LAG : 0);
                 ring_step(&loop, step);

@@ -8,6 +8,7 @@
 
 spy_counts spy_seen;
 spy_orders spy;
+spy_communicators spy_comms;
 
 static atomic_long host_held; /* A GPU runs host functions, and frees their arguments, on its own thread. */
 static long device_held;
@@ -100,6 +101,7 @@ void __wrap_free(void *memory)
 FALLIBLE(current, (int *o, bool *c), (o, c), 0, )
 FALLIBLE(open, (slv_device *d), (d), 1, )
 FALLIBLE(alloc, (slv_device *d, slv_memory k, size_t b, void **p), (d, k, b, p), 1, spy_seen.device_allocations++)
+FALLIBLE(alloc_coherent, (slv_device *d, size_t b, void **p), (d, b, p), 1, spy_seen.device_allocations++)
 FALLIBLE(memory_of, (slv_device *d, const void *p, slv_memory *k), (d, p, k), 0, )
 FALLIBLE(share, (slv_device *d, size_t b, void **p, slvi_handle *h), (d, b, p, h), 2, spy_seen.device_allocations++)
 FALLIBLE(map, (slv_device *d, const slvi_handle *h, void **p), (d, h, p), 1, spy.fail_in += spy.refuse_mapping)
@@ -150,6 +152,21 @@ static slv_status spy_run_batch(const slvi_launch *launches, int count, slv_stre
     return SLV_OK;
 }
 
+/* A host that polls a GPU has synchronised with it when the answer is yes. */
+static slv_status spy_stream_query(slv_stream *stream, bool *done)
+{
+    const slv_status status = real->stream_query(stream, done);
+    spy_seen.synchronisations += status == SLV_OK && *done;
+    return status;
+}
+
+static slv_status spy_count(int *count)
+{
+    const slv_status status = real->count(count);
+    *count = spy.pretend_devices ? spy.pretend_devices : *count;
+    return status;
+}
+
 static slv_status spy_capture_end(slv_stream *stream, void **graph)
 {
     slv_status status = real->capture_end(stream, graph);
@@ -172,6 +189,8 @@ slv_status __wrap_slvi_backend_named(const char *name, const slvi_backend **back
     WATCH(event_sync), WATCH(copy), WATCH(fill), WATCH(capture_begin), WATCH(capture_end);
     WATCH(graph_launch), WATCH(graph_destroy);
     proxy.run_batch = real->run_batch ? spy_run_batch : NULL;
+    WATCH(count), WATCH(stream_query);
+    proxy.alloc_coherent = real->alloc_coherent ? spy_alloc_coherent : NULL;
     proxy.run = spy_run_or_lose;
     *backend = &proxy;
     return SLV_OK;
@@ -202,7 +221,28 @@ int MPI_Isend(const void *data, int count, MPI_Datatype type, int to, int tag, M
               MPI_Request *made)
 {
     spy_seen.requests_made++;
+    spy_comms.isent_on = comm;
     return PMPI_Isend(data, count, type, to, tag, comm, made);
+}
+
+int MPI_Issend(const void *data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
+               MPI_Request *made)
+{
+    spy_comms.sent_on = comm;
+    return PMPI_Issend(data, count, type, to, tag, comm, made);
+}
+
+int MPI_Ibarrier(MPI_Comm comm, MPI_Request *made)
+{
+    spy_seen.collectives++;
+    spy_comms.barrier_on = comm;
+    return PMPI_Ibarrier(comm, made);
+}
+
+int MPI_Comm_free(MPI_Comm *comm)
+{
+    spy_comms.freed++;
+    return PMPI_Comm_free(comm);
 }
 
 int MPI_Iallreduce(const void *in, void *out, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm,

@@ -3,6 +3,7 @@
 #ifndef SPY_H
 #define SPY_H
 
+#include <mpi.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -16,8 +17,14 @@ typedef struct spy_orders {
     long fail_in;        /* The call that counts this down to zero fails. */
     long lose_launch_in; /* The launch that counts this down to zero copies nothing. */
     bool refuse_mapping;
+    int pretend_devices;     /* If not 0, the number of devices that the backend reports. */
     atomic_bool fail_starts; /* MPI_Start fails. */
 } spy_orders;
+
+typedef struct spy_communicators {
+    MPI_Comm sent_on, isent_on, barrier_on; /* Of the last MPI_Issend, MPI_Isend and MPI_Ibarrier. */
+    long freed;
+} spy_communicators;
 
 typedef struct spy_holdings {
     long host, device;
@@ -25,6 +32,7 @@ typedef struct spy_holdings {
 
 extern spy_counts spy_seen;
 extern spy_orders spy;
+extern spy_communicators spy_comms;
 
 spy_holdings spy_held(void);
 

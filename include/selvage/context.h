@@ -17,7 +17,7 @@ typedef struct slv_context_options {
     const char *backend;   /**< "auto", "hip", "host" or "strict". A named one never falls back. */
     const char *transport; /**< "auto", or those allowed, such as "staged" or "peer,direct". */
     int device;            /**< An ordinal, or -1: the GPU you have chosen, else by node-local rank. */
-    double timeout;        /**< Seconds that an exchange waits for a peer. */
+    double timeout;        /**< Seconds that an exchange or a collective call waits for other ranks. */
     bool verify;           /**< Verify each plan when it is made, and checksum every message. */
     /** A thread makes the MPI calls of exchanges, so that start and wait only queue work. It needs
      * `MPI_THREAD_MULTIPLE`, and a core of its own while an exchange is in flight. */
@@ -61,8 +61,23 @@ slv_status slv_context_duplicate(slv_context *context, slv_context **copy);
  * list; they have no way to notice that their lists differ. */
 slv_status slv_context_subgroup(slv_context *context, const int *ranks, int count, slv_context **subgroup);
 
-/** Collective, unless MPI has been finalised. */
+/** Collective, unless MPI has been finalised or a collective call has timed out.
+ *
+ * Plans and other objects that are still alive go on working. What is left when the last of them has gone is
+ * freed when the same ranks next create or destroy a context. */
 slv_status slv_context_destroy(slv_context *context);
+
+/** Local, and never blocks: in place of slv_context_destroy(), for an exception's unwinding or a garbage
+ * collector. It prints no statistics. If every rank abandons the context, it is freed when they next create
+ * or destroy one; a rank that calls slv_context_destroy() instead will time out. */
+void slv_context_abandon(slv_context *context);
+
+/** Says whether the host should give up waiting. It may call neither Selvage nor MPI. */
+typedef bool slv_interrupt(void *argument);
+
+/** Local. While the host waits in any call, it calls `interrupt` about every 50 ms. True ends the wait as its
+ * timeout would, with SLV_ERR_TIMEOUT. NULL removes it. Contexts that share a device share this too. */
+slv_status slv_context_set_interrupt(slv_context *context, slv_interrupt *interrupt, void *argument);
 
 /** What the context chose, which the context owns. */
 const slv_context_info *slv_context_describe(const slv_context *context);

@@ -36,7 +36,10 @@ static inline slv_plan_options slv_plan_defaults(void)
 slv_status slv_plan_create(slv_pattern *pattern, slv_type type, int64_t nfields, slv_plan **plan);
 
 /** Collective. All the groups, which must be the same on every rank, travel as one message a peer.
- * `options` may be NULL. */
+ * `options` may be NULL.
+ *
+ * The context comes from the first group's pattern. A rank that gives no groups, or NULL as that pattern, has
+ * no way to reach the others: it alone gets SLV_ERR_ARGUMENT, and they get SLV_ERR_TIMEOUT. */
 slv_status slv_plan_create_groups(const slv_group *groups, int ngroups, const slv_plan_options *options,
                                   slv_plan **plan);
 
@@ -50,6 +53,10 @@ slv_status slv_plan_reverse(slv_plan *plan, slv_op op, slv_plan **reverse);
 /** Local. Waits for the plan's queued work. Between start and wait it refuses, with SLV_ERR_STATE.
  * If that work timed out unreported, it destroys the plan and returns SLV_ERR_TIMEOUT. */
 slv_status slv_plan_destroy(slv_plan *plan);
+
+/** Local. Destroys a plan even if it is in flight, as an exception's unwinding must. Nothing touches the
+ * fields once it has returned. Peers that still need this rank's messages time out. */
+void slv_plan_abandon(slv_plan *plan);
 
 /** Collective. Runs the plan on scratch fields as large as the real ones, and checks every element.
  * SLV_ERR_CORRUPT names the first wrong one. */
@@ -106,7 +113,8 @@ slv_status slv_exchange_start(slv_plan *plan, slv_fields fields, slv_stream *str
 slv_status slv_exchange_start_groups(slv_plan *plan, const slv_fields *sources,
                                      const slv_fields *destinations, slv_stream *stream);
 
-/** Advances the messages, and says whether the wait would return at once. The wait is still needed. */
+/** Advances the messages of every plan, and says whether the wait would return at once. The wait is still
+ * needed. It times out as the wait does, counting from the first test that said no. */
 slv_status slv_exchange_test(slv_plan *plan, bool *ready);
 
 /** Ends the exchange: work queued on its stream from now on sees the result. The host may run ahead.

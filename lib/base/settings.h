@@ -4,6 +4,7 @@
 
 #include <selvage/status.h>
 
+#define SLVI_DEFAULT_TIMEOUT 600
 #define SLVI_MAX_TIMEOUT 1e6
 #define SLVI_MAX_PLANS 16384 /* Two tags each, and MPI promises only 32,768. */
 

@@ -1,10 +1,9 @@
 #include "base/util.h"
 
-#include <sched.h>
 #include <sys/mman.h>
 #include <time.h>
 
-enum { POLLS_BEFORE_YIELDING = 64, FIRST_CAPACITY = 8, HUGE_PAGE = 2 << 20 };
+enum { FIRST_CAPACITY = 8, HUGE_PAGE = 2 << 20 };
 
 static void *out_of_memory(int64_t count, size_t size)
 {
@@ -61,15 +60,4 @@ double slvi_now(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
-double slvi_backoff_pause(slvi_backoff *backoff)
-{
-    if (backoff->polls < POLLS_BEFORE_YIELDING) {
-        if (++backoff->polls == POLLS_BEFORE_YIELDING)
-            backoff->since = slvi_now();
-        return 0;
-    }
-    sched_yield();
-    return slvi_now() - backoff->since;
 }

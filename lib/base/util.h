@@ -69,14 +69,4 @@ static inline uint64_t slvi_mix(uint64_t hash, uint64_t value)
 /* Seconds on a monotonic clock. */
 double slvi_now(void);
 
-/* The state of a polling loop. It starts as zero. */
-typedef struct slvi_backoff {
-    unsigned polls;
-    double since;
-} slvi_backoff;
-
-/* Call after each fruitless poll. It soon starts to yield the core, which the awaited rank may need,
- * and returns the seconds waited. */
-double slvi_backoff_pause(slvi_backoff *backoff);
-
 #endif

@@ -1,4 +1,6 @@
 lib_libcore_la_SOURCES += \
+    lib/comm/agree.c \
+    lib/comm/allreduce.c \
     lib/comm/awareness.c \
     lib/comm/awareness.h \
     lib/comm/cartesian.c \

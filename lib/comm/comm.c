@@ -28,12 +28,19 @@ const char *slvi_threading_name(int level)
                  (level >= MPI_THREAD_MULTIPLE)];
 }
 
-slv_status slvi_comm_check(const slvi_comm *comm)
+slv_status slvi_comm_check_mpi(const slvi_comm *comm)
 {
     int finished = 0;
     if (!comm->serial)
         MPI_Finalized(&finished);
     return finished ? SLVI_FAIL(SLV_ERR_STATE, "MPI has been finalised") : SLV_OK;
+}
+
+slv_status slvi_comm_check(const slvi_comm *comm)
+{
+    if (comm->out_of_step)
+        return SLVI_FAIL(SLV_ERR_TIMEOUT, "%s", comm->fault);
+    return slvi_comm_check_mpi(comm);
 }
 
 void slv_abort_on_error(slv_status status, const char *call, const char *file, int line)
@@ -50,25 +57,66 @@ void slv_abort_on_error(slv_status status, const char *call, const char *file, i
     exit(EXIT_FAILURE);
 }
 
-slv_status slvi_mpi_wait(int count, MPI_Request *requests)
+typedef struct request_list {
+    MPI_Request *next, *end;
+} request_list;
+
+static slv_status test_in_turn(void *subject, bool *all_done)
 {
-    slvi_backoff backoff = {0};
-    for (int i = 0; i < count;) {
-        int done;
-        SLVI_TRY(SLVI_MPI(MPI_Test(&requests[i], &done, MPI_STATUS_IGNORE)));
-        if (done)
-            i++;
-        else
-            slvi_backoff_pause(&backoff);
-    }
+    request_list *list = subject;
+    for (int done = 1; done && list->next < list->end; list->next += !!done)
+        SLVI_TRY(SLVI_MPI(MPI_Test(list->next, &done, MPI_STATUS_IGNORE)));
+    *all_done = list->next == list->end;
     return SLV_OK;
 }
 
-static slv_status duplicate(MPI_Comm original, MPI_Comm *copy)
+slv_status slvi_comm_wait(const slvi_comm *comm, int count, MPI_Request *requests)
 {
+    request_list list = {requests, requests + count};
+    slvi_wait wait = {test_in_turn, .subject = &list};
+    slv_status status;
+    do /* Not even an interruption may end it, since MPI would go on using the buffers. */
+        status = slvi_progress_wait(comm->progress, &wait);
+    while (status == SLV_ERR_TIMEOUT);
+    return status;
+}
+
+slv_status slvi_comm_wait_for_ranks(const slvi_comm *comm, slvi_wait *wait, int awaited)
+{
+    wait->limit = comm->timeout;
+    const slv_status status = slvi_progress_wait(comm->progress, wait);
+    if (status != SLV_ERR_TIMEOUT)
+        return status;
+    slvi_comm *failed = (slvi_comm *)comm; /* To its callers, a communicator is otherwise constant. */
+    failed->out_of_step = true;
+    if (!wait->expired)
+        slvi_append(failed->fault, sizeof failed->fault, "a collective call was interrupted");
+    else
+        slvi_append(failed->fault, sizeof failed->fault, "a collective call waited %g s (SELVAGE_TIMEOUT)",
+                    wait->limit);
+    if (wait->expired && awaited >= 0)
+        slvi_append(failed->fault, sizeof failed->fault, " to hear from rank %d", awaited);
+    slvi_append(failed->fault, sizeof failed->fault, "%s; this context can make no more collective calls",
+                wait->expired ? ", so some rank has not made it" : "");
+    return slvi_comm_check(comm);
+}
+
+slv_status slvi_comm_poke(const slvi_comm *comm)
+{
+    int any;
+    return SLVI_MPI(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm->control, &any, MPI_STATUS_IGNORE));
+}
+
+/* MPI may write the new handle at any time until the request completes, so it goes where it outlives a
+ * timeout. */
+static slv_status duplicate(slvi_comm *comm, MPI_Comm original, MPI_Comm *copy)
+{
+    static _Thread_local MPI_Comm made;
     MPI_Request request;
-    SLVI_TRY(SLVI_MPI(MPI_Comm_idup(original, copy, &request)));
-    SLVI_TRY(slvi_mpi_wait(1, &request));
+    SLVI_TRY(SLVI_MPI(MPI_Comm_idup(original, &made, &request)));
+    request_list list = {&request, &request + 1};
+    SLVI_TRY(slvi_comm_wait_for_ranks(comm, &(slvi_wait){test_in_turn, .subject = &list}, -1));
+    *copy = made;
     return SLVI_MPI(MPI_Comm_set_errhandler(*copy, MPI_ERRORS_RETURN));
 }
 
@@ -78,13 +126,16 @@ slvi_comm slvi_comm_serial(void)
     if (slv_mpi_is_running())
         MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
     slvi_error_set_rank(world_rank);
-    return (slvi_comm){MPI_COMM_NULL, MPI_COMM_NULL, .size = 1, .serial = true, .message_bytes = 1 << 30};
+    return (slvi_comm){MPI_COMM_NULL, MPI_COMM_NULL,  MPI_COMM_NULL,
+                       .size = 1,     .serial = true, .message_bytes = 1 << 30};
 }
 
-slv_status slvi_comm_init(MPI_Comm users, slvi_comm *comm)
+slv_status slvi_comm_open(MPI_Comm users, slvi_progress *progress, double timeout, slvi_comm *comm)
 {
     *comm = slvi_comm_serial();
     comm->serial = false;
+    comm->progress = progress;
+    comm->timeout = timeout;
     if (!slv_mpi_is_running())
         return SLVI_FAIL(SLV_ERR_STATE, "MPI is not running: make contexts between MPI_Init and "
                                         "MPI_Finalize, or use slv_context_create_serial");
@@ -96,67 +147,15 @@ slv_status slvi_comm_init(MPI_Comm users, slvi_comm *comm)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "a context cannot be made from an intercommunicator");
     SLVI_TRY(SLVI_MPI(MPI_Comm_rank(users, &comm->rank)));
     SLVI_TRY(SLVI_MPI(MPI_Comm_size(users, &comm->size)));
-    SLVI_TRY(duplicate(users, &comm->setup));
-    return duplicate(users, &comm->data);
+    SLVI_TRY(duplicate(comm, users, &comm->setup));
+    SLVI_TRY(duplicate(comm, users, &comm->control));
+    return duplicate(comm, users, &comm->data);
 }
 
 void slvi_comm_free(slvi_comm *comm)
 {
-    if (!slv_mpi_is_running())
-        return;
-    if (comm->data != MPI_COMM_NULL)
-        MPI_Comm_free(&comm->data);
-    if (comm->setup != MPI_COMM_NULL)
-        MPI_Comm_free(&comm->setup);
-}
-
-slv_status slvi_comm_allreduce(const slvi_comm *comm, int64_t *values, int count, MPI_Op op)
-{
-    SLVI_TRY(slvi_comm_check(comm));
-    if (comm->serial)
-        return SLV_OK;
-    MPI_Request request;
-    SLVI_TRY(SLVI_MPI(MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, op, comm->setup, &request)));
-    return slvi_mpi_wait(1, &request);
-}
-
-slv_status slvi_comm_first_failure(const slvi_comm *comm, slv_status status)
-{
-    enum { STATUSES = 256 };
-    if (comm->serial)
-        return status;
-    int64_t first = status == SLV_OK ? INT64_MAX : (int64_t)comm->rank * STATUSES + status;
-    SLVI_TRY(slvi_comm_allreduce(comm, &first, 1, MPI_MIN));
-    if (first == INT64_MAX)
-        return SLV_OK;
-    MPI_Request request;
-    SLVI_TRY(SLVI_MPI(MPI_Ibcast(slvi_error_buffer(), SLVI_MESSAGE_BYTES, MPI_CHAR, (int)(first / STATUSES),
-                                 comm->setup, &request)));
-    SLVI_TRY(slvi_mpi_wait(1, &request));
-    return (slv_status)(first % STATUSES);
-}
-
-slv_status slvi_comm_compare(const slvi_comm *comm, slv_status status, const slvi_uniform *uniforms,
-                             int count)
-{
-    /* The largest complement is the complement of the least, so one reduction gives both ends. */
-    int64_t ends[SLVI_MAX_UNIFORMS + 1][2];
-    for (int i = 0; i < count; i++) {
-        ends[i][0] = ~uniforms[i].value;
-        ends[i][1] = uniforms[i].value;
-    }
-    ends[count][0] = status != SLV_OK;
-    SLVI_TRY(slvi_comm_allreduce(comm, (int64_t *)ends, 2 * count + 1, MPI_MAX));
-    if (ends[count][0])
-        return slvi_agree(comm, status);
-    for (int i = 0; i < count; i++) {
-        if (~ends[i][0] == ends[i][1])
-            continue;
-        slvi_error_set("ranks disagree on %s", uniforms[i].what);
-        if (uniforms[i].worth_printing)
-            slvi_append(slvi_error_buffer(), SLVI_MESSAGE_BYTES, ": from %" PRId64 " to %" PRId64,
-                        ~ends[i][0], ends[i][1]);
-        return slvi_agree(comm, SLV_ERR_MISMATCH);
-    }
-    return SLV_OK;
+    MPI_Comm *all[] = {&comm->data, &comm->control, &comm->setup};
+    for (int i = 0; i < SLVI_COUNT(all); i++)
+        if (*all[i] != MPI_COMM_NULL && !comm->out_of_step && slv_mpi_is_running())
+            MPI_Comm_free(all[i]);
 }

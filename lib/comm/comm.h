@@ -1,20 +1,34 @@
-/* The library's own communicator, and the collective steps that set-up is made of.
+/* The library's own communicators, and the collective steps that set-up is made of.
  *
  * Each step takes the caller's status so far and returns the one that all ranks agree on. A rank that has
  * failed therefore takes every step up to the next one, and none is left waiting. */
 #ifndef SLVI_COMM_H
 #define SLVI_COMM_H
 
+#include "base/progress.h"
+#include "base/settings.h"
 #include "base/util.h"
 
 #include <selvage/runtime.h>
 
 typedef struct slvi_comm {
-    MPI_Comm setup, data; /* Apart, so that set-up never matches an exchange in flight. */
+    /* Three duplicates of the user's, so that none can match another's messages. MPI's own collectives need
+     * theirs: with Open MPI 4.1 and UCX, the tags of non-blocking ones wrap round onto ours after 2^24 calls.
+     */
+    MPI_Comm setup;   /* For MPI's collectives, and never for a point-to-point message. */
+    MPI_Comm control; /* For the point-to-point messages of collective calls. */
+    MPI_Comm data;    /* For the messages of exchanges. */
     int rank, size;
-    bool serial;           /* One rank, and no MPI. */
-    int64_t message_bytes; /* MPI counts in `int`, so anything longer goes in parts. */
+    bool serial;             /* It has one rank, and makes no use of MPI. */
+    int64_t message_bytes;   /* MPI counts in `int`, so anything longer goes in parts of this size. */
+    slvi_progress *progress; /* NULL until the context has a device. */
+    double timeout;          /* The seconds that a collective step waits for the other ranks to reach it. */
+    bool out_of_step;        /* Set once such a wait has failed: no later collective call can be matched. */
+    char fault[192];         /* What failed then. */
 } slvi_comm;
+
+/* The tags of `control`. */
+enum { SLVI_SIZE_TAG, SLVI_DATA_TAG, SLVI_REDUCTION_TAG, SLVI_SUBGROUP_TAG };
 
 slv_status slvi_mpi_status(int code, const char *call, const char *file, int line);
 #define SLVI_MPI(call) slvi_mpi_status((call), #call, __FILE__, __LINE__)
@@ -22,13 +36,41 @@ slv_status slvi_mpi_status(int code, const char *call, const char *file, int lin
 const char *slvi_threading_name(int level);
 
 /* Refuses to go on after MPI_Finalize. */
+slv_status slvi_comm_check_mpi(const slvi_comm *comm);
+
+/* The same for a collective call, which is also refused once the ranks are out of step. */
 slv_status slvi_comm_check(const slvi_comm *comm);
 
-/* Waits without keeping the core from other ranks. */
-slv_status slvi_mpi_wait(int count, MPI_Request *requests);
+/* Waits, in the progress engine, for a transfer that every rank is known to have joined, because it follows
+ * an agreement. It has no time limit: such a transfer ends by itself, and MPI could not give it up. */
+slv_status slvi_comm_wait(const slvi_comm *comm, int count, MPI_Request *requests);
 
-slv_status slvi_comm_init(MPI_Comm users, slvi_comm *comm);
+static inline slv_status slvi_mpi_wait(int count, MPI_Request *requests)
+{
+    const slvi_comm none = {0};
+    return slvi_comm_wait(&none, count, requests);
+}
+
+/* Waits for ranks that may never come. On failure the ranks are out of step. `awaited` is the rank to name in
+ * the message, or -1. */
+slv_status slvi_comm_wait_for_ranks(const slvi_comm *comm, slvi_wait *wait, int awaited);
+
+/* Lets MPI advance messages that are not the library's, such as the user's own. */
+slv_status slvi_comm_poke(const slvi_comm *comm);
+
+/* Collective. Free it even after a failure. */
+slv_status slvi_comm_open(MPI_Comm users, slvi_progress *progress, double timeout, slvi_comm *comm);
+
+/* The same outside any context. */
+static inline slv_status slvi_comm_init(MPI_Comm users, slvi_comm *comm)
+{
+    return slvi_comm_open(users, NULL, SLVI_DEFAULT_TIMEOUT, comm);
+}
+
+/* One rank, with no use of MPI. */
 slvi_comm slvi_comm_serial(void);
+
+/* Collective, unless MPI has been finalised or the ranks are out of step. */
 void slvi_comm_free(slvi_comm *comm);
 
 /* Refuses a user's rank that is not one. The message starts with `what`. */
@@ -41,7 +83,30 @@ slv_status slvi_comm_check_ranks(const slvi_comm *comm, const int *ranks, int co
 /* Collective over the members alone. A serial communicator gives MPI_COMM_NULL. */
 slv_status slvi_comm_subgroup(const slvi_comm *comm, const int *ranks, int count, MPI_Comm *members);
 
-slv_status slvi_comm_allreduce(const slvi_comm *comm, int64_t *values, int count, MPI_Op op);
+/* Combines another rank's record with `into`, which is the lower rank's. */
+typedef void slvi_record_combiner(void *into, const void *other, const void *data);
+
+/* What a rank brings to an allreduce, and where the result goes. */
+typedef struct slvi_record {
+    void *own, *received;
+    size_t bytes; /* Of `own` that are sent and replaced. Ranks may differ in this. */
+    size_t room;  /* In both buffers: the same on every rank, and below 2 GiB. */
+    slvi_record_combiner *combine;
+    const void *data;
+} slvi_record;
+
+/* Collective (allreduce.c). It honours the timeout, and so may be the first step of a collective call. */
+slv_status slvi_comm_allreduce_record(const slvi_comm *comm, const slvi_record *record);
+
+/* The same for numbers, in place. `size` is that of one value, and `op` must be commutative. Every rank
+ * gets the same bits. */
+slv_status slvi_comm_allreduce_as(const slvi_comm *comm, void *values, int count, MPI_Datatype type,
+                                  size_t size, MPI_Op op);
+
+static inline slv_status slvi_comm_allreduce(const slvi_comm *comm, int64_t *values, int count, MPI_Op op)
+{
+    return slvi_comm_allreduce_as(comm, values, count, MPI_INT64_T, sizeof *values, op);
+}
 
 slv_status slvi_comm_first_failure(const slvi_comm *comm, slv_status status);
 
@@ -52,7 +117,7 @@ static inline slv_status slvi_agree(const slvi_comm *comm, slv_status status)
     return agreed != SLV_OK ? agreed : status;
 }
 
-/* A number that must be the same on every rank. */
+/* A number that must be uniform: the same on every rank. */
 typedef struct slvi_uniform {
     const char *what; /* As in "ranks disagree on ...". */
     int64_t value;
@@ -64,7 +129,8 @@ typedef struct slvi_uniform {
 slv_status slvi_comm_compare(const slvi_comm *comm, slv_status status, const slvi_uniform *uniforms,
                              int count);
 
-/* Agrees on the status, and then on the uniforms. If all is well, that takes one reduction. */
+/* Agrees on the status, and then checks that each number is uniform. If all is well, that takes one
+ * reduction. */
 static inline slv_status slvi_agree_on(const slvi_comm *comm, slv_status status, const slvi_uniform *uniforms,
                                        int count)
 {

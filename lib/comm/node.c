@@ -13,17 +13,47 @@ static slv_status gather_window(const slvi_node *node, int first, uint64_t value
     MPI_Request request;
     SLVI_TRY(
         SLVI_MPI(MPI_Iallreduce(MPI_IN_PLACE, window, WINDOW, MPI_UINT64_T, MPI_BOR, node->comm, &request)));
-    return slvi_mpi_wait(1, &request);
+    return slvi_comm_wait(node->whole, 1, &request);
+}
+
+static int first_variable_set(const char *const *names, int count, int otherwise)
+{
+    for (int i = 0; i < count; i++) {
+        const char *text = getenv(names[i]);
+        const long value = text && *text ? strtol(text, NULL, 10) : -1;
+        if (value >= 0 && value <= INT32_MAX)
+            return (int)value;
+    }
+    return otherwise;
+}
+
+/* Ranks outside the communicator cannot be asked, so only the launcher knows where they are. */
+static void find_place_in_job(slvi_node *node)
+{
+    static const char *const ranks[] = {
+        "OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
+        "PALS_LOCAL_RANKID",          "FLUX_TASK_LOCAL_ID",        "SLURM_LOCALID"};
+    static const char *const sizes[] = {"OMPI_COMM_WORLD_LOCAL_SIZE", "MV2_COMM_WORLD_LOCAL_SIZE",
+                                        "MPI_LOCALNRANKS", "PALS_LOCAL_SIZE"};
+    int world_rank, world_size;
+    MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &world_size);
+    const bool is_whole_job = node->whole->size >= world_size;
+    node->job_rank = is_whole_job ? node->rank : first_variable_set(ranks, SLVI_COUNT(ranks), world_rank);
+    node->job_size = is_whole_job
+                         ? node->size
+                         : (int)slvi_max(first_variable_set(sizes, SLVI_COUNT(sizes), 0), node->size);
 }
 
 slv_status slvi_node_init(const slvi_comm *comm, int64_t most, slvi_node *node)
 {
-    *node = (slvi_node){.comm = MPI_COMM_NULL, .size = 1};
+    *node = (slvi_node){comm, MPI_COMM_NULL, .size = 1, .job_size = 1};
     if (comm->serial)
         return SLV_OK;
     SLVI_TRY(SLVI_MPI(MPI_Comm_split_type(comm->setup, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node->comm)));
     SLVI_TRY(SLVI_MPI(MPI_Comm_rank(node->comm, &node->rank)));
     SLVI_TRY(SLVI_MPI(MPI_Comm_size(node->comm, &node->size)));
+    find_place_in_job(node);
     int first = (int)(node->rank - node->rank % most);
     MPI_Group here, all;
     SLVI_TRY(SLVI_MPI(MPI_Comm_group(node->comm, &here)));

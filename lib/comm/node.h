@@ -5,9 +5,11 @@
 #include "comm/comm.h"
 
 typedef struct slvi_node {
+    const slvi_comm *whole; /* The ranks of every node. */
     MPI_Comm comm;
-    int leader; /* The lowest of them. */
+    int leader; /* The lowest of this node's ranks in `whole`. */
     int rank, size;
+    int job_rank, job_size; /* The same among all the job's ranks on this node, as far as that is known. */
 } slvi_node;
 
 /* Collective. `most` cuts a real node into pretended ones of that many ranks; the rest stays real. */

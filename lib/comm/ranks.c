@@ -2,8 +2,6 @@
 #include "base/set.h"
 #include "comm/comm.h"
 
-enum { SUBGROUP_TAG = 2 }; /* Not one of the list's. */
-
 slv_status slvi_comm_check_rank(const slvi_comm *comm, int rank, const char *what)
 {
     if (rank < 0 || rank >= comm->size)
@@ -44,7 +42,7 @@ slv_status slvi_comm_subgroup(const slvi_comm *comm, const int *ranks, int count
     slv_status status = SLVI_MPI(MPI_Group_incl(all, count, ranks, &some));
     MPI_Group_free(&all);
     SLVI_TRY(status);
-    status = SLVI_MPI(MPI_Comm_create_group(comm->setup, some, SUBGROUP_TAG, members));
+    status = SLVI_MPI(MPI_Comm_create_group(comm->control, some, SLVI_SUBGROUP_TAG, members));
     MPI_Group_free(&some);
     return status;
 }

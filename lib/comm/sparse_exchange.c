@@ -4,8 +4,6 @@
 
 #include "base/sort.h"
 
-enum { SIZE_TAG, DATA_TAG };
-
 slv_status slvi_messages_add_view(slvi_messages *list, int rank, int64_t bytes, void *data)
 {
     SLVI_TRY(slvi_grow(&list->items, list->count, sizeof *list->items));
@@ -55,44 +53,58 @@ void slvi_messages_free(slvi_messages *list)
     *list = (slvi_messages){0};
 }
 
-/* Takes one announcement, if there is one. It is taken even after a failure, to release its sender. */
-static slv_status take_size(const slvi_comm *comm, slvi_messages *in, slv_status *local)
+/* One rank's part in the exchange of sizes. */
+typedef struct consensus {
+    const slvi_comm *comm;
+    slvi_messages *in;
+    slv_status local; /* Whether this rank has had room to note every size. */
+    MPI_Request *sends, barrier;
+    int nsends, ncompleted;
+} consensus;
+
+/* Receives one size, if one has come. It does so even after a failure, to release the sender. */
+static slv_status receive_size(consensus *state)
 {
+    MPI_Comm control = state->comm->control;
     int waiting;
     MPI_Status envelope;
-    SLVI_TRY(SLVI_MPI(MPI_Iprobe(MPI_ANY_SOURCE, SIZE_TAG, comm->setup, &waiting, &envelope)));
+    SLVI_TRY(SLVI_MPI(MPI_Iprobe(MPI_ANY_SOURCE, SLVI_SIZE_TAG, control, &waiting, &envelope)));
     if (!waiting)
         return SLV_OK;
     int64_t bytes;
     SLVI_TRY(SLVI_MPI(
-        MPI_Recv(&bytes, 1, MPI_INT64_T, envelope.MPI_SOURCE, SIZE_TAG, comm->setup, MPI_STATUS_IGNORE)));
-    if (*local == SLV_OK)
-        *local = slvi_messages_add_view(in, envelope.MPI_SOURCE, bytes, NULL);
+        MPI_Recv(&bytes, 1, MPI_INT64_T, envelope.MPI_SOURCE, SLVI_SIZE_TAG, control, MPI_STATUS_IGNORE)));
+    if (state->local == SLV_OK)
+        state->local = slvi_messages_add_view(state->in, envelope.MPI_SOURCE, bytes, NULL);
     return SLV_OK;
 }
 
-/* A synchronous send completes only when it has been taken. So once every rank has reached the barrier,
- * which it joins when its own have completed, no announcement is left. */
-static slv_status announce(const slvi_comm *comm, slv_status local, const slvi_messages *out,
-                           slvi_messages *in, MPI_Request *sends)
+/* A synchronous send completes only when it has been received. A rank joins the barrier when all of its own
+ * have, so once the barrier completes, no size is left on its way. */
+static slv_status is_reached(void *subject, bool *reached)
 {
-    int nsends = local == SLV_OK ? out->count : 0;
-    for (int i = 0; i < nsends; i++)
-        SLVI_TRY(SLVI_MPI(MPI_Issend(&out->items[i].bytes, 1, MPI_INT64_T, out->items[i].rank, SIZE_TAG,
-                                     comm->setup, &sends[i])));
-    MPI_Request barrier = MPI_REQUEST_NULL;
-    slvi_backoff backoff = {0};
-    for (int taken = 0, done = 0; taken <= nsends;) {
-        SLVI_TRY(take_size(comm, in, &local));
-        if (taken == nsends && barrier == MPI_REQUEST_NULL)
-            SLVI_TRY(SLVI_MPI(MPI_Ibarrier(comm->setup, &barrier)));
-        SLVI_TRY(SLVI_MPI(MPI_Test(taken < nsends ? &sends[taken] : &barrier, &done, MPI_STATUS_IGNORE)));
-        if (done)
-            taken++;
-        else
-            slvi_backoff_pause(&backoff);
-    }
-    return local;
+    consensus *state = subject;
+    SLVI_TRY(receive_size(state));
+    int done = 1;
+    for (; done && state->ncompleted < state->nsends; state->ncompleted += !!done)
+        SLVI_TRY(SLVI_MPI(MPI_Test(&state->sends[state->ncompleted], &done, MPI_STATUS_IGNORE)));
+    if (done && state->barrier == MPI_REQUEST_NULL)
+        SLVI_TRY(SLVI_MPI(MPI_Ibarrier(state->comm->setup, &state->barrier)));
+    if (done)
+        SLVI_TRY(SLVI_MPI(MPI_Test(&state->barrier, &done, MPI_STATUS_IGNORE)));
+    *reached = done;
+    return SLV_OK;
+}
+
+static slv_status send_sizes(const slvi_comm *comm, slv_status local, const slvi_messages *out,
+                             slvi_messages *in, MPI_Request *sends)
+{
+    consensus state = {comm, in, local, sends, MPI_REQUEST_NULL, .nsends = local == SLV_OK ? out->count : 0};
+    for (int i = 0; i < state.nsends; i++)
+        SLVI_TRY(SLVI_MPI(MPI_Issend(&out->items[i].bytes, 1, MPI_INT64_T, out->items[i].rank, SLVI_SIZE_TAG,
+                                     comm->control, &sends[i])));
+    SLVI_TRY(slvi_comm_wait_for_ranks(comm, &(slvi_wait){is_reached, .subject = &state}, -1));
+    return state.local;
 }
 
 static int by_rank(const void *a, const void *b)
@@ -110,19 +122,19 @@ slv_status slvi_exchange_sizes(const slvi_comm *comm, slv_status status, const s
     MPI_Request *requests = NULL;
     if (status == SLV_OK)
         status = SLVI_NEW(requests, out->count);
-    status = announce(comm, status, out, in, requests);
+    status = send_sizes(comm, status, out, in, requests);
     free(requests);
     if (in->count > 1)
         qsort(in->items, (size_t)in->count, sizeof *in->items, by_rank);
     return status;
 }
 
-static int64_t count_pieces(const slvi_comm *comm, const slvi_messages *list)
+static int64_t count_parts(const slvi_comm *comm, const slvi_messages *list)
 {
-    int64_t pieces = 0;
+    int64_t parts = 0;
     for (int i = 0; i < list->count; i++)
-        pieces += (list->items[i].bytes + comm->message_bytes - 1) / comm->message_bytes;
-    return pieces;
+        parts += (list->items[i].bytes + comm->message_bytes - 1) / comm->message_bytes;
+    return parts;
 }
 
 /* A message to this rank itself is left in `own`. */
@@ -137,17 +149,17 @@ static slv_status post(const slvi_comm *comm, const slvi_messages *list, bool se
             char *data = (char *)message->data + at;
             int bytes = (int)slvi_min(message->bytes - at, comm->message_bytes);
             MPI_Request *request = (*next)++;
-            SLVI_TRY(send ? SLVI_MPI(MPI_Isend(data, bytes, MPI_BYTE, message->rank, DATA_TAG, comm->setup,
-                                               request))
-                          : SLVI_MPI(MPI_Irecv(data, bytes, MPI_BYTE, message->rank, DATA_TAG, comm->setup,
-                                               request)));
+            SLVI_TRY(send ? SLVI_MPI(MPI_Isend(data, bytes, MPI_BYTE, message->rank, SLVI_DATA_TAG,
+                                               comm->control, request))
+                          : SLVI_MPI(MPI_Irecv(data, bytes, MPI_BYTE, message->rank, SLVI_DATA_TAG,
+                                               comm->control, request)));
         }
     }
     return SLV_OK;
 }
 
-static slv_status carry(const slvi_comm *comm, const slvi_messages *out, const slvi_messages *in,
-                        MPI_Request *requests)
+static slv_status transfer(const slvi_comm *comm, const slvi_messages *out, const slvi_messages *in,
+                           MPI_Request *requests)
 {
     MPI_Request *next = requests;
     slvi_message to = {0}, from = {0};
@@ -155,7 +167,7 @@ static slv_status carry(const slvi_comm *comm, const slvi_messages *out, const s
     SLVI_TRY(post(comm, out, true, &next, &from));
     if (to.data && from.data)
         memcpy(to.data, from.data, (size_t)to.bytes);
-    return slvi_mpi_wait((int)(next - requests), requests);
+    return slvi_comm_wait(comm, (int)(next - requests), requests);
 }
 
 slv_status slvi_exchange_data_agreed(const slvi_comm *comm, slv_status status, const slvi_messages *out,
@@ -163,11 +175,11 @@ slv_status slvi_exchange_data_agreed(const slvi_comm *comm, slv_status status, c
 {
     MPI_Request *requests = NULL;
     if (status == SLV_OK)
-        status = SLVI_NEW(requests, count_pieces(comm, out) + count_pieces(comm, in));
-    /* This also keeps the next round's announcements away from a rank that is still in this one. */
+        status = SLVI_NEW(requests, count_parts(comm, out) + count_parts(comm, in));
+    /* This also keeps the next round's sizes away from a rank that is still in this one. */
     status = slvi_agree(comm, status);
     if (status == SLV_OK)
-        status = carry(comm, out, in, requests);
+        status = transfer(comm, out, in, requests);
     free(requests);
     return status;
 }

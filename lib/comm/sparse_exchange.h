@@ -20,11 +20,12 @@ typedef struct slvi_messages {
 slv_status slvi_messages_add(slvi_messages *list, int rank, int64_t bytes, void *pointer_address);
 void slvi_messages_free(slvi_messages *list);
 
-/* Adds a message with no data of its own. Such list is freed with free(list->items). */
+/* Adds a message whose data the list does not own. Such a list is freed with free(list->items). */
 slv_status slvi_messages_add_view(slvi_messages *list, int rank, int64_t bytes, void *data);
 
-/* Collective. Notes the size of each message that will come, in rising order of rank. At most one goes to
- * each rank. The status is this rank's alone, and must be agreed on before the next announcement. */
+/* Collective. Adds to `in` a view, with no data, of each message that will come, in rising order of rank. At
+ * most one message goes to each rank. The status is this rank's alone, and must be agreed on before the next
+ * such call. */
 slv_status slvi_exchange_sizes(const slvi_comm *comm, slv_status status, const slvi_messages *out,
                                slvi_messages *in);
 
@@ -39,10 +40,10 @@ static inline slv_status slvi_exchange_data(const slvi_comm *comm, slv_status st
     return agreed != SLV_OK ? agreed : status;
 }
 
-/* Gives each noted message its own data. */
+/* Gives each message that has only a size its own data. */
 slv_status slvi_messages_allocate(slvi_messages *in);
 
-/* A collective step, which does all three. */
+/* A collective step: exchanges the sizes, allocates what comes in, and exchanges the data. */
 static inline slv_status slvi_sparse_exchange(const slvi_comm *comm, slv_status status,
                                               const slvi_messages *out, slvi_messages *in)
 {
@@ -51,7 +52,7 @@ static inline slv_status slvi_sparse_exchange(const slvi_comm *comm, slv_status 
 }
 
 /* Groups items by the rank that each goes to, and otherwise keeps their order. `*order` lists them so, and
- * each note's `bytes` counts a rank's items. */
+ * `notes` gets an entry for each rank, whose `bytes` counts that rank's items. */
 slv_status slvi_group_by_rank(const int64_t *ranks, int64_t count, int64_t **order, slvi_messages *notes);
 
 /* A collective step for ranks that name each other: each of `peers`, which rise, gets its item of `out`

@@ -1,5 +1,6 @@
-/* Which transports the user allows. */
-#include "context/context.h"
+#include "context/choice.h"
+
+#include "base/error.h"
 
 #include <strings.h>
 
@@ -25,8 +26,7 @@ static slv_status allow(const char *name, size_t length, slvi_choice *choice)
                      (int)length, name);
 }
 
-slv_status slvi_choice_parse(const slv_context *context, const slv_device *device, const char *text,
-                             slvi_choice *choice)
+slv_status slvi_choice_parse(const char *text, const char *why_not_direct, slvi_choice *choice)
 {
     *choice = (slvi_choice){.allows[SLVI_SELF] = true};
     do {
@@ -37,11 +37,11 @@ slv_status slvi_choice_parse(const slv_context *context, const slv_device *devic
 
     bool only_direct =
         choice->allows[SLVI_DIRECT] && !choice->allows[SLVI_PEER] && !choice->allows[SLVI_STAGED];
-    if (only_direct && !device->backend->immediate && context->awareness == SLVI_UNAWARE)
+    if (only_direct && why_not_direct)
         return SLVI_FAIL(
             SLV_ERR_UNSUPPORTED,
             "transport 'direct' needs a GPU-aware MPI, and %s; the other choices are auto, self, "
             "peer, staged",
-            context->info.gpu_aware_reason);
+            why_not_direct);
     return SLV_OK;
 }

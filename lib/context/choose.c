@@ -52,27 +52,42 @@ static slv_status agree_on_backend(slv_context *context, const char *name, const
     return slvi_agree_on(&context->comm, status, &uniform, 1);
 }
 
+/* The GPU that this rank takes if nobody has chosen one. Other contexts may share the node, as the members of
+ * an ensemble do, so it goes by the rank's place among all the job's ranks there; unless that would spread
+ * this context's own ranks less evenly than their place in the context does. */
+static slv_status default_device(const slvi_node *node, int count, int *ordinal)
+{
+    const int by_job = node->job_rank % count;
+    int sharing, alike;
+    SLVI_TRY(slvi_node_count_equal(node, (uint64_t)by_job, &sharing));
+    const bool too_many = sharing > (node->size + count - 1) / count;
+    SLVI_TRY(slvi_node_count_equal(node, too_many, &alike));
+    *ordinal = too_many || alike < node->size ? node->rank % count : by_job;
+    return SLV_OK;
+}
+
 static slv_status open_device(slv_context *context, const slvi_backend *backend, const slvi_node *node,
                               int64_t asked)
 {
-    int ordinal = 0, alike;
+    int ordinal = 0, alike, by_default;
     bool chosen = false;
     slv_status status = backend->current(&ordinal, &chosen);
     /* A choice of device 0 may leave no trace, but then the node's other ranks have chosen too. */
     SLVI_TRY(slvi_node_count_equal(node, chosen, &alike));
+    SLVI_TRY(default_device(node, context->info.device_count, &by_default));
     SLVI_TRY(status);
     if (asked >= 0 && strcmp(backend->name, "hip") == 0)
         ordinal = (int)asked;
     else if (!chosen && alike == node->size)
-        ordinal = node->rank % context->info.device_count;
+        ordinal = by_default;
     SLVI_TRY(slv_device_open(backend->name, ordinal, &context->device));
-    slvi_cpu_share_cores(context->device, node->size);
+    slvi_cpu_share_cores(context->device, node->job_size);
     if (backend->immediate) {
         context->host = slvi_device_retain(context->device);
         return SLV_OK;
     }
     SLVI_TRY(slv_device_open("host", 0, &context->host));
-    slvi_cpu_share_cores(context->host, node->size);
+    slvi_cpu_share_cores(context->host, node->job_size);
     return SLV_OK;
 }
 

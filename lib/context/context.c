@@ -1,4 +1,11 @@
+/* Making a context. */
 #include "context/context.h"
+
+#include <math.h>
+
+/* Ranks reach a collective call further apart than they reach an exchange, so a short SELVAGE_TIMEOUT does
+ * not apply to it in full. Until the context is made, and GPUs have been opened, the default holds. */
+#define LEAST_COLLECTIVE_TIMEOUT 5.0
 
 static slv_status read_options(const slv_context_options *given, slvi_settings *settings)
 {
@@ -46,12 +53,19 @@ static slv_status set_up(slv_context *context, const slvi_settings *settings, co
     context->info.timeout = settings->timeout;
     context->info.progress_thread = settings->progress_thread && !context->comm.serial;
     SLVI_TRY(parent ? slvi_context_inherit(context, parent) : slvi_context_choose(context, settings));
+    context->comm.progress = &context->device->progress;
+    context->comm.timeout = fmax(settings->timeout, LEAST_COLLECTIVE_TIMEOUT);
+    /* Each rank's clock only goes forward, and so does the latest of them. */
+    context->number = 1 + (int64_t)(1e9 * slvi_now());
+    SLVI_TRY(slvi_comm_allreduce(&context->comm, &context->number, 1, MPI_MAX));
+    SLVI_TRY(slvi_context_collect_retired(&context->comm));
     if (settings->stats)
-        SLVI_TRY(slvi_agree(&context->comm, slvi_ledger_open(&context->ledger, &context->comm)));
+        SLVI_TRY(slvi_agree(&context->comm, slvi_stats_log_open(&context->stats_log, &context->comm)));
     if (parent)
         return SLV_OK;
+    const char *why_not_direct = slvi_why_not_direct(context, context->device);
     return slvi_agree(&context->comm,
-                      slvi_choice_parse(context, context->device, settings->transport, &context->choice));
+                      slvi_choice_parse(settings->transport, why_not_direct, &context->choice));
 }
 
 /* A collective step, which takes over the communicator. */
@@ -83,13 +97,13 @@ static slv_status create(slvi_comm comm, slv_status status, const slvi_settings 
     if (status == SLV_OK)
         *context = made;
     else
-        slvi_context_release(made);
+        slvi_context_free(made, true);
     return status;
 }
 
-static slv_status open_comm(MPI_Comm users, slvi_comm *comm)
+static slv_status open_comm(MPI_Comm users, const slv_context *parent, double timeout, slvi_comm *comm)
 {
-    const slv_status status = slvi_comm_init(users, comm);
+    const slv_status status = slvi_comm_open(users, parent ? parent->comm.progress : NULL, timeout, comm);
     if (status != SLV_OK)
         slvi_comm_free(comm);
     return status;
@@ -97,10 +111,11 @@ static slv_status open_comm(MPI_Comm users, slvi_comm *comm)
 
 slv_status slv_context_create(MPI_Comm comm, const slv_context_options *options, slv_context **context)
 {
-    slvi_comm own;
-    SLVI_TRY(open_comm(comm, &own));
     slvi_settings settings = {0};
-    return create(own, read_options(options, &settings), &settings, NULL, context);
+    slv_status status = read_options(options, &settings);
+    slvi_comm own;
+    SLVI_TRY(open_comm(comm, NULL, fmax(settings.timeout, SLVI_DEFAULT_TIMEOUT), &own));
+    return create(own, status, &settings, NULL, context);
 }
 
 slv_status slv_context_create_serial(const slv_context_options *options, slv_context **context)
@@ -114,13 +129,14 @@ static slv_status derive(const slv_context *parent, MPI_Comm members, slv_contex
 {
     slvi_comm comm = slvi_comm_serial();
     if (!parent->comm.serial)
-        SLVI_TRY(open_comm(members, &comm));
+        SLVI_TRY(open_comm(members, parent, parent->comm.timeout, &comm));
     return create(comm, SLV_OK, &parent->settings, parent, context);
 }
 
 slv_status slv_context_duplicate(slv_context *context, slv_context **copy)
 {
     SLVI_NEED(context);
+    SLVI_TRY(slvi_comm_check(&context->comm));
     return derive(context, context->comm.setup, copy);
 }
 
@@ -132,30 +148,6 @@ slv_status slv_context_subgroup(slv_context *context, const int *ranks, int coun
     const slv_status status = derive(context, members, subgroup);
     if (members != MPI_COMM_NULL)
         MPI_Comm_free(&members);
-    return status;
-}
-
-void slvi_context_release(slv_context *context)
-{
-    if (!context || --context->references > 0)
-        return;
-    slvi_ledger_free(&context->ledger);
-    slvi_shared_abandon(context);
-    for (int i = 0; i < SLVI_COUNT(context->staging); i++)
-        slvi_buffer_free(&context->staging[i]);
-    slv_device_close(context->host);
-    slv_device_close(context->device);
-    slvi_comm_free(&context->comm);
-    free(context);
-}
-
-slv_status slv_context_destroy(slv_context *context)
-{
-    if (!context)
-        return SLV_OK;
-    slvi_ledger_close(&context->ledger);
-    slv_status status = context->comm.serial || slv_mpi_is_running() ? slvi_shared_collect(context) : SLV_OK;
-    slvi_context_release(context);
     return status;
 }
 

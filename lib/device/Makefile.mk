@@ -24,4 +24,6 @@ lib_libcore_la_SOURCES += \
     lib/device/strict.c \
     lib/device/strict.h \
     lib/device/strict_memory.c \
-    lib/device/strict_queue.c
+    lib/device/strict_queue.c \
+    lib/device/sync.c \
+    lib/device/sync.h

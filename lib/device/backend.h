@@ -2,7 +2,7 @@
 #ifndef SLVI_BACKEND_H
 #define SLVI_BACKEND_H
 
-#include "base/error.h"
+#include "base/progress.h"
 #include "device/fold.h"
 
 #include <selvage/device.h>
@@ -13,6 +13,7 @@ SLV_BEGIN_DECLS
 typedef struct slvi_handle {
     size_t bytes;
     int64_t opaque[8];
+    char owner[32]; /* The bus address of the GPU that holds it. Empty for a CPU. */
 } slvi_handle;
 
 #define SLVI_MAX_BATCH 2
@@ -21,7 +22,7 @@ typedef struct slvi_backend {
     const char *name;
     bool immediate; /* Work runs in the call that queues it, and all memory is the host's. */
 
-    /* Failure says why there is no device. */
+    /* If there is no device, it fails with a message that says why. */
     slv_status (*count)(int *count);
     /* The thread's current device, and whether the program is known to have chosen it. */
     slv_status (*current)(int *ordinal, bool *chosen);
@@ -35,7 +36,7 @@ typedef struct slvi_backend {
 
     /* Device memory that peers can map, and that stays coherent while kernels run. */
     slv_status (*share)(slv_device *device, size_t bytes, void **pointer, slvi_handle *handle);
-    /* Once per handle, when no more peers will map it. */
+    /* Called once for each handle, when no more peers will map it. */
     void (*withdraw)(const slvi_handle *handle);
     void (*unshare)(slv_device *device, void *pointer, size_t bytes);
     slv_status (*map)(slv_device *device, const slvi_handle *handle, void **pointer);
@@ -59,14 +60,18 @@ typedef struct slvi_backend {
     slv_status (*run)(const slvi_launch *launch, slv_stream *stream);
     slv_status (*fold)(const slvi_fold *fold, slv_stream *stream);
 
-    /* Unless it is immediate. A graph's handle is the backend's own. */
+    /* Graphs, which an immediate backend lacks. A graph's handle is the backend's own. */
     slv_status (*capture_begin)(slv_stream *stream);
     slv_status (*capture_end)(slv_stream *stream, void **graph);
     slv_status (*graph_launch)(void *graph, slv_stream *stream);
     void (*graph_destroy)(void *graph);
 
     /* On a GPU only. */
-    bool (*is_capturing)(const slv_stream *stream); /* Whoever began it. */
+    /* Device memory, for `free` to free, that others may read and write while a kernel is running. */
+    slv_status (*alloc_coherent)(slv_device *device, size_t bytes, void **pointer);
+    slv_status (*stream_query)(slv_stream *stream,
+                               bool *done);         /* Says whether it is idle, without blocking. */
+    bool (*is_capturing)(const slv_stream *stream); /* Whether Selvage or the user began the capture. */
     slv_status (*enter)(const slv_device *device);  /* Makes it current in a new thread. */
     /* Queues up to SLVI_MAX_BATCH launches in the way that ends soonest, for a host about to wait for them.
      */
@@ -80,7 +85,7 @@ struct slv_stream {
     void *handle;
     bool borrowed;           /* The handle is not ours to destroy. */
     int exchanges;           /* Started on it and not yet waited for. */
-    struct slv_graph *graph; /* That it is recording. */
+    struct slv_graph *graph; /* The graph that it is capturing into, or NULL. */
 };
 
 struct slv_event {
@@ -95,7 +100,9 @@ struct slv_device {
     slv_device_info info;
     bool peer_proven; /* The peer transport has run on this kind of device, so `auto` may take it. */
     slv_stream default_stream;
-    void *state; /* The backend's own. */
+    slvi_progress progress;
+    struct slvi_peer_wait *peer_waits; /* Each plan's queued work that may be waiting for a peer. */
+    void *state;                       /* The backend's own. */
     int64_t references;
 };
 

@@ -19,12 +19,12 @@ void slvi_cpu_copy_tiles(const slvi_launch *launch, uint32_t first, uint32_t end
                          int threads);
 
 /* Runs a launch to its end, its wait included. */
-void slvi_cpu_run(const slvi_launch *launch, int threads);
+void slvi_cpu_run(const slvi_launch *launch, slv_device *device);
 
 /* Queues a fold (cpu_fold.c). */
 slv_status slvi_cpu_fold(const slvi_fold *fold, slv_stream *stream);
 
-/* Whether a signal has told of the step that this rank last packed. */
+/* Whether an incoming flag has reached the step that this rank last packed. */
 bool slvi_cpu_arrived(const slvi_signals *signals, int signal);
 
 /* Shared memory with no name in any file system, so that a killed job leaves none behind. */

@@ -19,25 +19,32 @@ bool slvi_cpu_arrived(const slvi_signals *signals, int signal)
     return read_flag(signals, signal) >= signals->counters->step;
 }
 
-static void wait_for_signals(const slvi_signals *signals)
+static slv_status have_all_arrived(void *signals, bool *all)
 {
-    slvi_backoff backoff = {0};
-    double waited = 0;
-    for (int signal = 0; signal < slvi_signal_count(signals); signal++) {
-        while (!slvi_cpu_arrived(signals, signal) && waited <= signals->timeout)
-            waited = slvi_backoff_pause(&backoff);
-        if (!slvi_cpu_arrived(signals, signal) || read_flag(signals, signal) == SLVI_ABANDONED)
-            signals->timed_out[signal] = signals->counters->failed = 1;
-    }
-    signals->counters->seconds_waited += waited;
+    *all = true;
+    for (int signal = 0; *all && signal < slvi_signal_count(signals); signal++)
+        *all = slvi_cpu_arrived(signals, signal);
+    return SLV_OK;
 }
 
-void slvi_cpu_run(const slvi_launch *launch, int threads)
+/* As on a GPU, a failure is only noted here, and the plan's next call reports it. */
+static void wait_for_signals(const slvi_signals *signals, slvi_progress *progress)
+{
+    slvi_wait wait = {have_all_arrived, (void *)signals, .limit = signals->timeout};
+    slvi_progress_wait(progress, &wait);
+    for (int signal = 0; signal < slvi_signal_count(signals); signal++)
+        if (!slvi_cpu_arrived(signals, signal) || read_flag(signals, signal) == SLVI_ABANDONED)
+            signals->timed_out[signal] = signals->counters->failed = 1;
+    signals->counters->seconds_waited += wait.seconds;
+}
+
+void slvi_cpu_run(const slvi_launch *launch, slv_device *device)
 {
     const slvi_counters *counters = launch->signals.counters;
     if (counters && counters->failed)
         return;
-    int64_t parity = counters ? slvi_parity(counters->step, launch->actions) : 0;
+    const int threads = device->info.processors;
+    const int64_t parity = counters ? slvi_parity(counters->step, launch->actions) : 0;
     slvi_cpu_copy_tiles(launch, 0, launch->program.npeer_tiles, parity, threads);
     if (counters && launch->actions & SLVI_SIGNAL_PEERS)
         signal_peers(&launch->signals);
@@ -45,5 +52,5 @@ void slvi_cpu_run(const slvi_launch *launch, int threads)
         __atomic_store_n(launch->signals.thread_flags, counters->step, __ATOMIC_RELEASE);
     slvi_cpu_copy_tiles(launch, launch->program.npeer_tiles, launch->program.ntiles, parity, threads);
     if (counters && launch->actions & SLVI_WAIT_FOR_SIGNALS)
-        wait_for_signals(&launch->signals);
+        wait_for_signals(&launch->signals, &device->progress);
 }

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,6 +27,12 @@ static slv_status map_file(int file, size_t bytes, void **pointer)
 
 slv_status slvi_shm_create(slv_device *device SLVI_UNUSED, size_t bytes, void **pointer, slvi_handle *handle)
 {
+    /* Shared memory counts as a file, and the kernel kills a process that exceeds the limit on their size. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes > limit.rlim_cur)
+        return SLVI_FAIL(SLV_ERR_LIMIT,
+                         "%zu bytes of shared memory exceed the limit of %zu on a file's size (ulimit -f)",
+                         bytes, (size_t)limit.rlim_cur);
     int file = memfd_create("selvage", MFD_CLOEXEC);
     if (file < 0)
         return failed("create");
@@ -34,7 +41,8 @@ slv_status slvi_shm_create(slv_device *device SLVI_UNUSED, size_t bytes, void **
                             ? map_file(file, bytes, pointer)
                             : failed("size");
     if (status == SLV_OK)
-        *handle = (slvi_handle){bytes, {getpid(), file, (int64_t)facts.st_dev, (int64_t)facts.st_ino}};
+        *handle =
+            (slvi_handle){bytes, .opaque = {getpid(), file, (int64_t)facts.st_dev, (int64_t)facts.st_ino}};
     else
         close(file);
     return status;

@@ -2,6 +2,7 @@
 #include "device/device.h"
 
 #include "base/util.h"
+#include "device/sync.h"
 
 slv_status slv_device_count(const char *backend, int *count)
 {
@@ -70,11 +71,21 @@ slv_status slv_alloc(slv_device *device, slv_memory kind, size_t bytes, void **p
     return SLV_OK;
 }
 
+slv_status slvi_alloc_coherent(slv_device *device, size_t bytes, void **pointer)
+{
+    if (!device->backend->alloc_coherent || bytes == 0)
+        return slv_alloc(device, SLV_MEMORY_DEVICE, bytes, pointer);
+    SLVI_TRY(device->backend->alloc_coherent(device, bytes, pointer));
+    slvi_device_retain(device);
+    return SLV_OK;
+}
+
 slv_status slv_free(slv_device *device, void *pointer)
 {
     if (!pointer)
         return SLV_OK;
     SLVI_NEED(device);
+    slvi_device_finish_peer_waits(device);
     SLVI_TRY(device->backend->free(device, pointer));
     slv_device_close(device);
     return SLV_OK;
@@ -85,22 +96,4 @@ slv_status slv_memory_of(slv_device *device, const void *pointer, slv_memory *ki
     SLVI_NEED(device);
     SLVI_NEED(kind);
     return device->backend->memory_of(device, pointer, kind);
-}
-
-slv_status slvi_copy_now(void *to, const void *from, size_t bytes, slv_stream *stream)
-{
-    SLVI_TRY(slv_memcpy(to, from, bytes, stream));
-    return slv_stream_sync(stream);
-}
-
-slv_status slvi_upload(const void *data, size_t bytes, slv_stream *stream, void **copy)
-{
-    void *memory;
-    SLVI_TRY(slv_alloc(stream->device, SLV_MEMORY_DEVICE, bytes, &memory));
-    slv_status status = slvi_copy_now(memory, data, bytes, stream);
-    if (status == SLV_OK)
-        *copy = memory;
-    else
-        slv_free(stream->device, memory);
-    return status;
 }

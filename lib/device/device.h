@@ -23,6 +23,9 @@ static inline slv_status slvi_refuse_capture(const slv_stream *stream, const cha
                          : SLV_OK;
 }
 
+/* Device memory that MPI may use on the strength of a flag, while kernels are running. slv_free frees it. */
+slv_status slvi_alloc_coherent(slv_device *device, size_t bytes, void **pointer);
+
 /* A copy that is complete on return. */
 slv_status slvi_copy_now(void *to, const void *from, size_t bytes, slv_stream *stream);
 

@@ -1,5 +1,6 @@
 #include "base/util.h"
 #include "device/device.h"
+#include "device/sync.h"
 
 slv_status slv_event_create(slv_device *device, bool timed, slv_event **event)
 {
@@ -48,6 +49,7 @@ slv_status slv_event_query(slv_event *event, bool *done)
 {
     SLVI_NEED(event);
     SLVI_NEED(done);
+    slvi_progress_advance(&event->device->progress);
     if (event->recorded)
         return event->device->backend->event_query(event, done);
     *done = true;
@@ -57,7 +59,7 @@ slv_status slv_event_query(slv_event *event, bool *done)
 slv_status slv_event_sync(slv_event *event)
 {
     SLVI_NEED(event);
-    return event->recorded ? event->device->backend->event_sync(event) : SLV_OK;
+    return slvi_event_finish(event);
 }
 
 slv_status slv_stream_wait(slv_stream *stream, slv_event *event)

@@ -70,7 +70,7 @@ static slv_status host_call(slv_host_function *function, const void *arguments, 
 
 static slv_status host_run(const slvi_launch *launch, slv_stream *stream)
 {
-    slvi_cpu_run(launch, stream->device->info.processors);
+    slvi_cpu_run(launch, stream->device);
     return SLV_OK;
 }
 

@@ -1,6 +1,7 @@
 /* Streams, and the work that can be queued on them. */
 #include "base/util.h"
 #include "device/device.h"
+#include "device/sync.h"
 
 static slv_status keep(slv_stream value, slv_stream **stream)
 {
@@ -68,7 +69,18 @@ slv_status slv_stream_sync(slv_stream *stream)
 {
     SLVI_NEED(stream);
     SLVI_TRY(slvi_refuse_capture(stream, "a synchronisation"));
-    return stream->device->backend->stream_sync(stream);
+    return slvi_stream_finish(stream);
+}
+
+/* A GPU's runtime blocks in a copy to ordinary memory until the stream has reached it. */
+static slv_status finish_before_blocking_copy(const void *to, slv_stream *stream)
+{
+    slv_device *device = stream->device;
+    if (!device->info.is_gpu || !device->progress.transfers || slvi_is_capturing(stream))
+        return SLV_OK;
+    slv_memory kind;
+    SLVI_TRY(slv_memory_of(device, to, &kind));
+    return kind == SLV_MEMORY_HOST ? slvi_stream_finish(stream) : SLV_OK;
 }
 
 slv_status slv_memcpy(void *to, const void *from, size_t bytes, slv_stream *stream)
@@ -78,6 +90,7 @@ slv_status slv_memcpy(void *to, const void *from, size_t bytes, slv_stream *stre
         return SLV_OK;
     SLVI_NEED(to);
     SLVI_NEED(from);
+    SLVI_TRY(finish_before_blocking_copy(to, stream));
     return stream->device->backend->copy(to, from, bytes, stream);
 }
 
@@ -100,4 +113,22 @@ slv_status slv_launch_host(slv_host_function *function, const void *arguments, s
     if (stream->device->info.is_gpu)
         SLVI_TRY(slvi_refuse_capture(stream, "a host function on a GPU's stream"));
     return stream->device->backend->call(function, arguments, bytes, stream);
+}
+
+slv_status slvi_copy_now(void *to, const void *from, size_t bytes, slv_stream *stream)
+{
+    SLVI_TRY(slv_memcpy(to, from, bytes, stream));
+    return slv_stream_sync(stream);
+}
+
+slv_status slvi_upload(const void *data, size_t bytes, slv_stream *stream, void **copy)
+{
+    void *memory;
+    SLVI_TRY(slv_alloc(stream->device, SLV_MEMORY_DEVICE, bytes, &memory));
+    slv_status status = slvi_copy_now(memory, data, bytes, stream);
+    if (status == SLV_OK)
+        *copy = memory;
+    else
+        slv_free(stream->device, memory);
+    return status;
 }

@@ -22,7 +22,7 @@ static void run_head(slvi_strict *strict, slvi_strict_queue *queue)
     else if (work->kind == SLVI_STRICT_CALL)
         work->function(work->arguments);
     else if (work->kind == SLVI_STRICT_RUN)
-        slvi_cpu_run((const slvi_launch *)work->arguments, strict->device->info.processors);
+        slvi_cpu_run((const slvi_launch *)work->arguments, strict->device);
     else if (work->kind == SLVI_STRICT_MARK) {
         work->mark->queue = NULL;
         work->mark->time = slvi_now();

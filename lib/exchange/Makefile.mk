@@ -4,6 +4,6 @@ lib_libcore_la_SOURCES += \
     lib/exchange/plan.c \
     lib/exchange/plan.h \
     lib/exchange/programs.c \
-    lib/exchange/progress.c \
+    lib/exchange/state.c \
     lib/exchange/stats.c \
     lib/exchange/verify.c

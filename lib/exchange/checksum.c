@@ -28,6 +28,7 @@ slv_status slvi_checksums_init(slv_plan *plan)
 {
     slvi_checksums *checksums = &plan->checksums;
     const slvi_connections *connections = &plan->connections;
+    slvi_request_channel_init(plan->context, &checksums->messages);
     SLVI_TRY(slv_alloc(plan->layout.device, SLV_MEMORY_PINNED, buffer_bytes(plan), &checksums->buffer));
     SLVI_TRY(slv_memset(checksums->buffer, 0, buffer_bytes(plan), plan->stream));
     for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
@@ -37,7 +38,7 @@ slv_status slvi_checksums_init(slv_plan *plan)
             const slvi_link *link = &connections->links[i];
             int tag = (way == SLV_SEND ? link->theirs.tag : connections->ours.tag) + 1;
             if (link->transport != SLVI_SELF)
-                SLVI_TRY(slvi_requests_add(&checksums->requests, plan->context, way, &checksums->sums[way][i],
+                SLVI_TRY(slvi_requests_add(&checksums->messages.requests, way, &checksums->sums[way][i],
                                            sizeof(uint64_t), link->route.peer, tag));
         }
     }
@@ -48,7 +49,7 @@ slv_status slvi_checksums_init(slv_plan *plan)
 void slvi_checksums_free(slv_plan *plan)
 {
     slvi_checksums *checksums = &plan->checksums;
-    bool released = slvi_requests_free(&checksums->requests);
+    bool released = slvi_requests_free(&checksums->messages.requests);
     for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
         slvi_program_free(plan->layout.device, &checksums->gather[way]);
         if (released)
@@ -87,16 +88,19 @@ slv_status slvi_checksums_send(slv_plan *plan)
     SLVI_TRY(gather(plan, SLV_SEND));
     for (int i = 0; i < plan->connections.nlinks; i++)
         checksums->sums[SLV_SEND][i] = sum_of(plan, i, SLV_SEND);
-    SLVI_TRY(slvi_requests_start(&checksums->requests, SLV_RECV));
-    return slvi_requests_start(&checksums->requests, SLV_SEND);
+    SLVI_TRY(slvi_requests_start(&checksums->messages.requests, SLV_RECV));
+    return slvi_requests_start(&checksums->messages.requests, SLV_SEND);
 }
 
 slv_status slvi_checksums_check(slv_plan *plan)
 {
     slvi_checksums *checksums = &plan->checksums;
     SLVI_TRY(gather(plan, SLV_RECV));
-    SLVI_TRY(slvi_plan_check_device(plan));
-    SLVI_TRY(slvi_plan_block(plan, &checksums->requests));
+    SLVI_TRY(slvi_check_device_waits(&plan->connections));
+    slvi_channel *channel = &checksums->messages.channel;
+    slvi_arrival arrival;
+    slvi_arrival_init(&plan->connections, &channel, 1, &arrival);
+    SLVI_TRY(slvi_arrival_wait(&arrival));
     for (int i = 0; i < plan->connections.nlinks; i++) {
         const slv_route *route = &plan->connections.links[i].route;
         const bool own = plan->connections.links[i].transport == SLVI_SELF;

@@ -4,21 +4,10 @@
  * requires the tests to fail. */
 #include "exchange/plan.h"
 
-static bool has_parties(const slv_plan *plan)
+/* If the host has no part between the pack and the unpack of a blocking exchange, it queues both at once. */
+static bool is_one_batch(const slv_plan *plan)
 {
-    return slvi_signal_count(&plan->connections.signals) > 0;
-}
-
-static bool has_ferry(const slv_plan *plan)
-{
-    return plan->connections.ferry.device != NULL;
-}
-
-/* The host has no part between the pack and the unpack, so both are queued together. */
-static bool is_one_burst(const slv_plan *plan)
-{
-    return plan->form == SLVI_BLOCKING && !plan->layout.device->backend->immediate &&
-           !slvi_requests_any(&plan->connections.requests) && !plan->awaits_relay && !has_ferry(plan);
+    return plan->form == SLVI_BLOCKING && plan->connections.only_signals;
 }
 
 static slv_status follow_earlier_work(slv_plan *plan)
@@ -27,87 +16,57 @@ static slv_status follow_earlier_work(slv_plan *plan)
         SLVI_TRY(slv_event_record(plan->ready, plan->caller));
         SLVI_TRY(slv_stream_wait(plan->work, plan->ready)); /* order: caller-before-pack */
     }
-    if (plan->pending && (plan->form == SLVI_BLOCKING || plan->in_graph)) {
+    if (plan->pending && (plan->form != SLVI_SPLIT || plan->elsewhere)) {
         SLVI_TRY(slv_stream_wait(plan->work, plan->done)); /* order: last-unpack-before-pack */
     }
-    plan->in_graph = false;
+    plan->elsewhere = false;
     return SLV_OK;
-}
-
-static const slvi_program nothing;
-
-/* The thread may send only once the copy engine is done. */
-static slv_status ferry_out(slv_plan *plan)
-{
-    SLVI_TRY(slvi_staged_ferry(&plan->connections, SLV_SEND, plan->work));
-    return slvi_binding_run_stages(&plan->binding, &(slvi_stage){&nothing, SLVI_SIGNAL_THREAD}, 1, false,
-                                   plan->work);
 }
 
 static slv_status pack(slv_plan *plan)
 {
-    bool fuse = plan->can_fuse;
-    fuse = fuse && slvi_binding_is_disjoint(&plan->binding); /* order: read-before-written */
-    plan->programs = fuse ? &plan->fused : &plan->buffered;
-    slvi_stage stages[] = {{&plan->programs->pack, has_parties(plan) ? SLVI_SIGNAL_PEERS : 0},
-                           {&plan->programs->unpack, 0}};
-    if (plan->relay && !has_ferry(plan))
-        stages[0].actions |= SLVI_SIGNAL_THREAD;
-    const bool whole = is_one_burst(plan), host_sends = plan->connections.requests.count[SLV_SEND] > 0;
-    if (whole && has_parties(plan)) {
-        stages[0].actions |= SLVI_WAIT_FOR_SIGNALS; /* order: flags-within-pack */
-    }
-    if (plan->relay)
-        slvi_relay_expect(plan->relay);
-    return slvi_binding_run_stages(&plan->binding, stages, whole ? 2 : 1, whole || host_sends, plan->work);
+    const slvi_connections *connections = &plan->connections;
+    bool self_copy = plan->has_self_copy;
+    self_copy = self_copy && slvi_binding_is_disjoint(&plan->binding); /* order: read-before-written */
+    plan->programs = self_copy ? &plan->with_self_copy : &plan->buffered;
+    slvi_stage stages[] = {{&plan->programs->pack, connections->pack_actions}, {&plan->programs->unpack, 0}};
+    if (!is_one_batch(plan))
+        return slvi_binding_run_stages(&plan->binding, stages, 1, connections->blocks_start, plan->work);
+    stages[0].actions |= slvi_wait_action(connections); /* order: flags-within-pack */
+    return slvi_binding_run_stages(&plan->binding, stages, 2, true, plan->work);
 }
 
-/* The receives start while the pack runs. */
-static slv_status start_messages(slv_plan *plan)
+/* The first half of an exchange. A graph sees to the order of its own launches. */
+static slv_status pack_and_send(slv_plan *plan)
 {
-    slvi_requests *requests = &plan->connections.requests;
-    if (plan->pending && requests->count[SLV_RECV] > 0) {
-        SLVI_TRY(slv_event_sync(plan->done)); /* order: last-unpack-before-receive */
+    slvi_connections *connections = &plan->connections;
+    if (plan->form != SLVI_CAPTURED) {
+        SLVI_TRY(slvi_check_device_waits(connections));
+        SLVI_TRY(follow_earlier_work(plan));
+        SLVI_TRY(slvi_binding_upload(&plan->binding, plan->work));
     }
-    SLVI_TRY(slvi_requests_start(requests, SLV_RECV)); /* order: receives-started */
-    if (requests->count[SLV_SEND] > 0) {
-        SLVI_TRY(slv_stream_sync(plan->work)); /* order: pack-before-send */
-    }
-    return slvi_requests_start(requests, SLV_SEND);
-}
-
-static slv_status send_off(slv_plan *plan)
-{
-    if (plan->form == SLVI_CAPTURED)
-        return pack(plan);
-    SLVI_TRY(slvi_plan_check_device(plan));
-    SLVI_TRY(follow_earlier_work(plan));
-    SLVI_TRY(slvi_binding_upload(&plan->binding, plan->work));
     if (plan->checksums.on)
         SLVI_TRY(slvi_checksums_send(plan));
+    slvi_arrival_init(connections, connections->channels, connections->nchannels, &plan->arrival);
+    slvi_before_pack(connections);
     SLVI_TRY(pack(plan));
-    if (has_ferry(plan))
-        return ferry_out(plan);
-    return start_messages(plan);
+    return slvi_after_pack(connections, plan->work, plan->pending ? plan->done : NULL);
 }
 
-/* The wait for flags is a launch of its own, and of one block: a whole unpack that spins could keep a peer's
- * pack off the GPU. On the host backend, the host's own wait has seen them. */
+/* The wait for flags is a launch of its own, and of one block: if the whole unpack spun, it could keep a
+ * peer's pack off the GPU. */
 static slv_status unpack(slv_plan *plan)
 {
-    slvi_stage stages[] = {{&nothing, 0}, {&plan->programs->unpack, 0}};
-    if (has_parties(plan) && !plan->layout.device->backend->immediate) {
-        stages[0].actions = SLVI_WAIT_FOR_SIGNALS; /* order: flags-before-unpack */
-    }
-    if (has_ferry(plan)) {
-        SLVI_TRY(slvi_binding_run_stages(&plan->binding, stages, 1, false, plan->work));
-        SLVI_TRY(slvi_staged_ferry(&plan->connections, SLV_RECV, plan->work));
-        stages[0].actions = 0;
-    }
-    return slvi_binding_run_stages(&plan->binding, stages, 2, plan->form == SLVI_BLOCKING, plan->work);
+    const slvi_connections *connections = &plan->connections;
+    uint32_t wait = 0;
+    wait = slvi_wait_action(connections); /* order: flags-before-unpack */
+    SLVI_TRY(slvi_launch_signals(connections, wait, plan->work));
+    SLVI_TRY(slvi_before_unpack(connections, plan->work));
+    const slvi_stage stage = {&plan->programs->unpack, 0};
+    return slvi_binding_run_stages(&plan->binding, &stage, 1, plan->form == SLVI_BLOCKING, plan->work);
 }
 
-static slv_status hand_back(slv_plan *plan)
+static slv_status make_caller_follow(slv_plan *plan)
 {
     plan->pending = plan->form == SLVI_SPLIT;
     if (plan->form == SLVI_BLOCKING) {
@@ -119,18 +78,19 @@ static slv_status hand_back(slv_plan *plan)
     return SLV_OK;
 }
 
-static slv_status take_in(slv_plan *plan)
+/* The second half. A graph counts its exchanges when it is launched. */
+static slv_status receive_and_unpack(slv_plan *plan)
 {
     if (plan->form == SLVI_CAPTURED)
         return unpack(plan);
-    SLVI_TRY(slvi_plan_block(plan, &plan->connections.requests));
-    if (!is_one_burst(plan))
+    SLVI_TRY(slvi_plan_wait_on_host(plan));
+    if (!is_one_batch(plan))
         SLVI_TRY(unpack(plan));
-    SLVI_TRY(hand_back(plan));
+    SLVI_TRY(make_caller_follow(plan));
     if (plan->checksums.on)
         SLVI_TRY(slvi_checksums_check(plan));
     plan->stats.exchanges++;
-    return slvi_plan_check_device(plan);
+    return slvi_check_device_waits(&plan->connections);
 }
 
 /* Does half an exchange, within a range that the vendor's profiler shows. */
@@ -145,53 +105,7 @@ static slv_status traced(slv_status (*half)(slv_plan *), slv_plan *plan, const c
     return status;
 }
 
-static void land(slv_plan *plan, slvi_state state)
-{
-    plan->state = state;
-    plan->caller->exchanges--;
-}
-
-/* Once an exchange has failed half way, its peers are out of step with it for good. */
-static slv_status break_unless_ok(slv_plan *plan, slv_status status)
-{
-    if (status != SLV_OK) {
-        memcpy(plan->fault, slv_error_message(), sizeof plan->fault);
-        if (plan->relay)
-            slvi_relay_abandon(plan->relay);
-        if (plan->form != SLVI_CAPTURED)
-            slv_stream_sync(plan->work);
-        land(plan, SLVI_BROKEN);
-    }
-    return status;
-}
-
-static slv_status require_state(const slv_plan *plan, slvi_state wanted)
-{
-    SLVI_NEED(plan);
-    if (plan->state == SLVI_BROKEN)
-        return SLVI_FAIL(SLV_ERR_STATE, "plan %s can only be destroyed, after this failure: %s", plan->name,
-                         plan->fault);
-    if (plan->connections.nlinks > 0)
-        SLVI_TRY(slvi_comm_check(&plan->context->comm));
-    if (plan->state != wanted)
-        return SLVI_FAIL(SLV_ERR_STATE, "plan %s %s", plan->name,
-                         wanted == SLVI_IDLE ? "was started again before slv_exchange_wait"
-                                             : "has no exchange in flight: call slv_exchange_start first");
-    return SLV_OK;
-}
-
-slv_status slvi_plan_before_graph_launch(void *owner, int64_t exchanges)
-{
-    slv_plan *plan = owner;
-    SLVI_TRY(require_state(plan, SLVI_IDLE));
-    SLVI_TRY(slvi_plan_check_device(plan));
-    plan->stats.exchanges += exchanges;
-    plan->pending = true;
-    plan->in_graph = true; /* order: graph-before-pack */
-    return SLV_OK;
-}
-
-/* A graph is one chain of launches, which replays sooner than one that forks. */
+/* A captured exchange stays on the caller's stream, since a graph that does not fork replays sooner. */
 static slv_status join_capture(slv_plan *plan, slvi_form form, slv_stream *stream)
 {
     const char *obstacle =
@@ -202,23 +116,24 @@ static slv_status join_capture(slv_plan *plan, slvi_form form, slv_stream *strea
     return slvi_binding_capture(&plan->binding, stream);
 }
 
-static slv_status start(slv_plan *plan, const slv_fields *sources, const slv_fields *destinations,
-                        slv_stream *stream, slvi_form form)
+slv_status slvi_exchange_start(slv_plan *plan, slv_stream *stream, slvi_form form)
 {
-    SLVI_TRY(require_state(plan, SLVI_IDLE));
-    SLVI_NEED(sources);
-    SLVI_TRY(slvi_bind(&plan->binding, sources, destinations ? destinations : sources));
     SLVI_TRY(slvi_stream_for(&plan->layout, &stream));
     if (slvi_is_capturing(stream)) {
         SLVI_TRY(join_capture(plan, form, stream));
         form = SLVI_CAPTURED;
     }
-    plan->state = SLVI_STARTED;
-    plan->form = form;
-    plan->caller = stream;
-    plan->work = form == SLVI_SPLIT ? plan->stream : stream;
-    stream->exchanges++;
-    return break_unless_ok(plan, traced(send_off, plan, plan->ranges[0]));
+    slvi_plan_enter(plan, SLVI_STARTED, form, stream);
+    return slvi_plan_break_unless_ok(plan, traced(pack_and_send, plan, plan->ranges[0]));
+}
+
+static slv_status start(slv_plan *plan, const slv_fields *sources, const slv_fields *destinations,
+                        slv_stream *stream, slvi_form form)
+{
+    SLVI_TRY(slvi_plan_require(plan, SLVI_IDLE));
+    SLVI_NEED(sources);
+    SLVI_TRY(slvi_bind(&plan->binding, sources, destinations ? destinations : sources));
+    return slvi_exchange_start(plan, stream, form);
 }
 
 static slv_status require_one_group(const slv_plan *plan)
@@ -244,20 +159,20 @@ slv_status slv_exchange_start(slv_plan *plan, slv_fields fields, slv_stream *str
 
 slv_status slv_exchange_test(slv_plan *plan, bool *ready)
 {
-    SLVI_TRY(require_state(plan, SLVI_STARTED));
+    SLVI_TRY(slvi_plan_require(plan, SLVI_STARTED));
     SLVI_NEED(ready);
-    return break_unless_ok(plan, slvi_plan_poll(plan, &plan->connections.requests, ready));
+    return slvi_plan_break_unless_ok(plan, slvi_arrival_test(&plan->arrival, ready));
 }
 
 slv_status slv_exchange_wait(slv_plan *plan)
 {
-    SLVI_TRY(require_state(plan, SLVI_STARTED));
+    SLVI_TRY(slvi_plan_require(plan, SLVI_STARTED));
     if (plan->form != SLVI_BLOCKING && slvi_is_capturing(plan->caller) != (plan->form == SLVI_CAPTURED))
         return SLVI_FAIL(SLV_ERR_STATE,
                          "plan %s must have both its start and its wait in a capture, or neither",
                          plan->name);
-    SLVI_TRY(break_unless_ok(plan, traced(take_in, plan, plan->ranges[1])));
-    land(plan, SLVI_IDLE);
+    SLVI_TRY(slvi_plan_break_unless_ok(plan, traced(receive_and_unpack, plan, plan->ranges[1])));
+    slvi_plan_leave(plan);
     return SLV_OK;
 }
 

@@ -2,6 +2,7 @@
 #include "exchange/plan.h"
 
 #include "device/combine.h"
+#include "transport/connections.h"
 
 #include <stdio.h>
 
@@ -11,7 +12,7 @@ static void finish_destroying(void *plan)
 }
 
 /* What a plan is made from. */
-typedef struct recipe {
+typedef struct plan_spec {
     const slv_group *groups;
     int ngroups;
     char name[64];
@@ -19,22 +20,24 @@ typedef struct recipe {
     slvi_choice choice;
     bool merges;
     slv_op op;
-} recipe;
+} plan_spec;
 
-static slv_status prepare(slv_plan *plan, const recipe *how)
+static slv_status prepare(slv_plan *plan, const plan_spec *spec)
 {
-    memcpy(plan->name, how->name, sizeof plan->name);
-    snprintf(plan->ranges[0], sizeof plan->ranges[0], "selvage start %s", how->name);
-    snprintf(plan->ranges[1], sizeof plan->ranges[1], "selvage wait %s", how->name);
-    plan->memory = how->memory;
+    memcpy(plan->name, spec->name, sizeof plan->name);
+    snprintf(plan->ranges[0], sizeof plan->ranges[0], "selvage start %s", spec->name);
+    snprintf(plan->ranges[1], sizeof plan->ranges[1], "selvage wait %s", spec->name);
+    plan->memory = spec->memory;
     slv_device *device;
-    SLVI_TRY(slvi_context_device_for(plan->context, how->memory, &device));
+    SLVI_TRY(slvi_context_device_for(plan->context, spec->memory, &device));
     SLVI_TRY(slv_stream_create(device, SLV_PRIORITY_HIGH, &plan->stream));
     SLVI_TRY(slv_event_create(device, false, &plan->ready));
     SLVI_TRY(slv_event_create(device, false, &plan->done));
-    SLVI_TRY(slvi_message_layout_init(how->groups, how->ngroups, plan->stream, &plan->layout));
-    plan->layout.merges = how->merges;
-    plan->layout.op = how->op;
+    plan->peer_wait.event = plan->done;
+    slvi_peer_wait_add(device, &plan->peer_wait);
+    SLVI_TRY(slvi_message_layout_init(spec->groups, spec->ngroups, plan->stream, &plan->layout));
+    plan->layout.merges = spec->merges;
+    plan->layout.op = spec->op;
     plan->binding.graph_client = (slvi_graph_client){.owner = plan,
                                                      .done = plan->done,
                                                      .before_launch = slvi_plan_before_graph_launch,
@@ -68,15 +71,14 @@ static const char *capture_obstacle(const slv_plan *plan)
 {
     if (plan->layout.device->backend->immediate)
         return "its fields are on the host, where work runs at once";
-    if (slvi_requests_any(&plan->connections.requests))
-        return "it sends through MPI, and only the transports self and peer can be captured";
+    if (plan->connections.capture_obstacle)
+        return plan->connections.capture_obstacle;
     return plan->context->settings.verify ? "SELVAGE_VERIFY sends checksums through MPI" : NULL;
 }
 
-static slv_status equip(slv_plan *plan, slvi_choice choice)
+static slv_status finish_locally(slv_plan *plan)
 {
-    slvi_connections *connections = &plan->connections;
-    SLVI_TRY(slvi_connections_init(&plan->layout, choice, plan->stream, connections));
+    const slvi_connections *connections = &plan->connections;
     plan->binding.launch.signals = connections->signals;
     plan->info = (slv_plan_info){
         .name = plan->name, .nroutes = connections->nlinks, .buffer_bytes = connections->buffer_bytes};
@@ -90,48 +92,29 @@ static slv_status equip(slv_plan *plan, slvi_choice choice)
     return slv_stream_sync(plan->stream);
 }
 
-/* The messages first go once from here. MPI connects and maps memory on first use, and that may wait for the
- * whole GPU: which would be for ever, if a kernel there were waiting for these very messages. */
-static slv_status hand_to_thread(slv_plan *plan)
-{
-    slvi_requests *requests = &plan->connections.requests;
-    if (!slvi_requests_any(requests))
-        return SLV_OK;
-    SLVI_TRY(slvi_requests_start(requests, SLV_RECV));
-    SLVI_TRY(slvi_requests_start(requests, SLV_SEND));
-    SLVI_TRY(slvi_plan_block(plan, requests));
-    SLVI_TRY(slvi_relay_create(&plan->connections, &plan->relay));
-    plan->binding.launch.signals = plan->connections.signals;
-    for (int i = 0; i < plan->connections.nlinks; i++)
-        plan->awaits_relay |= plan->connections.links[i].transport == SLVI_DIRECT &&
-                              !plan->context->settings.queue_direct &&
-                              !plan->layout.device->backend->immediate;
-    plan->stats.host_wait = 0;
-    return SLV_OK;
-}
-
 /* A collective step. */
-static slv_status create(slv_context *context, slv_status status, const recipe *how, slv_plan **plan)
+static slv_status create(slv_context *context, slv_status status, const plan_spec *spec, slv_plan **plan)
 {
-    SLVI_TRY(slvi_shared_collect(context));
+    SLVI_TRY(slvi_shared_collect(&context->comm, &context->shared));
     slv_plan *made = NULL;
     if (status == SLV_OK)
         status = plan ? SLVI_NEW(made, 1) : SLVI_FAIL(SLV_ERR_ARGUMENT, "plan is NULL");
     if (status == SLV_OK) {
         made->context = slvi_context_retain(context);
-        status = prepare(made, how);
+        status = prepare(made, spec);
     }
     status = slvi_agree(&context->comm, status);
     if (status == SLV_OK)
-        status = compare_groups(&made->layout, how->memory);
+        status = compare_groups(&made->layout, spec->memory);
     if (status == SLV_OK)
-        status = slvi_agree(&context->comm, equip(made, how->choice));
-    if (status == SLV_OK && context->info.progress_thread)
-        status = slvi_agree(&context->comm, hand_to_thread(made));
+        status =
+            slvi_connections_init(&made->layout, made->name, spec->choice, made->stream, &made->connections);
+    if (status == SLV_OK)
+        status = slvi_agree(&context->comm, finish_locally(made));
     if (status == SLV_OK && context->settings.verify)
         status = slv_plan_verify(made);
     if (status == SLV_OK)
-        status = slvi_ledger_add(&context->ledger, made);
+        status = slvi_stats_log_add(&context->stats_log, made, made->name, slv_plan_statistics);
     if (status == SLV_OK)
         *plan = made;
     else
@@ -139,19 +122,21 @@ static slv_status create(slv_context *context, slv_status status, const recipe *
     return status;
 }
 
-static slv_status read_options(slv_context *context, const slv_plan_options *given, recipe *how)
+static slv_status read_options(slv_context *context, const slv_plan_options *given, plan_spec *spec)
 {
     slv_plan_options options = slv_plan_defaults();
-    snprintf(how->name, sizeof how->name, "#%" PRId64, ++context->plans_made);
+    snprintf(spec->name, sizeof spec->name, "#%" PRId64, ++context->plans_made);
     if (given)
         SLVI_TRY(slvi_read_sized(given, "slv_plan_options", sizeof options, &options));
     if (options.name)
-        snprintf(how->name, sizeof how->name, "'%.60s'", options.name);
-    how->memory = options.memory;
-    how->choice = context->choice;
+        snprintf(spec->name, sizeof spec->name, "'%.60s'", options.name);
+    spec->memory = options.memory;
+    spec->choice = context->choice;
     slv_device *device;
     SLVI_TRY(slvi_context_device_for(context, options.memory, &device));
-    return options.transport ? slvi_choice_parse(context, device, options.transport, &how->choice) : SLV_OK;
+    return options.transport
+               ? slvi_choice_parse(options.transport, slvi_why_not_direct(context, device), &spec->choice)
+               : SLV_OK;
 }
 
 slv_status slv_plan_create_groups(const slv_group *groups, int ngroups, const slv_plan_options *options,
@@ -159,8 +144,8 @@ slv_status slv_plan_create_groups(const slv_group *groups, int ngroups, const sl
 {
     slv_context *context;
     SLVI_TRY(slvi_context_of_groups(groups, ngroups, &context));
-    recipe how = {groups, .ngroups = ngroups};
-    return create(context, read_options(context, options, &how), &how, plan);
+    plan_spec spec = {groups, .ngroups = ngroups};
+    return create(context, read_options(context, options, &spec), &spec, plan);
 }
 
 static slv_status reverse_groups(const slvi_message_layout *layout, slv_op op, slv_group *groups)
@@ -182,9 +167,11 @@ slv_status slv_plan_reverse(slv_plan *plan, slv_op op, slv_plan **reverse)
 {
     SLVI_NEED(plan);
     slv_group groups[SLV_MAX_GROUPS] = {0};
-    recipe how = {groups, plan->layout.ngroups, "", plan->memory, plan->connections.ours.choice, true, op};
-    snprintf(how.name, sizeof how.name, "%.54s reversed", plan->name);
-    const slv_status status = create(plan->context, reverse_groups(&plan->layout, op, groups), &how, reverse);
+    plan_spec spec = {groups, plan->layout.ngroups, "", plan->memory, plan->connections.ours.choice, true,
+                      op};
+    snprintf(spec.name, sizeof spec.name, "%.54s reversed", plan->name);
+    const slv_status status =
+        create(plan->context, reverse_groups(&plan->layout, op, groups), &spec, reverse);
     for (int g = 0; g < SLV_MAX_GROUPS; g++)
         slv_pattern_destroy(groups[g].pattern);
     return status;
@@ -207,34 +194,58 @@ const slv_route *slv_plan_route(const slv_plan *plan, int index)
                                                                   : NULL;
 }
 
-slv_status slv_plan_destroy(slv_plan *plan)
+static slv_status finish_queued_work(slv_plan *plan)
 {
-    if (!plan)
-        return SLV_OK;
-    if (plan->state == SLVI_STARTED && (plan->context->comm.serial || slv_mpi_is_running()))
-        return SLVI_FAIL(SLV_ERR_STATE, "plan %s is in flight; call slv_exchange_wait before destroying it",
-                         plan->name);
-    slv_status status = plan->stream ? slv_stream_sync(plan->stream) : SLV_OK;
-    if (status == SLV_OK && plan->in_graph)
-        status = slv_event_sync(plan->done);
-    if (status == SLV_OK && plan->state == SLVI_IDLE)
-        status = slvi_plan_check_device(plan);
-    plan->binding.graph_client.destroy_pending = true;
-    if (plan->binding.graph_client.graphs > 0)
-        return status;
-    if (plan->state == SLVI_STARTED)
-        plan->caller->exchanges--;
-    slvi_ledger_settle(&plan->context->ledger, plan);
-    slvi_relay_destroy(plan->relay);
-    slv_stream_destroy(plan->stream);
+    if (plan->stream)
+        SLVI_TRY(slv_stream_sync(plan->stream));
+    if (plan->elsewhere) {
+        SLVI_TRY(slv_event_sync(plan->done)); /* order: graph-before-destroy */
+    }
+    return plan->state == SLVI_IDLE ? slvi_check_device_waits(&plan->connections) : SLV_OK;
+}
+
+static void free_plan(slv_plan *plan, bool failed)
+{
+    slvi_stats_log_detach(&plan->context->stats_log, plan);
+    slvi_peer_wait_remove(&plan->peer_wait);
+    if (plan->stream) /* Unmapping memory, like freeing it, may synchronise the device. */
+        slvi_device_finish_peer_waits(plan->stream->device);
     slvi_checksums_free(plan);
     slvi_plan_free_programs(plan);
-    slvi_connections_free(&plan->connections, plan->state != SLVI_IDLE || status != SLV_OK);
+    slvi_connections_free(&plan->connections, failed);
     slvi_binding_free(&plan->binding);
     slvi_message_layout_free(&plan->layout);
     slv_event_destroy(plan->done);
     slv_event_destroy(plan->ready);
+    slv_stream_destroy(plan->stream);
     slvi_context_release(plan->context);
     free(plan);
+}
+
+static bool is_in_flight(const slv_plan *plan)
+{
+    return plan->state != SLVI_IDLE && plan->state != SLVI_BROKEN;
+}
+
+slv_status slv_plan_destroy(slv_plan *plan)
+{
+    if (!plan)
+        return SLV_OK;
+    if (is_in_flight(plan) && (plan->context->comm.serial || slv_mpi_is_running()))
+        return SLVI_FAIL(SLV_ERR_STATE, "plan %s is in flight; call slv_exchange_wait before destroying it",
+                         plan->name);
+    if (is_in_flight(plan))
+        slvi_plan_break_unless_ok(plan, SLVI_FAIL(SLV_ERR_STATE, "MPI has been finalised"));
+    const slv_status status = finish_queued_work(plan);
+    plan->binding.graph_client.destroy_pending = true;
+    if (plan->binding.graph_client.graphs == 0)
+        free_plan(plan, plan->state != SLVI_IDLE || status != SLV_OK);
     return status;
+}
+
+void slv_plan_abandon(slv_plan *plan)
+{
+    if (plan && is_in_flight(plan))
+        slvi_plan_break_unless_ok(plan, SLVI_FAIL(SLV_ERR_STATE, "it was abandoned"));
+    slv_plan_destroy(plan);
 }

@@ -1,12 +1,19 @@
 #ifndef SLVI_PLAN_H
 #define SLVI_PLAN_H
 
+#include "device/sync.h"
 #include "pack/binding.h"
-#include "transport/relay.h"
+#include "transport/mpi_channel.h"
+#include "transport/steps.h"
 
 typedef enum slvi_state { SLVI_IDLE, SLVI_STARTED, SLVI_BROKEN } slvi_state;
 
-typedef enum slvi_form { SLVI_SPLIT, SLVI_BLOCKING, SLVI_CAPTURED } slvi_form;
+/* How an exchange was called. */
+typedef enum slvi_form {
+    SLVI_SPLIT,    /* By start and wait. It runs on the plan's own stream. */
+    SLVI_BLOCKING, /* By slv_exchange. It runs on the caller's stream. */
+    SLVI_CAPTURED  /* By start and wait during a capture. It is recorded on the caller's stream. */
+} slvi_form;
 
 typedef struct slvi_programs {
     slvi_program pack, unpack;
@@ -17,8 +24,8 @@ typedef struct slvi_checksums {
     bool on;
     slvi_program gather[2];
     void *buffer;
-    uint64_t *sums[2]; /* For each link: what this rank sent, and what its peer did. */
-    slvi_requests requests;
+    uint64_t *sums[2]; /* For each link: the sum of what this rank sent, and of what its peer sent. */
+    slvi_request_channel messages;
 } slvi_checksums;
 
 struct slv_plan {
@@ -29,24 +36,28 @@ struct slv_plan {
     slvi_message_layout layout;
     slvi_binding binding;
     slvi_connections connections;
-    slvi_relay *relay; /* If the progress thread has the requests. The connections then has none. */
-    bool awaits_relay; /* On the host, since a stream that waited for it could hold up MPI's own copies. */
     slvi_checksums checksums;
-    slvi_programs buffered;
-    slvi_programs fused; /* The pack copies this rank's message to itself. Only if it can fuse. */
-    bool can_fuse;
+    slvi_programs buffered; /* Every message goes through its buffer. */
+    /* The pack copies this rank's message to itself straight from the sources to the destinations. */
+    slvi_programs with_self_copy;
+    bool has_self_copy;
     void *merge_tables[SLV_MAX_GROUPS];
 
     slv_stream *stream; /* Its own, of high priority, so that an exchange overlaps the caller's kernels. */
-    slv_event *ready, *done;
-    bool pending;  /* The last exchange may not have reached `done`. */
-    bool in_graph; /* And that exchange was not on the plan's own stream, but in a graph. */
+    slv_event *ready;   /* The caller's stream has reached the start. */
+    slv_event *done;    /* The last exchange has been unpacked. */
+    bool pending;       /* The last exchange may not have reached `done`. */
+    bool elsewhere;     /* That exchange was not on the plan's own stream. */
+    slvi_peer_wait peer_wait;
 
     slvi_state state;
-    slvi_form form;            /* Of the exchange in flight, as are the next three. */
-    slv_stream *caller, *work; /* The same stream, unless the form is split. */
+    char fault[SLVI_MESSAGE_BYTES]; /* The failure that broke it. */
+
+    /* The exchange in flight. */
+    slvi_form form;
+    slv_stream *caller, *work; /* The caller's stream, and the one that the exchange runs on. */
     const slvi_programs *programs;
-    char fault[SLVI_MESSAGE_BYTES]; /* What broke it. */
+    slvi_arrival arrival;
 
     slv_plan_stats stats;
     slv_traffic traffic[SLVI_TRANSPORTS];
@@ -57,14 +68,26 @@ struct slv_plan {
 slv_status slvi_plan_compile(slv_plan *plan);
 void slvi_plan_free_programs(slv_plan *plan);
 
-/* As a graph's client (exchange.c). */
+/* state.c. Refuses a plan that is NULL, has failed, or is not in the state that a call needs. */
+slv_status slvi_plan_require(const slv_plan *plan, slvi_state wanted);
+
+/* Moves an idle plan to `state`, and marks `stream` as in use until slvi_plan_leave or slvi_plan_break. */
+void slvi_plan_enter(slv_plan *plan, slvi_state state, slvi_form form, slv_stream *stream);
+void slvi_plan_leave(slv_plan *plan);
+
+/* Blocks until every channel that needs the host has its messages. */
+slv_status slvi_plan_wait_on_host(slv_plan *plan);
+
+/* Returns `status`. If that is a failure, it came half way through an exchange, so the peers are out of step
+ * with this rank for good: the plan's queued work is finished, and it can then only be destroyed. */
+slv_status slvi_plan_break_unless_ok(slv_plan *plan, slv_status status);
+
+/* Lets a graph that captured this plan check that it is idle, and count the exchanges that a launch replays.
+ */
 slv_status slvi_plan_before_graph_launch(void *owner, int64_t exchanges);
 
-/* Waiting on the host (progress.c). */
-slv_status slvi_plan_poll(slv_plan *plan, slvi_requests *requests, bool *done);
-slv_status slvi_plan_block(slv_plan *plan, slvi_requests *requests);
-/* Reports a wait that has timed out on the device. */
-slv_status slvi_plan_check_device(const slv_plan *plan);
+/* exchange.c. Starts an exchange of the fields that have just been bound. */
+slv_status slvi_exchange_start(slv_plan *plan, slv_stream *stream, slvi_form form);
 
 /* checksum.c. The last two are called before the pack and after the unpack. */
 slv_status slvi_checksums_init(slv_plan *plan);

@@ -1,34 +1,32 @@
 /* A plan's copy programs. */
 #include "exchange/plan.h"
 
-static slv_status add_link(slvi_compiler *compiler, const slvi_link *link, slv_way way, bool fused)
+static slv_status add_link(slvi_compiler *compiler, const slvi_link *link, slv_way way, bool self_copy)
 {
-    if (fused && link->transport == SLVI_SELF)
+    if (self_copy && link->transport == SLVI_SELF)
         return way == SLV_SEND ? slvi_compile_self_copy(compiler) : SLV_OK;
     return way == SLV_SEND ? slvi_compile_gather(compiler, link->route.peer, way, link->place[way])
                            : slvi_compile_scatter(compiler, link->route.peer, link->place[way]);
 }
 
-static bool is_flagged(const slvi_connections *connections, slv_way way, const slvi_link *link)
+/* A pack first takes the links that flags stand for, so that those are set while the rest is still being
+ * copied. This rank's own buffer goes with them, since its half depends on the step, which is counted after
+ * them. */
+static bool goes_first(slv_way way, const slvi_link *link, bool self_copy)
 {
-    if (way == SLV_RECV)
-        return false;
-    return link->transport == SLVI_PEER ||
-           (link->transport != SLVI_SELF && connections->layout->context->info.progress_thread);
+    return way == SLV_SEND && (link->signal >= 0 || (link->transport == SLVI_SELF && !self_copy));
 }
 
-/* A pack takes the links that flags stand for first, so that those rise while the rest is still being copied.
- */
-static slv_status add_links(const slvi_connections *connections, slv_way way, bool fused,
+static slv_status add_links(const slvi_connections *connections, slv_way way, bool self_copy,
                             slvi_compiler *compiler)
 {
     for (int i = 0; i < connections->nlinks; i++)
-        if (is_flagged(connections, way, &connections->links[i]))
-            SLVI_TRY(add_link(compiler, &connections->links[i], way, fused));
+        if (goes_first(way, &connections->links[i], self_copy))
+            SLVI_TRY(add_link(compiler, &connections->links[i], way, self_copy));
     compiler->npeer_segments = compiler->nsegments; /* order: packed-before-flag */
     for (int i = 0; i < connections->nlinks; i++)
-        if (!is_flagged(connections, way, &connections->links[i]))
-            SLVI_TRY(add_link(compiler, &connections->links[i], way, fused));
+        if (!goes_first(way, &connections->links[i], self_copy))
+            SLVI_TRY(add_link(compiler, &connections->links[i], way, self_copy));
     return SLV_OK;
 }
 
@@ -52,13 +50,13 @@ static slv_status add_merges(slv_plan *plan, slvi_compiler *compiler)
     return status;
 }
 
-static slv_status compile(slv_plan *plan, bool fused, slvi_programs *programs)
+static slv_status compile(slv_plan *plan, bool self_copy, slvi_programs *programs)
 {
     for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
         slvi_compiler compiler = {.layout = &plan->layout};
         const slv_status status = way == SLV_RECV && merges_in_parallel(plan)
                                       ? add_merges(plan, &compiler)
-                                      : add_links(&plan->connections, way, fused, &compiler);
+                                      : add_links(&plan->connections, way, self_copy, &compiler);
         SLVI_TRY(slvi_compile_finish(&compiler, status, plan->stream,
                                      way == SLV_SEND ? &programs->pack : &programs->unpack));
     }
@@ -68,14 +66,14 @@ static slv_status compile(slv_plan *plan, bool fused, slvi_programs *programs)
 slv_status slvi_plan_compile(slv_plan *plan)
 {
     for (int i = 0; i < plan->connections.nlinks; i++)
-        plan->can_fuse |= plan->connections.links[i].transport == SLVI_SELF && !plan->layout.merges;
+        plan->has_self_copy |= plan->connections.links[i].transport == SLVI_SELF && !plan->layout.merges;
     SLVI_TRY(compile(plan, false, &plan->buffered));
-    return plan->can_fuse ? compile(plan, true, &plan->fused) : SLV_OK;
+    return plan->has_self_copy ? compile(plan, true, &plan->with_self_copy) : SLV_OK;
 }
 
 void slvi_plan_free_programs(slv_plan *plan)
 {
-    slvi_program *all[] = {&plan->fused.pack, &plan->fused.unpack, &plan->buffered.pack,
+    slvi_program *all[] = {&plan->with_self_copy.pack, &plan->with_self_copy.unpack, &plan->buffered.pack,
                            &plan->buffered.unpack};
     for (int i = 0; i < SLVI_COUNT(all); i++)
         slvi_program_free(plan->layout.device, all[i]);

@@ -3,11 +3,11 @@
 
 static slv_status read_device_wait(slv_plan *plan)
 {
-    const slvi_counters *progress = plan->connections.signals.counters;
-    if (!progress)
+    const slvi_counters *counters = plan->connections.signals.counters;
+    if (!counters)
         return SLV_OK;
     SLVI_TRY(slv_event_sync(plan->done));
-    return slvi_copy_now(&plan->stats.device_wait, &progress->seconds_waited, sizeof(double), plan->stream);
+    return slvi_copy_now(&plan->stats.device_wait, &counters->seconds_waited, sizeof(double), plan->stream);
 }
 
 slv_status slv_plan_statistics(slv_plan *plan, const slv_plan_stats **stats)

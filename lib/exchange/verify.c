@@ -179,7 +179,7 @@ static slv_status run_round(slv_plan *plan, scratch *areas, int ngroups, int rou
         SLVI_TRY(slv_exchange_start_groups(plan, fields, NULL, stream));
         SLVI_TRY(slv_exchange_wait(plan));
         SLVI_TRY(slv_stream_sync(stream));
-        SLVI_TRY(slvi_plan_check_device(plan));
+        SLVI_TRY(slvi_check_device_waits(&plan->connections));
     } else {
         SLVI_TRY(slv_exchange_groups(plan, fields, NULL, stream));
     }

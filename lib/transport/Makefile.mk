@@ -2,10 +2,16 @@ lib_libcore_la_SOURCES += \
     lib/transport/connections.c \
     lib/transport/connections.h \
     lib/transport/direct.c \
+    lib/transport/mpi_channel.c \
+    lib/transport/mpi_channel.h \
     lib/transport/peer.c \
-    lib/transport/relay.c \
-    lib/transport/relay.h \
+    lib/transport/progress_thread.c \
+    lib/transport/progress_thread.h \
     lib/transport/requests.c \
     lib/transport/requests.h \
     lib/transport/self.c \
-    lib/transport/staged.c
+    lib/transport/staged.c \
+    lib/transport/steps.c \
+    lib/transport/steps.h \
+    lib/transport/transport.c \
+    lib/transport/transport.h

@@ -1,6 +1,11 @@
 #include "transport/connections.h"
 
 #include "comm/sparse_exchange.h"
+#include "transport/mpi_channel.h"
+
+/* Each is in the file of its name. */
+extern const slvi_transport slvi_self_transport, slvi_peer_transport, slvi_direct_transport,
+    slvi_staged_transport;
 
 static const slvi_transport *const transports[SLVI_TRANSPORTS] = {
     [SLVI_SELF] = &slvi_self_transport,
@@ -26,64 +31,50 @@ static slv_status take_tag(slv_context *context, int *tag)
     return SLVI_FAIL(SLV_ERR_LIMIT, "a context holds at most %d plans at a time", most);
 }
 
-static slv_status make_offer(slvi_connections *connections, slvi_choice choice)
+static slv_status describe_this_end(slvi_connections *connections, slvi_choice choice)
 {
     slv_context *context = connections->layout->context;
     const slv_device *device = connections->layout->device;
-    slvi_offer *offer = &connections->ours;
-    offer->node = context->info.node;
-    offer->choice = choice;
-    offer->awareness = device->backend->immediate ? SLVI_AWARE : context->awareness;
-    offer->peer_proven = device->peer_proven;
-    offer->takes_turns = device->info.time_sliced && context->info.device_ranks > 1;
-    SLVI_TRY(take_tag(context, &offer->tag));
+    slvi_endpoint *ours = &connections->ours;
+    ours->node = context->info.node;
+    ours->choice = choice;
+    ours->awareness = device->backend->immediate ? SLVI_AWARE : context->awareness;
+    ours->peer_proven = device->peer_proven;
+    ours->time_sliced = device->info.time_sliced && context->info.device_ranks > 1;
+    SLVI_TRY(take_tag(context, &ours->tag));
     connections->has_tag = true;
     return SLV_OK;
 }
 
-static slv_status trade_offers(slvi_connections *connections, slv_status status)
+static slv_status create_links(slvi_connections *connections, slv_status status)
 {
     const slvi_message_layout *layout = connections->layout;
     const int count = layout->info.nmessages;
     int *peers = NULL;
-    slvi_offer *offers = NULL;
+    slvi_endpoint *ends = NULL;
     if (status == SLV_OK)
         status = SLVI_NEW(connections->links, count);
     if (status == SLV_OK)
         status = SLVI_NEW(peers, count);
     if (status == SLV_OK)
-        status = SLVI_NEW(offers, 2 * (int64_t)count);
+        status = SLVI_NEW(ends, 2 * (int64_t)count);
     for (int i = 0; status == SLV_OK && i < count; i++) {
         peers[i] = layout->messages[i].peer;
-        memcpy(&offers[i], &connections->ours, sizeof *offers);
+        memcpy(&ends[i], &connections->ours, sizeof *ends);
     }
-    status = slvi_neighbour_exchange(&layout->context->comm, status, peers, count, offers,
-                                     offers ? offers + count : NULL, sizeof *offers);
-    for (int i = 0; status == SLV_OK && offers && i < count; i++) {
+    status = slvi_neighbour_exchange(&layout->context->comm, status, peers, count, ends,
+                                     ends ? ends + count : NULL, sizeof *ends);
+    for (int i = 0; status == SLV_OK && ends && i < count; i++) {
         const slv_message *message = &layout->messages[i];
         slvi_link *link = &connections->links[connections->nlinks++];
         link->route = (slv_route){message->peer, {message->bytes[0], message->bytes[1]}, NULL, link->reason};
         link->transport = SLVI_TRANSPORTS;
-        link->theirs = offers[count + i];
+        link->signal = -1;
+        link->theirs = ends[count + i];
     }
-    free(offers);
+    free(ends);
     free(peers);
     return status;
-}
-
-void slvi_link_reject(slvi_link *link, slvi_transport_id transport, const char *reason)
-{
-    link->transport = SLVI_TRANSPORTS;
-    if (transport != SLVI_SELF)
-        slvi_append(link->reason, sizeof link->reason, "%s%s: %s", *link->reason ? "; " : "",
-                    slvi_transport_names[transport], reason);
-}
-
-const char *slvi_link_time_slicing(const slvi_connections *connections, const slvi_link *link)
-{
-    bool slow = slvi_link_is_automatic(connections, link) &&
-                (connections->ours.takes_turns || link->theirs.takes_turns);
-    return slow ? "ranks take turns on a GPU, without MPS" : NULL;
 }
 
 static void assign(slvi_connections *connections, slvi_transport_id id)
@@ -102,69 +93,61 @@ static void assign(slvi_connections *connections, slvi_transport_id id)
     }
 }
 
-slv_status slvi_connections_init(const slvi_message_layout *layout, slvi_choice choice, slv_stream *stream,
-                                 slvi_connections *connections)
+static slv_status require_transports(const slvi_connections *connections)
 {
+    FOR_EACH_LINK_OF (connections, SLVI_TRANSPORTS, link)
+        return SLVI_FAIL(
+            SLV_ERR_UNSUPPORTED,
+            "no transport reaches rank %d (%s); the choices are auto, self, peer, direct, staged",
+            link->route.peer, link->reason);
+    return SLV_OK;
+}
+
+static void combine_capabilities(slvi_connections *connections)
+{
+    connections->only_signals = !connections->layout->device->backend->immediate;
+    for (int i = 0; i < connections->nchannels; i++) {
+        const slvi_channel *channel = connections->channels[i];
+        connections->pack_actions |= channel->pack_actions;
+        connections->blocks_start |= channel->blocks_start;
+        connections->only_signals &= !channel->needs_host && !channel->after_pack && !channel->before_unpack;
+        if (channel->capture_obstacle)
+            connections->capture_obstacle = channel->capture_obstacle;
+    }
+}
+
+slv_status slvi_connections_init(const slvi_message_layout *layout, const char *name, slvi_choice choice,
+                                 slv_stream *stream, slvi_connections *connections)
+{
+    const slv_context *context = layout->context;
     connections->layout = layout;
+    connections->name = name;
     connections->stream = stream;
-    slv_status status = trade_offers(connections, make_offer(connections, choice));
+    connections->signals.timeout = context->info.timeout;
+    slv_status status = create_links(connections, describe_this_end(connections, choice));
     for (slvi_transport_id id = 0; id < SLVI_TRANSPORTS; id++) {
         assign(connections, id);
         status = transports[id]->open(connections, status);
     }
-    for (int i = 0; status == SLV_OK && i < connections->nlinks; i++)
-        if (connections->links[i].transport == SLVI_TRANSPORTS)
-            return SLVI_FAIL(
-                SLV_ERR_UNSUPPORTED,
-                "no transport reaches rank %d (%s); the choices are auto, self, peer, direct, staged",
-                connections->links[i].route.peer, connections->links[i].reason);
-    return status;
-}
-
-slv_status slvi_connections_alloc(slvi_connections *connections, slvi_transport_id transport, slv_memory kind,
-                                  size_t bytes)
-{
-    connections->buffer_bytes += bytes;
-    return slv_alloc(connections->layout->device, kind, bytes, &connections->buffers[transport]);
-}
-
-slv_status slvi_connections_open_mpi(slvi_connections *connections, slvi_transport_id transport,
-                                     slv_memory kind)
-{
-    size_t bytes = 0;
-    for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
-        for (slvi_link *link = connections->links; link < connections->links + connections->nlinks; link++) {
-            if (link->transport != transport)
-                continue;
-            link->place[way] = (slvi_place){SLVI_SLOT_ABSOLUTE, (int64_t)bytes, 0};
-            bytes += slvi_round_up(link->route.bytes[way], SLVI_MESSAGE_ALIGNMENT);
-        }
-    SLVI_TRY(slvi_connections_alloc(connections, transport, kind, bytes));
-    /* The gaps between groups travel too, and must not be uninitialised. */
-    SLVI_TRY(slv_memset(connections->buffers[transport], 0, bytes, connections->stream));
-    for (slvi_link *link = connections->links; link < connections->links + connections->nlinks; link++)
-        for (slv_way way = SLV_SEND; link->transport == transport && way <= SLV_RECV; way++) {
-            link->place[way].offset += (int64_t)connections->buffers[transport];
-            SLVI_TRY(slvi_requests_add(&connections->requests, connections->layout->context, way,
-                                       (void *)link->place[way].offset, link->route.bytes[way],
-                                       link->route.peer,
-                                       way == SLV_SEND ? link->theirs.tag : connections->ours.tag));
-        }
+    SLVI_TRY(slvi_agree(&context->comm, status == SLV_OK ? require_transports(connections) : status));
+    if (context->info.progress_thread)
+        SLVI_TRY(slvi_agree(&context->comm, slvi_mpi_use_thread(connections)));
+    combine_capabilities(connections);
     return SLV_OK;
 }
 
-void slvi_connections_free(slvi_connections *connections, bool tag_in_use)
+void slvi_connections_free(slvi_connections *connections, bool failed)
 {
     if (!connections->layout)
         return;
-    bool released = slvi_requests_free(&connections->requests);
-    for (slvi_transport_id id = 0; id < SLVI_TRANSPORTS; id++) {
-        if (transports[id]->close)
-            transports[id]->close(connections);
-        if (released)
-            slv_free(connections->layout->device, connections->buffers[id]);
+    while (connections->nchannels > 0) {
+        slvi_channel *last = connections->channels[--connections->nchannels];
+        last->destroy(last);
     }
-    if (connections->has_tag && !tag_in_use)
+    slv_free(connections->layout->device, connections->own_counters);
+    bool reusable = connections->has_tag;
+    reusable = reusable && !failed; /* order: late-message-before-reuse */
+    if (reusable)
         connections->layout->context->tag_taken[connections->ours.tag / 2] = false;
     free(connections->links);
 }

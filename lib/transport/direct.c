@@ -1,9 +1,9 @@
 /* A GPU-aware MPI sends and receives device buffers. */
-#include "transport/connections.h"
+#include "transport/mpi_channel.h"
 
 static const char *direct_obstacle(const slvi_connections *connections, const slvi_link *link)
 {
-    slvi_awareness needed = slvi_link_is_automatic(connections, link) ? SLVI_AWARE : SLVI_PERHAPS_AWARE;
+    const slvi_awareness needed = slvi_link_is_automatic(connections, link) ? SLVI_AWARE : SLVI_PERHAPS_AWARE;
     if (connections->ours.awareness < needed)
         return connections->layout->context->info.gpu_aware_reason;
     if (link->theirs.awareness < needed)
@@ -14,7 +14,8 @@ static const char *direct_obstacle(const slvi_connections *connections, const sl
 static slv_status direct_open(slvi_connections *connections, slv_status status)
 {
     SLVI_TRY(status);
-    return slvi_connections_open_mpi(connections, SLVI_DIRECT, SLV_MEMORY_DEVICE);
+    char *buffer;
+    return slvi_mpi_open_links(connections, SLVI_DIRECT, SLV_MEMORY_DEVICE, &buffer);
 }
 
-const slvi_transport slvi_direct_transport = {.obstacle = direct_obstacle, .open = direct_open};
+const slvi_transport slvi_direct_transport = {direct_obstacle, direct_open};

@@ -1,37 +1,41 @@
-/* Ranks on one node pack straight into each other's inbox, and then raise a flag there.
+/* Ranks on one node pack straight into each other's *window*, which is device memory that they all map, and
+ * then set a flag there.
  *
- * An inbox has two buffers for each link, used on alternate steps. Both ends raise their flag at every
- * step, even an end with nothing to send. A rank that has seen its peer's flag for step n therefore knows
- * that the peer has unpacked step n - 1, and so that the buffer for step n + 1 is free: the one wait
- * serves for both arrival and reuse.
+ * A window has two buffers for each link, used on alternate steps. Both ends set their flag at every step,
+ * even an end with nothing to send. A rank that has seen its peer's flag for step n therefore knows that the
+ * peer has finished reading step n - 1, and so that the buffer for step n + 1 is free: the one wait serves
+ * for both arrival and reuse.
  *
- * An inbox holds, in order: a line for the progress, a line for each link, the table of the flags to
- * raise, and the buffers. */
+ * A window holds, in order: a cache line for the counters, one for each link, the table of the outgoing
+ * flags, and the buffers. */
 #include "comm/sparse_exchange.h"
-#include "transport/connections.h"
+#include "device/cpu.h"
+#include "transport/transport.h"
 
 /* The words of a link's line. */
 enum { FLAG, TRIAL_RECEIVED, TRIAL_TO_SEND, SPARE };
 enum { LINE_BYTES = SLVI_FLAG_WORDS * sizeof(uint64_t) };
 
 /* What the two ends of a link tell each other at each stage of set-up. */
-typedef struct note {
-    char trouble[160]; /* Empty while all is well. */
+typedef struct handshake {
+    char failure[160]; /* Empty while all is well. */
     slvi_handle handle;
-    int64_t line, buffer, odd_offset; /* The link's place in the sender's inbox. */
-} note;
+    int64_t line, buffer, odd_offset; /* The link's place in the sender's window. */
+} handshake;
 
-typedef struct slvi_peer {
-    slvi_shared *inbox;
+typedef struct peer_channel {
+    slvi_channel channel;
+    slvi_connections *connections;
+    slvi_shared *window;
     int count;
     slvi_link **links;
     int *ranks;
-    note *ours, *theirs;
+    handshake *ours, *theirs;
     char **mapped;
     uint64_t *header; /* A host copy of all that comes before the buffers. */
     size_t header_bytes;
-    uint32_t *missing;
-} slvi_peer;
+    uint32_t *timed_out;
+} peer_channel;
 
 static const char *peer_obstacle(const slvi_connections *connections, const slvi_link *link)
 {
@@ -43,7 +47,7 @@ static const char *peer_obstacle(const slvi_connections *connections, const slvi
     return slvi_link_time_slicing(connections, link);
 }
 
-static uint64_t *line_of(const slvi_peer *peer, int i)
+static uint64_t *line_of(const peer_channel *peer, int i)
 {
     return peer->header + (size_t)(1 + i) * SLVI_FLAG_WORDS;
 }
@@ -54,10 +58,9 @@ static uint64_t trial_value(const slvi_connections *connections, int from, int t
                     (uint64_t)to);
 }
 
-static slv_status gather_links(slvi_connections *connections, int count)
+static slv_status list_links(peer_channel *peer, int count)
 {
-    SLVI_TRY(SLVI_NEW(connections->peer, 1));
-    slvi_peer *peer = connections->peer;
+    const slvi_connections *connections = peer->connections;
     peer->header_bytes = slvi_round_up((size_t)(1 + count) * LINE_BYTES + (size_t)count * sizeof(void *),
                                        SLVI_MESSAGE_ALIGNMENT);
     SLVI_TRY(SLVI_NEW(peer->links, count));
@@ -66,67 +69,67 @@ static slv_status gather_links(slvi_connections *connections, int count)
     SLVI_TRY(SLVI_NEW(peer->theirs, count));
     SLVI_TRY(SLVI_NEW(peer->mapped, count));
     SLVI_TRY(SLVI_NEW(peer->header, (int64_t)(peer->header_bytes / sizeof *peer->header)));
-    SLVI_TRY(slv_alloc(connections->layout->device, SLV_MEMORY_PINNED, (size_t)count * sizeof *peer->missing,
-                       (void **)&peer->missing));
-    for (slvi_link *link = connections->links; link < connections->links + connections->nlinks; link++)
-        if (link->transport == SLVI_PEER) {
-            link->signal = peer->count++;
-            peer->links[link->signal] = link;
-            peer->ranks[link->signal] = link->route.peer;
-            peer->missing[link->signal] = 0;
-        }
+    SLVI_TRY(slv_alloc(connections->layout->device, SLV_MEMORY_PINNED,
+                       (size_t)count * sizeof *peer->timed_out, (void **)&peer->timed_out));
+    FOR_EACH_LINK_OF (connections, SLVI_PEER, link) {
+        link->signal = peer->count++;
+        peer->links[link->signal] = link;
+        peer->ranks[link->signal] = link->route.peer;
+        peer->timed_out[link->signal] = 0;
+    }
     return SLV_OK;
 }
 
 /* A failure during the trial is no error: it sends the link on to the next transport. */
-static void note_trouble(note *ours, slv_status status)
+static void record_failure(handshake *ours, slv_status status)
 {
-    if (status != SLV_OK && !*ours->trouble)
-        slvi_append(ours->trouble, sizeof ours->trouble, "%s", slv_error_message());
+    if (status != SLV_OK && !*ours->failure)
+        slvi_append(ours->failure, sizeof ours->failure, "%s", slv_error_message());
 }
 
-static bool is_sound(const slvi_peer *peer, int i)
+static bool is_working(const peer_channel *peer, int i)
 {
-    return !*peer->ours[i].trouble && !*peer->theirs[i].trouble;
+    return !*peer->ours[i].failure && !*peer->theirs[i].failure;
 }
 
-static void make_inbox(slvi_connections *connections, slvi_handle *handle)
+static void make_window(peer_channel *peer, slvi_handle *handle)
 {
-    slvi_peer *peer = connections->peer;
-    slvi_shared *inbox = peer->inbox;
-    inbox->device = connections->layout->device;
-    inbox->bytes = peer->header_bytes;
+    slvi_connections *connections = peer->connections;
+    slvi_shared *window = peer->window;
+    window->device = connections->layout->device;
+    window->bytes = peer->header_bytes;
     for (int i = 0; i < peer->count; i++) {
-        note *ours = &peer->ours[i];
+        handshake *ours = &peer->ours[i];
         ours->line = (int64_t)(1 + i) * LINE_BYTES;
-        ours->buffer = (int64_t)inbox->bytes;
+        ours->buffer = (int64_t)window->bytes;
         ours->odd_offset =
             (int64_t)slvi_round_up(peer->links[i]->route.bytes[SLV_RECV], SLVI_MESSAGE_ALIGNMENT);
-        inbox->bytes += 2 * (size_t)ours->odd_offset;
+        window->bytes += 2 * (size_t)ours->odd_offset;
         line_of(peer, i)[TRIAL_TO_SEND] =
             trial_value(connections, connections->layout->context->comm.rank, peer->ranks[i]);
     }
-    slv_status status = inbox->device->backend->share(inbox->device, inbox->bytes, &inbox->pointer, handle);
+    slv_status status =
+        window->device->backend->share(window->device, window->bytes, &window->pointer, handle);
     if (status == SLV_OK) {
-        connections->buffer_bytes += inbox->bytes;
-        status = slvi_copy_now(inbox->pointer, peer->header, peer->header_bytes, connections->stream);
+        connections->buffer_bytes += window->bytes;
+        status = slvi_copy_now(window->pointer, peer->header, peer->header_bytes, connections->stream);
     }
     for (int i = 0; i < peer->count; i++) {
         peer->ours[i].handle = *handle;
-        note_trouble(&peer->ours[i], status);
+        record_failure(&peer->ours[i], status);
     }
 }
 
-/* Maps the peer's inbox, and has the very kernel that will pack write to it. */
-static slv_status send_trial(slvi_connections *connections, int i)
+/* Maps the peer's window, and has the very kernel that will pack write to it. */
+static slv_status send_trial(peer_channel *peer, int i)
 {
-    slvi_peer *peer = connections->peer;
+    slvi_connections *connections = peer->connections;
     slv_device *device = connections->layout->device;
     void *mapped;
     SLVI_TRY(device->backend->map(device, &peer->theirs[i].handle, &mapped));
     peer->mapped[i] = mapped;
     uint64_t *to = (uint64_t *)(peer->mapped[i] + peer->theirs[i].line) + TRIAL_RECEIVED;
-    uint64_t *from = (uint64_t *)((char *)peer->inbox->pointer + peer->ours[i].line) + TRIAL_TO_SEND;
+    uint64_t *from = (uint64_t *)((char *)peer->window->pointer + peer->ours[i].line) + TRIAL_TO_SEND;
     slvi_compiler compiler = {.layout = connections->layout};
     slvi_launch launch = {0};
     SLVI_TRY(slvi_compile_finish(&compiler, slvi_compile_bytes(&compiler, to, from, sizeof *to),
@@ -138,10 +141,10 @@ static slv_status send_trial(slvi_connections *connections, int i)
     return status;
 }
 
-static slv_status check_trial(slvi_connections *connections, int i)
+static slv_status check_trial(peer_channel *peer, int i)
 {
-    slvi_peer *peer = connections->peer;
-    SLVI_TRY(slvi_copy_now(line_of(peer, i), (char *)peer->inbox->pointer + peer->ours[i].line, LINE_BYTES,
+    slvi_connections *connections = peer->connections;
+    SLVI_TRY(slvi_copy_now(line_of(peer, i), (char *)peer->window->pointer + peer->ours[i].line, LINE_BYTES,
                            connections->stream));
     if (line_of(peer, i)[TRIAL_RECEIVED] !=
         trial_value(connections, peer->ranks[i], connections->layout->context->comm.rank))
@@ -149,101 +152,96 @@ static slv_status check_trial(slvi_connections *connections, int i)
     return SLV_OK;
 }
 
-static slv_status trade_notes(const slvi_connections *connections)
+static slv_status exchange_handshakes(peer_channel *peer)
 {
-    const slvi_peer *peer = connections->peer;
+    slvi_connections *connections = peer->connections;
     return slvi_neighbour_exchange(&connections->layout->context->comm, SLV_OK, peer->ranks, peer->count,
-                                   peer->ours, peer->theirs, sizeof(note));
+                                   peer->ours, peer->theirs, sizeof(handshake));
 }
 
-static slv_status try_links(slvi_connections *connections)
+static slv_status try_links(peer_channel *peer)
 {
-    slvi_peer *peer = connections->peer;
-    slv_status (*const stages[])(slvi_connections *, int) = {send_trial, check_trial};
+    slv_status (*const stages[])(peer_channel *, int) = {send_trial, check_trial};
     for (int stage = 0; stage < SLVI_COUNT(stages); stage++) {
-        SLVI_TRY(trade_notes(connections));
+        SLVI_TRY(exchange_handshakes(peer));
         for (int i = 0; i < peer->count; i++)
-            if (is_sound(peer, i))
-                note_trouble(&peer->ours[i], stages[stage](connections, i));
+            if (is_working(peer, i))
+                record_failure(&peer->ours[i], stages[stage](peer, i));
     }
-    return trade_notes(connections);
+    return exchange_handshakes(peer);
 }
 
-static slvi_place place_in(const char *inbox, const note *owner)
+static slvi_place place_in(const char *window, const handshake *owner)
 {
-    slvi_place place = {SLVI_SLOT_ABSOLUTE, (int64_t)inbox + owner->buffer, 0};
+    slvi_place place = {SLVI_SLOT_ABSOLUTE, (int64_t)window + owner->buffer, 0};
     place.odd_offset = owner->odd_offset; /* order: two-buffers */
     return place;
 }
 
-static slv_status connect_links(slvi_connections *connections)
+static slv_status connect_links(peer_channel *peer)
 {
-    slvi_peer *peer = connections->peer;
-    char *inbox = peer->inbox->pointer;
-    uint64_t *raise = line_of(peer, peer->count);
+    slvi_connections *connections = peer->connections;
+    char *window = peer->window->pointer;
+    uint64_t *outgoing = line_of(peer, peer->count);
     bool any = false;
     for (int i = 0; i < peer->count; i++) {
-        const note *ours = &peer->ours[i], *theirs = &peer->theirs[i];
+        const handshake *ours = &peer->ours[i], *theirs = &peer->theirs[i];
         slvi_link *link = peer->links[i];
-        if (is_sound(peer, i)) {
+        if (is_working(peer, i)) {
             any = true;
-            raise[i] = (uintptr_t)(peer->mapped[i] + theirs->line);
+            outgoing[i] = (uintptr_t)(peer->mapped[i] + theirs->line);
             link->place[SLV_SEND] = place_in(peer->mapped[i], theirs);
-            link->place[SLV_RECV] = place_in(inbox, ours);
-        } else { /* It keeps its signal, which has always arrived and is raised to no effect. */
-            slvi_link_reject(link, SLVI_PEER, *ours->trouble ? ours->trouble : theirs->trouble);
+            link->place[SLV_RECV] = place_in(window, ours);
+        } else { /* Its incoming flag always says that it has arrived, and its outgoing one goes nowhere. */
+            slvi_link_reject(link, SLVI_PEER, *ours->failure ? ours->failure : theirs->failure);
             line_of(peer, i)[FLAG] = UINT64_MAX;
-            raise[i] = (uintptr_t)inbox + (uint64_t)ours->line + SPARE * sizeof(uint64_t);
+            outgoing[i] = (uintptr_t)window + (uint64_t)ours->line + SPARE * sizeof(uint64_t);
         }
     }
     if (!any)
         return SLV_OK;
+    peer->channel.pack_actions = SLVI_SIGNAL_PEERS;
+    peer->channel.needs_host = connections->layout->device->backend->immediate;
     connections->signals = (slvi_signals){
-        .counters = (slvi_counters *)inbox,
-        .incoming = (uint64_t *)(inbox + LINE_BYTES),
-        .outgoing = (uint64_t *const *)(inbox + (size_t)(1 + peer->count) * LINE_BYTES),
-        .timed_out = peer->missing,
+        .counters = (slvi_counters *)window,
+        .incoming = (uint64_t *)(window + LINE_BYTES),
+        .outgoing = (uint64_t *const *)(window + (size_t)(1 + peer->count) * LINE_BYTES),
+        .timed_out = peer->timed_out,
         .timeout = connections->layout->context->info.timeout,
         .npeers = peer->count,
     };
-    return slvi_copy_now(inbox, peer->header, peer->header_bytes, connections->stream);
+    return slvi_copy_now(window, peer->header, peer->header_bytes, connections->stream);
 }
 
-static slv_status peer_open(slvi_connections *connections, slv_status status)
+/* Only the `host` backend waits for flags on the host. The others queue the wait. */
+static slv_status have_flags_arrived(slvi_channel *channel, bool *done)
 {
-    slv_context *context = connections->layout->context;
-    int count = 0;
-    for (int i = 0; i < connections->nlinks; i++)
-        count += connections->links[i].transport == SLVI_PEER;
-    int64_t most = count;
-    SLVI_TRY(slvi_comm_allreduce(&context->comm, &most, 1, MPI_MAX));
-    if (most == 0)
-        return status;
-    slvi_shared *inbox;
-    SLVI_TRY(slvi_shared_add(context, status == SLV_OK ? gather_links(connections, count) : status, &inbox));
-    connections->peer->inbox = inbox;
-
-    slvi_handle handle = {0};
-    if (count > 0)
-        make_inbox(connections, &handle);
-    status = try_links(connections);
-    if (inbox->pointer)
-        inbox->device->backend->withdraw(&handle);
-    return status == SLV_OK ? connect_links(connections) : status;
+    const peer_channel *peer = (peer_channel *)channel;
+    *done = true;
+    for (int i = 0; channel->needs_host && *done && i < peer->count; i++) {
+        *done = slvi_cpu_arrived(&peer->connections->signals, i); /* order: flags-before-host-unpack */
+    }
+    return SLV_OK;
 }
 
-static void peer_close(slvi_connections *connections)
+static bool is_flag_late(slvi_channel *channel, const slvi_link *link)
 {
-    slvi_peer *peer = connections->peer;
-    slv_device *device = connections->layout->device;
-    if (!peer)
-        return;
+    const slvi_signals *signals = &((peer_channel *)channel)->connections->signals;
+    if (link->transport != SLVI_PEER)
+        return false;
+    return channel->needs_host ? !slvi_cpu_arrived(signals, link->signal) : signals->timed_out[link->signal];
+}
+
+static void peer_destroy(slvi_channel *channel)
+{
+    peer_channel *peer = (peer_channel *)channel;
+    slv_device *device = peer->connections->layout->device;
     for (int i = 0; i < peer->count; i++)
         if (peer->mapped[i])
             device->backend->unmap(device, peer->mapped[i], peer->theirs[i].handle.bytes);
-    if (peer->inbox)
-        peer->inbox->retired = true;
-    slv_free(device, peer->missing);
+    if (peer->window)
+        peer->window->retired = true;
+    slv_free(device, peer->timed_out);
     free(peer->header);
     free(peer->mapped);
     free(peer->theirs);
@@ -253,5 +251,40 @@ static void peer_close(slvi_connections *connections)
     free(peer);
 }
 
-const slvi_transport slvi_peer_transport = {
-    .obstacle = peer_obstacle, .open = peer_open, .close = peer_close};
+static slv_status add_channel(slvi_connections *connections, int count, peer_channel **made)
+{
+    SLVI_TRY(SLVI_NEW(*made, 1));
+    (*made)->channel =
+        (slvi_channel){.progress = have_flags_arrived, .is_late = is_flag_late, .destroy = peer_destroy};
+    (*made)->connections = connections;
+    slvi_add_channel(connections, &(*made)->channel);
+    return list_links(*made, count);
+}
+
+/* The handshakes are collective, so if any rank has a link, all take part. */
+static slv_status peer_open(slvi_connections *connections, slv_status status)
+{
+    slv_context *context = connections->layout->context;
+    const int count = slvi_count_links(connections, SLVI_PEER);
+    int64_t most = count;
+    SLVI_TRY(slvi_comm_allreduce(&context->comm, &most, 1, MPI_MAX));
+    if (most == 0)
+        return status;
+    peer_channel *peer = NULL;
+    slvi_shared *window;
+    if (status == SLV_OK)
+        status = add_channel(connections, count, &peer);
+    SLVI_TRY(slvi_shared_add(&context->comm, status, &context->shared, &window));
+    SLVI_TRY(status);
+    peer->window = window;
+
+    slvi_handle handle = {0};
+    if (count > 0)
+        make_window(peer, &handle);
+    status = try_links(peer);
+    if (window->pointer)
+        window->device->backend->withdraw(&handle);
+    return status == SLV_OK ? connect_links(peer) : status;
+}
+
+const slvi_transport slvi_peer_transport = {peer_obstacle, peer_open};

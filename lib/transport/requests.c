@@ -3,16 +3,37 @@
 /* How long a broken plan's messages get to finish or to be cancelled. */
 #define GRACE_SECONDS 0.5
 
-slv_status slvi_requests_add(slvi_requests *requests, const slv_context *context, slv_way way, void *buffer,
-                             size_t bytes, int peer, int tag)
+static bool is_unfinished(const slvi_requests *requests)
+{
+    return requests->error == MPI_SUCCESS &&
+           requests->unfinished[SLV_SEND] + requests->unfinished[SLV_RECV] > 0;
+}
+
+static bool advance_transfer(slvi_transfer *transfer)
+{
+    slvi_requests *requests = (slvi_requests *)transfer;
+    int finalised;
+    MPI_Finalized(&finalised);
+    if (!finalised)
+        slvi_requests_advance(requests);
+    return !finalised && is_unfinished(requests);
+}
+
+void slvi_requests_init(const slvi_comm *comm, slvi_requests *requests)
+{
+    *requests = (slvi_requests){{.advance = advance_transfer}, comm, .in_engine = true, .error = MPI_SUCCESS};
+}
+
+slv_status slvi_requests_add(slvi_requests *requests, slv_way way, void *buffer, size_t bytes, int peer,
+                             int tag)
 {
     /* MPI counts in `int`, so a long message goes in parts. */
-    for (int64_t at = 0; at < (int64_t)bytes; at += context->comm.message_bytes) {
+    for (int64_t at = 0; at < (int64_t)bytes; at += requests->comm->message_bytes) {
         SLVI_TRY(slvi_grow(&requests->items[way], requests->count[way], sizeof(slvi_request)));
         slvi_request *request = &requests->items[way][requests->count[way]];
         char *part = (char *)buffer + at;
-        int count = (int)slvi_min((int64_t)bytes - at, context->comm.message_bytes);
-        MPI_Comm comm = context->comm.data;
+        int count = (int)slvi_min((int64_t)bytes - at, requests->comm->message_bytes);
+        MPI_Comm comm = requests->comm->data;
         SLVI_TRY(way == SLV_SEND
                      ? SLVI_MPI(MPI_Send_init(part, count, MPI_BYTE, peer, tag, comm, &request->handle))
                      : SLVI_MPI(MPI_Recv_init(part, count, MPI_BYTE, peer, tag, comm, &request->handle)));
@@ -28,23 +49,29 @@ slv_status slvi_requests_start(slvi_requests *requests, slv_way way)
     requests->unfinished[way] = requests->count[way];
     for (int i = 0; i < requests->count[way]; i++)
         SLVI_TRY(SLVI_MPI(MPI_Start(&requests->items[way][i].handle)));
+    if (requests->in_engine && is_unfinished(requests))
+        slvi_progress_add(requests->comm->progress, &requests->transfer);
     return SLV_OK;
 }
 
-static slv_status test_way(slvi_requests *requests, slv_way way)
+static void test_way(slvi_requests *requests, slv_way way)
 {
-    for (int finished = 1; finished && requests->unfinished[way] > 0;
+    for (int finished = 1; finished && requests->unfinished[way] > 0 && requests->error == MPI_SUCCESS;
          requests->unfinished[way] -= !!finished) {
         slvi_request *next = &requests->items[way][requests->count[way] - requests->unfinished[way]];
-        SLVI_TRY(SLVI_MPI(MPI_Test(&next->handle, &finished, MPI_STATUS_IGNORE)));
+        requests->error = MPI_Test(&next->handle, &finished, MPI_STATUS_IGNORE);
     }
-    return SLV_OK;
 }
 
-slv_status slvi_requests_test(slvi_requests *requests, bool *done)
+void slvi_requests_advance(slvi_requests *requests)
 {
-    SLVI_TRY(test_way(requests, SLV_RECV));
-    SLVI_TRY(test_way(requests, SLV_SEND));
+    test_way(requests, SLV_RECV);
+    test_way(requests, SLV_SEND);
+}
+
+slv_status slvi_requests_status(const slvi_requests *requests, bool *done)
+{
+    SLVI_TRY(slvi_mpi_status(requests->error, "MPI_Test", __FILE__, __LINE__));
     *done = true;
     *done &= requests->unfinished[SLV_RECV] == 0; /* order: received-before-unpack */
     *done &= requests->unfinished[SLV_SEND] == 0; /* order: sent-before-next-pack */
@@ -58,7 +85,7 @@ static bool is_finished(slvi_request *request)
     return finished;
 }
 
-bool slvi_requests_await(slvi_requests *requests, int peer)
+bool slvi_requests_pending_for(slvi_requests *requests, int peer)
 {
     for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
         for (int i = 0; i < requests->count[way]; i++)
@@ -67,26 +94,40 @@ bool slvi_requests_await(slvi_requests *requests, int peer)
     return false;
 }
 
-static bool free_request(slvi_request *request, slv_way way, bool started, slvi_backoff *backoff)
+static slv_status are_all_finished(void *subject, bool *finished)
 {
-    bool finished = !started || is_finished(request);
-    if (!finished && way == SLV_RECV)
-        MPI_Cancel(&request->handle);
-    while (!finished && slvi_backoff_pause(backoff) < GRACE_SECONDS)
-        finished = is_finished(request);
-    finished = finished || is_finished(request);
-    if (request->handle != MPI_REQUEST_NULL)
-        MPI_Request_free(&request->handle);
-    return finished;
+    slvi_requests *requests = subject;
+    *finished = true;
+    for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
+        for (int i = 0; requests->unfinished[way] > 0 && i < requests->count[way]; i++)
+            *finished = is_finished(&requests->items[way][i]) && *finished;
+    return SLV_OK;
+}
+
+/* Only a plan that has failed has unfinished requests. Its error message must outlast this. */
+static bool cancel_unfinished(slvi_requests *requests)
+{
+    for (int i = 0; requests->unfinished[SLV_RECV] > 0 && i < requests->count[SLV_RECV]; i++)
+        if (!is_finished(&requests->items[SLV_RECV][i]))
+            MPI_Cancel(&requests->items[SLV_RECV][i].handle);
+    char message[SLVI_MESSAGE_BYTES];
+    memcpy(message, slv_error_message(), sizeof message);
+    slvi_wait wait = {are_all_finished, requests, .limit = GRACE_SECONDS};
+    const slv_status status = slvi_progress_wait(requests->comm->progress, &wait);
+    memcpy(slvi_error_buffer(), message, sizeof message);
+    return status == SLV_OK;
 }
 
 bool slvi_requests_free(slvi_requests *requests)
 {
-    bool released = true, running = slv_mpi_is_running();
-    slvi_backoff backoff = {0};
+    if (!requests->comm)
+        return true;
+    slvi_progress_remove(requests->comm->progress, &requests->transfer);
+    const bool running = slv_mpi_is_running(), released = !running || cancel_unfinished(requests);
     for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
         for (int i = 0; running && i < requests->count[way]; i++)
-            released &= free_request(&requests->items[way][i], way, requests->unfinished[way] > 0, &backoff);
+            if (requests->items[way][i].handle != MPI_REQUEST_NULL)
+                MPI_Request_free(&requests->items[way][i].handle);
         free(requests->items[way]);
     }
     *requests = (slvi_requests){0};

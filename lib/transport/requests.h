@@ -2,7 +2,7 @@
 #ifndef SLVI_REQUESTS_H
 #define SLVI_REQUESTS_H
 
-#include "context/context.h"
+#include "comm/comm.h"
 
 #include <selvage/pattern.h>
 
@@ -11,27 +11,34 @@ typedef struct slvi_request {
     int peer;
 } slvi_request;
 
-/* It starts as zero. */
 typedef struct slvi_requests {
+    slvi_transfer transfer;
+    const slvi_comm *comm;
+    bool in_engine; /* Once started, they are advanced by the progress engine. Else their owner does that. */
     slvi_request *items[2];
     int count[2];
-    int unfinished[2]; /* The last so many have been started and not yet seen to complete. */
+    int unfinished[2]; /* The last so many have been started, and not yet seen to complete. */
+    int error;         /* MPI's code, if a test has failed. */
 } slvi_requests;
 
-slv_status slvi_requests_add(slvi_requests *requests, const slv_context *context, slv_way way, void *buffer,
-                             size_t bytes, int peer, int tag);
+/* The set must stay where it is until it is freed. */
+void slvi_requests_init(const slvi_comm *comm, slvi_requests *requests);
+
+slv_status slvi_requests_add(slvi_requests *requests, slv_way way, void *buffer, size_t bytes, int peer,
+                             int tag);
 slv_status slvi_requests_start(slvi_requests *requests, slv_way way);
-slv_status slvi_requests_test(slvi_requests *requests, bool *done);
+
+/* Tests those that are unfinished. */
+void slvi_requests_advance(slvi_requests *requests);
+
+/* What the last advance found. It makes no MPI call. */
+slv_status slvi_requests_status(const slvi_requests *requests, bool *done);
 
 /* Whether a message to or from this peer is still on its way. */
-bool slvi_requests_await(slvi_requests *requests, int peer);
+bool slvi_requests_pending_for(slvi_requests *requests, int peer);
 
-/* False if MPI may still touch the buffers, which must then never be freed. */
+/* False if MPI may still touch the buffers, which must then never be freed. A set that is all zero is left
+ * alone. */
 bool slvi_requests_free(slvi_requests *requests);
-
-static inline bool slvi_requests_any(const slvi_requests *requests)
-{
-    return requests->count[SLV_SEND] + requests->count[SLV_RECV] > 0;
-}
 
 #endif

@@ -1,0 +1,43 @@
+/* Agreement on a status, and on numbers that must be the same on every rank. */
+#include "comm/comm.h"
+
+slv_status slvi_comm_first_failure(const slvi_comm *comm, slv_status status)
+{
+    enum { STATUSES = 256 };
+    if (comm->serial)
+        return status;
+    int64_t first = status == SLV_OK ? INT64_MAX : (int64_t)comm->rank * STATUSES + status;
+    SLVI_TRY(slvi_comm_allreduce(comm, &first, 1, MPI_MIN));
+    if (first == INT64_MAX)
+        return SLV_OK;
+    MPI_Request request;
+    SLVI_TRY(SLVI_MPI(MPI_Ibcast(slvi_error_buffer(), SLVI_MESSAGE_BYTES, MPI_CHAR, (int)(first / STATUSES),
+                                 comm->setup, &request)));
+    SLVI_TRY(slvi_comm_wait(comm, 1, &request));
+    return (slv_status)(first % STATUSES);
+}
+
+slv_status slvi_comm_compare(const slvi_comm *comm, slv_status status, const slvi_uniform *uniforms,
+                             int count)
+{
+    /* The largest complement is the complement of the least, so one reduction gives both ends. */
+    int64_t ends[SLVI_MAX_UNIFORMS + 1][2];
+    for (int i = 0; i < count; i++) {
+        ends[i][0] = ~uniforms[i].value;
+        ends[i][1] = uniforms[i].value;
+    }
+    ends[count][0] = status != SLV_OK;
+    SLVI_TRY(slvi_comm_allreduce(comm, (int64_t *)ends, 2 * count + 1, MPI_MAX));
+    if (ends[count][0])
+        return slvi_agree(comm, status);
+    for (int i = 0; i < count; i++) {
+        if (~ends[i][0] == ends[i][1])
+            continue;
+        slvi_error_set("ranks disagree on %s", uniforms[i].what);
+        if (uniforms[i].worth_printing)
+            slvi_append(slvi_error_buffer(), SLVI_MESSAGE_BYTES, ": from %" PRId64 " to %" PRId64,
+                        ~ends[i][0], ends[i][1]);
+        return slvi_agree(comm, SLV_ERR_MISMATCH);
+    }
+    return SLV_OK;
+}

@@ -1,0 +1,133 @@
+/* The end of a context.
+ *
+ * Freeing its communicators is collective, and so is freeing memory that peers map. But its plans and
+ * patterns keep it alive, and destroying the last of those is local. A context that ends in that way is
+ * *retired*, and is freed when the same ranks next create or destroy one. The list of those has to belong to
+ * the process. */
+#include "context/context.h"
+
+#include <pthread.h>
+
+static slv_context *retired;
+static pthread_mutex_t retired_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void free_local_parts(slv_context *context)
+{
+    slvi_stats_log_free(&context->stats_log);
+    for (int i = 0; i < SLVI_COUNT(context->staging); i++)
+        slvi_buffer_free(&context->staging[i]);
+    if (context->has_interrupt)
+        slv_context_set_interrupt(context, NULL, NULL);
+}
+
+void slvi_context_free(slv_context *context, bool all_ranks_do)
+{
+    free_local_parts(context);
+    slvi_shared_free(&context->shared, !all_ranks_do);
+    slv_device_close(context->host);
+    slv_device_close(context->device);
+    if (all_ranks_do)
+        slvi_comm_free(&context->comm);
+    free(context);
+}
+
+static bool can_be_collective(const slv_context *context)
+{
+    return !context->comm.serial && !context->comm.out_of_step && slv_mpi_is_running();
+}
+
+static void retire(slv_context *context)
+{
+    pthread_mutex_lock(&retired_lock);
+    context->next_retired = retired;
+    retired = context;
+    pthread_mutex_unlock(&retired_lock);
+}
+
+void slvi_context_release(slv_context *context)
+{
+    if (!context || --context->references > 0)
+        return;
+    if (can_be_collective(context)) {
+        free_local_parts(context);
+        retire(context);
+    } else {
+        slvi_context_free(context, context->comm.serial);
+    }
+}
+
+/* Takes from the list the context of these same processes that has the greatest number up to `most`. */
+static slv_context *take_retired(const slvi_comm *comm, int64_t most)
+{
+    pthread_mutex_lock(&retired_lock);
+    slv_context **best = NULL;
+    for (slv_context **link = &retired; *link; link = &(*link)->next_retired) {
+        int likeness = MPI_UNEQUAL;
+        MPI_Comm_compare(comm->setup, (*link)->comm.setup, &likeness);
+        if (likeness != MPI_UNEQUAL && (*link)->number <= most &&
+            (!best || (*link)->number > (*best)->number))
+            best = link;
+    }
+    slv_context *taken = best ? *best : NULL;
+    if (taken)
+        *best = taken->next_retired;
+    pthread_mutex_unlock(&retired_lock);
+    return taken;
+}
+
+slv_status slvi_context_collect_retired(const slvi_comm *comm)
+{
+    for (int64_t most = INT64_MAX; !comm->serial && most > 0;) {
+        slv_context *candidate = take_retired(comm, most);
+        const int64_t number = candidate ? candidate->number : 0;
+        int64_t least[] = {number, -number};
+        const slv_status status = slvi_comm_allreduce(comm, least, SLVI_COUNT(least), MPI_MIN);
+        const bool on_every_rank = status == SLV_OK && least[0] == -least[1];
+        if (candidate && on_every_rank)
+            slvi_context_free(candidate, true);
+        else if (candidate)
+            retire(candidate);
+        SLVI_TRY(status);
+        most = least[0];
+    }
+    return SLV_OK;
+}
+
+static slv_status end_together(slv_context *context, int64_t *most_references)
+{
+    SLVI_TRY(slvi_shared_collect(&context->comm, &context->shared));
+    SLVI_TRY(slvi_context_collect_retired(&context->comm));
+    return slvi_comm_allreduce(&context->comm, most_references, 1, MPI_MAX);
+}
+
+slv_status slv_context_destroy(slv_context *context)
+{
+    if (!context)
+        return SLV_OK;
+    slvi_stats_log_close(&context->stats_log);
+    const bool collective = can_be_collective(context);
+    int64_t most_references = context->references;
+    const slv_status status = collective ? end_together(context, &most_references) : SLV_OK;
+    if (collective && status == SLV_OK && most_references == 1)
+        slvi_context_free(context, true);
+    else
+        slvi_context_release(context);
+    return status;
+}
+
+void slv_context_abandon(slv_context *context)
+{
+    if (!context)
+        return;
+    slvi_stats_log_free(&context->stats_log);
+    slvi_context_release(context);
+}
+
+slv_status slv_context_set_interrupt(slv_context *context, slv_interrupt *interrupt, void *argument)
+{
+    SLVI_NEED(context);
+    context->has_interrupt = interrupt != NULL;
+    context->device->progress.interrupt = interrupt;
+    context->device->progress.interrupt_argument = argument;
+    return SLV_OK;
+}

@@ -1,0 +1,151 @@
+#include "transport/mpi_channel.h"
+
+#include "transport/progress_thread.h"
+#include "transport/steps.h"
+
+typedef struct slvi_mpi {
+    slvi_request_channel base;
+    const slvi_connections *connections;
+    char *buffers[SLVI_TRANSPORTS];
+    slvi_thread_task *task; /* NULL unless the progress thread drives the requests. */
+} slvi_mpi;
+
+/* The receives start while the pack runs. */
+static slv_status start_requests(slvi_channel *channel, slv_stream *stream, slv_event *last_read)
+{
+    slvi_requests *requests = &((slvi_request_channel *)channel)->requests;
+    if (last_read && requests->count[SLV_RECV] > 0) {
+        SLVI_TRY(slv_event_sync(last_read)); /* order: last-unpack-before-receive */
+    }
+    SLVI_TRY(slvi_requests_start(requests, SLV_RECV)); /* order: receives-started */
+    if (requests->count[SLV_SEND] > 0) {
+        SLVI_TRY(slv_stream_sync(stream)); /* order: pack-before-send */
+    }
+    return slvi_requests_start(requests, SLV_SEND);
+}
+
+/* The progress engine has just advanced them. */
+static slv_status are_requests_done(slvi_channel *channel, bool *done)
+{
+    return slvi_requests_status(&((slvi_request_channel *)channel)->requests, done);
+}
+
+static bool has_late_request(slvi_channel *channel, const slvi_link *link)
+{
+    return slvi_requests_pending_for(&((slvi_request_channel *)channel)->requests, link->route.peer);
+}
+
+void slvi_request_channel_init(slv_context *context, slvi_request_channel *channel)
+{
+    channel->channel = (slvi_channel){
+        .needs_host = true,
+        .capture_obstacle = "it sends through MPI, which only the host can call",
+        .after_pack = start_requests,
+        .progress = are_requests_done,
+        .is_late = has_late_request,
+    };
+    slvi_requests_init(&context->comm, &channel->requests);
+}
+
+static void mpi_destroy(slvi_channel *channel)
+{
+    slvi_mpi *mpi = (slvi_mpi *)channel;
+    slvi_thread_task_destroy(mpi->task);
+    const bool released = slvi_requests_free(&mpi->base.requests);
+    for (int id = 0; released && id < SLVI_TRANSPORTS; id++)
+        slv_free(mpi->connections->layout->device, mpi->buffers[id]);
+    free(mpi);
+}
+
+static slv_status add_channel(slvi_connections *connections)
+{
+    SLVI_TRY(SLVI_NEW(connections->mpi, 1));
+    slvi_mpi *mpi = connections->mpi;
+    slvi_request_channel_init(connections->layout->context, &mpi->base);
+    mpi->base.channel.destroy = mpi_destroy;
+    mpi->connections = connections;
+    slvi_add_channel(connections, &mpi->base.channel);
+    return SLV_OK;
+}
+
+slv_status slvi_mpi_open_links(slvi_connections *connections, slvi_transport_id transport, slv_memory kind,
+                               char **buffer)
+{
+    if (slvi_count_links(connections, transport) == 0)
+        return SLV_OK;
+    if (!connections->mpi)
+        SLVI_TRY(add_channel(connections));
+    slvi_mpi *mpi = connections->mpi;
+    SLVI_TRY(slvi_place_links(connections, transport, kind, &mpi->buffers[transport]));
+    *buffer = mpi->buffers[transport];
+    FOR_EACH_LINK_OF (connections, transport, link)
+        for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
+            SLVI_TRY(slvi_requests_add(&mpi->base.requests, way, (void *)link->place[way].offset,
+                                       link->route.bytes[way], link->route.peer,
+                                       way == SLV_SEND ? link->theirs.tag : connections->ours.tag));
+    mpi->base.channel.blocks_start = mpi->base.requests.count[SLV_SEND] > 0;
+    return SLV_OK;
+}
+
+static void expect_step(slvi_channel *channel)
+{
+    slvi_thread_task_expect(((slvi_mpi *)channel)->task);
+}
+
+static slv_status is_thread_done(slvi_channel *channel, bool *done)
+{
+    const slvi_thread_task *task = ((slvi_mpi *)channel)->task;
+    *done = !channel->needs_host || !slvi_thread_task_is_busy(task);
+    return slvi_thread_task_status(task);
+}
+
+static bool is_thread_late(slvi_channel *channel, const slvi_link *link)
+{
+    return slvi_thread_task_pending_for(((slvi_mpi *)channel)->task, link->route.peer);
+}
+
+static void abandon_thread(slvi_channel *channel)
+{
+    slvi_thread_task_abandon(((slvi_mpi *)channel)->task);
+}
+
+/* MPI connects and maps memory on first use, and that may wait for the whole GPU: which would be for ever, if
+ * a kernel there were waiting for these very messages. So they first go once from this thread. */
+static slv_status warm_up(slvi_connections *connections)
+{
+    slvi_channel *channel = &connections->mpi->base.channel;
+    SLVI_TRY(slv_stream_sync(connections->stream));
+    SLVI_TRY(start_requests(channel, connections->stream, NULL));
+    slvi_arrival arrival;
+    slvi_arrival_init(connections, &channel, 1, &arrival);
+    arrival.wait.limit = connections->layout->context->comm.timeout;
+    return slvi_arrival_wait(&arrival);
+}
+
+slv_status slvi_mpi_use_thread(slvi_connections *connections)
+{
+    slvi_mpi *mpi = connections->mpi;
+    if (!mpi)
+        return SLV_OK;
+    SLVI_TRY(warm_up(connections));
+    SLVI_TRY(slvi_thread_task_create(connections, &mpi->base.requests, &mpi->task));
+    for (slvi_transport_id id = 0; id < SLVI_TRANSPORTS; id++)
+        FOR_EACH_LINK_OF (connections, id, link)
+            link->signal = mpi->buffers[id] ? connections->signals.npeers : link->signal;
+
+    /* A GPU-aware MPI may copy through streams of its own, which a stream that waited for it could hold up.
+     */
+    const bool stream_may_wait =
+        !mpi->buffers[SLVI_DIRECT] || connections->layout->context->settings.queue_direct;
+    mpi->base.channel = (slvi_channel){
+        .pack_actions = SLVI_SIGNAL_PEERS | (connections->signals_thread_later ? 0 : SLVI_SIGNAL_THREAD),
+        .needs_host = connections->layout->device->backend->immediate || !stream_may_wait,
+        .capture_obstacle = mpi->base.channel.capture_obstacle,
+        .before_pack = expect_step,
+        .progress = is_thread_done,
+        .is_late = is_thread_late,
+        .abandon = abandon_thread,
+        .destroy = mpi_destroy,
+    };
+    return SLV_OK;
+}

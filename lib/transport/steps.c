@@ -1,0 +1,114 @@
+#include "transport/steps.h"
+
+/* A wait for flags makes no MPI call, yet the awaited rank may be held up by a message of the user's own. */
+#define SECONDS_BEFORE_POKING_MPI 50e-6
+
+void slvi_before_pack(const slvi_connections *connections)
+{
+    for (int i = 0; i < connections->nchannels; i++)
+        if (connections->channels[i]->before_pack)
+            connections->channels[i]->before_pack(connections->channels[i]);
+}
+
+slv_status slvi_after_pack(const slvi_connections *connections, slv_stream *stream, slv_event *last_read)
+{
+    for (int i = 0; i < connections->nchannels; i++)
+        if (connections->channels[i]->after_pack)
+            SLVI_TRY(connections->channels[i]->after_pack(connections->channels[i], stream, last_read));
+    return SLV_OK;
+}
+
+slv_status slvi_before_unpack(const slvi_connections *connections, slv_stream *stream)
+{
+    for (int i = 0; i < connections->nchannels; i++)
+        if (connections->channels[i]->before_unpack)
+            SLVI_TRY(connections->channels[i]->before_unpack(connections->channels[i], stream));
+    return SLV_OK;
+}
+
+void slvi_abandon_channels(const slvi_connections *connections)
+{
+    for (int i = 0; i < connections->nchannels; i++)
+        if (connections->channels[i]->abandon)
+            connections->channels[i]->abandon(connections->channels[i]);
+}
+
+static slv_status test_channels(slvi_channel *const *channels, int count, bool *all_done)
+{
+    *all_done = true;
+    for (int i = 0; i < count; i++) {
+        bool done = true;
+        if (channels[i]->progress)
+            SLVI_TRY(channels[i]->progress(channels[i], &done));
+        *all_done = *all_done && done;
+    }
+    return SLV_OK;
+}
+
+static slv_status has_arrived(void *subject, bool *arrived)
+{
+    const slvi_arrival *arrival = subject;
+    SLVI_TRY(test_channels(arrival->channels, arrival->nchannels, arrived));
+    if (!*arrived && arrival->wait.seconds > SECONDS_BEFORE_POKING_MPI) {
+        SLVI_TRY(slvi_comm_poke(
+            &arrival->connections->layout->context->comm)); /* order: poke-before-host-unpack */
+    }
+    return SLV_OK;
+}
+
+void slvi_arrival_init(const slvi_connections *connections, slvi_channel *const *channels, int nchannels,
+                       slvi_arrival *arrival)
+{
+    const slvi_wait wait = {has_arrived, arrival, .limit = connections->layout->context->info.timeout};
+    *arrival = (slvi_arrival){wait, connections, channels, nchannels};
+}
+
+static slv_status name_late_peers(const slvi_connections *connections, slvi_channel *const *channels,
+                                  int count)
+{
+    char peers[768] = "";
+    for (const slvi_link *link = connections->links; link < connections->links + connections->nlinks;
+         link++) {
+        bool late = false;
+        for (int i = 0; i < count; i++)
+            late = late || (channels[i]->is_late && channels[i]->is_late(channels[i], link));
+        if (late)
+            slvi_append(peers, sizeof peers, "%srank %d (%s)", *peers ? ", " : "", link->route.peer,
+                        link->route.transport);
+    }
+    return SLVI_FAIL(SLV_ERR_TIMEOUT,
+                     "plan %s waited %g s (SELVAGE_TIMEOUT) for %s; has every rank started this exchange?",
+                     connections->name, connections->layout->context->info.timeout,
+                     *peers ? peers : "messages that have since come");
+}
+
+static slv_status explain(const slvi_arrival *arrival, slv_status status)
+{
+    return arrival->wait.expired
+               ? name_late_peers(arrival->connections, arrival->channels, arrival->nchannels)
+               : status;
+}
+
+slv_status slvi_arrival_test(slvi_arrival *arrival, bool *arrived)
+{
+    slvi_progress *progress = arrival->connections->layout->context->comm.progress;
+    return explain(arrival, slvi_progress_poll(progress, &arrival->wait, arrived));
+}
+
+slv_status slvi_arrival_wait(slvi_arrival *arrival)
+{
+    slvi_progress *progress = arrival->connections->layout->context->comm.progress;
+    return explain(arrival, slvi_progress_wait(progress, &arrival->wait));
+}
+
+slv_status slvi_check_device_waits(const slvi_connections *connections)
+{
+    bool any = false, done;
+    for (int signal = 0; signal < slvi_signal_count(&connections->signals); signal++)
+        any = any || __atomic_load_n(&connections->signals.timed_out[signal], __ATOMIC_RELAXED);
+    if (!any)
+        return SLV_OK;
+    /* A channel that has failed also ends the wait, and knows the real cause. */
+    SLVI_TRY(test_channels(connections->channels, connections->nchannels, &done));
+    return name_late_peers(connections, connections->channels, connections->nchannels);
+}

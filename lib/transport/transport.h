@@ -1,0 +1,130 @@
+/* What a transport is, and what it has to work with.
+ *
+ * A plan has a *link* to each of its peers. At set-up, each link goes to the fastest transport that can serve
+ * it. A transport then says where each of its messages lies, and adds a *channel*: the steps that every
+ * exchange calls to move them. docs/architecture.md draws the timeline of each. */
+#ifndef SLVI_TRANSPORT_H
+#define SLVI_TRANSPORT_H
+
+#include "pack/compile.h"
+
+#include <selvage/plan.h>
+
+#define SLVI_REASON_BYTES 512
+
+/* What a rank tells its peers about itself, so that both ends of a link make the same choice. */
+typedef struct slvi_endpoint {
+    int tag; /* It receives this plan's messages with this tag, and their checksums with the next. */
+    int node;
+    slvi_choice choice;
+    slvi_awareness awareness;
+    bool peer_proven;
+    bool time_sliced; /* It takes turns with other ranks on its GPU. */
+} slvi_endpoint;
+
+typedef struct slvi_link {
+    slv_route route;
+    slvi_transport_id transport; /* SLVI_TRANSPORTS while it has none. */
+    slvi_endpoint theirs;
+    slvi_place place[2]; /* Where the pack writes, and where the unpack reads. */
+    int signal;          /* The incoming flag that says its message has arrived, or -1 if no flag does. */
+    char reason[SLVI_REASON_BYTES];
+} slvi_link;
+
+/* A transport's state starts with one of these. Every step but `destroy` may be NULL. */
+typedef struct slvi_channel slvi_channel;
+struct slvi_channel {
+    /* Its capabilities. */
+    uint32_t pack_actions; /* The flags that the pack must set for it: SLVI_SIGNAL_PEERS and the like. */
+    bool needs_host;       /* The host must see its messages arrive before the unpack can be queued. */
+    bool blocks_start;     /* `after_pack` blocks the host until the pack is done. */
+    const char *capture_obstacle; /* Why a graph cannot hold its steps, or NULL. */
+
+    /* The steps of an exchange, in their order. The pack and the unpack are queued on `stream`. */
+    void (*before_pack)(slvi_channel *channel);
+    /* Sends, or queues the sending. Nothing may be received until `last_read`, if that is not NULL, is done;
+     * work that is queued on `stream` already follows it. */
+    slv_status (*after_pack)(slvi_channel *channel, slv_stream *stream, slv_event *last_read);
+    /* Reports any failure, and says without blocking whether the host has nothing left to wait for. */
+    slv_status (*progress)(slvi_channel *channel, bool *done);
+    slv_status (*before_unpack)(slvi_channel *channel, slv_stream *stream);
+
+    /* After a timeout: whether the link is one of its own, and was not finished. */
+    bool (*is_late)(slvi_channel *channel, const slvi_link *link);
+    /* After any failure: it starts nothing more, and whatever is queued and waiting for it must end. */
+    void (*abandon)(slvi_channel *channel);
+    void (*destroy)(slvi_channel *channel);
+};
+
+/* All the links of one plan. */
+typedef struct slvi_connections {
+    const slvi_message_layout *layout;
+    const char *name;   /* The plan's. */
+    slv_stream *stream; /* For set-up. */
+    slvi_endpoint ours;
+    bool has_tag;
+    slvi_link *links; /* One for each message of the layout. */
+    int nlinks;
+    slvi_channel *channels[SLVI_TRANSPORTS + 1]; /* In the order in which their steps are called. */
+    int nchannels;
+    struct slvi_mpi *mpi; /* The one channel that serves both `direct` and `staged`, or NULL. */
+    slvi_signals signals;
+    void *own_counters;        /* The signals' counters, unless they lie in memory that peers map. */
+    bool signals_thread_later; /* A channel sets the progress thread's flag itself, in place of the pack. */
+    size_t buffer_bytes;
+
+    /* The capabilities of all the channels together. */
+    uint32_t pack_actions;
+    bool blocks_start;
+    bool only_signals; /* Between the pack and the unpack, there is nothing to do but to wait for flags. */
+    const char *capture_obstacle;
+} slvi_connections;
+
+typedef struct slvi_transport {
+    /* Why it cannot serve the link, or NULL. It must judge alike at both ends. */
+    const char *(*obstacle)(const slvi_connections *connections, const slvi_link *link);
+    /* Gives places to each link that has been assigned to it, or rejects the link at both ends; and adds its
+     * channel if it has any link. Every rank calls it, so it may take collective steps. */
+    slv_status (*open)(slvi_connections *connections, slv_status status);
+} slvi_transport;
+
+#define FOR_EACH_LINK_OF(connections, id, link) \
+    for (slvi_link *link = (connections)->links; link < (connections)->links + (connections)->nlinks; \
+         link++) \
+        if (link->transport == (id))
+
+int slvi_count_links(const slvi_connections *connections, slvi_transport_id transport);
+
+/* Passes the link on to the next transport, and records why. */
+void slvi_link_reject(slvi_link *link, slvi_transport_id transport, const char *reason);
+
+/* Whether both ends left the choice to Selvage. */
+static inline bool slvi_link_is_automatic(const slvi_connections *connections, const slvi_link *link)
+{
+    return connections->ours.choice.automatic && link->theirs.choice.automatic;
+}
+
+/* Why `auto` takes no transport that makes one GPU wait for the other, or NULL. */
+const char *slvi_link_time_slicing(const slvi_connections *connections, const slvi_link *link);
+
+/* From now on the connections own the channel, and destroy it with themselves. */
+static inline void slvi_add_channel(slvi_connections *connections, slvi_channel *channel)
+{
+    connections->channels[connections->nchannels++] = channel;
+}
+
+/* The room that one way of a transport's messages takes, each aligned. */
+size_t slvi_link_bytes(const slvi_connections *connections, slvi_transport_id transport, slv_way way);
+
+/* Places a transport's messages in one new buffer, for the caller to free: all that is sent, and then all
+ * that is received. */
+slv_status slvi_place_links(slvi_connections *connections, slvi_transport_id transport, slv_memory kind,
+                            char **buffer);
+
+/* Gives the signals their counters, if they have none yet. */
+slv_status slvi_require_counters(slvi_connections *connections);
+
+/* Queues a launch that copies nothing, and only sets flags or waits for them. */
+slv_status slvi_launch_signals(const slvi_connections *connections, uint32_t actions, slv_stream *stream);
+
+#endif
