@@ -18,6 +18,7 @@
 #ifndef SELVAGE_H
 #define SELVAGE_H
 
+#include <selvage/array.h>
 #include <selvage/blocks.h>
 #include <selvage/collective.h>
 #include <selvage/colours.h>

@@ -59,7 +59,8 @@ TEST(a_thousand_replays_below_and_above_the_eager_limit, ANYWHERE)
     bool slow = slv_device_describe(device)->time_sliced && nranks > 1;
     FOR_EACH_TRANSPORT (transport)
         for (int64_t n = SMALL; n <= ABOVE_EAGER; n += ABOVE_EAGER - SMALL) {
-            ring loop = ring_open(transport, BOTH_WAYS, n, slow ? 30 : 1000);
+            ring loop =
+                ring_open(transport, BOTH_WAYS, n, (int)number_from_environment("REPLAYS", slow ? 30 : 1000));
             for (int step = 0; step < loop.steps; step++)
                 ring_step(&loop, step);
             ring_close(&loop);

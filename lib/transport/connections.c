@@ -129,7 +129,9 @@ slv_status slvi_connections_init(const slvi_message_layout *layout, const char *
         assign(connections, id);
         status = transports[id]->open(connections, status);
     }
-    SLVI_TRY(slvi_agree(&context->comm, status == SLV_OK ? require_transports(connections) : status));
+    if (status == SLV_OK)
+        status = require_transports(connections);
+    SLVI_TRY(slvi_agree(&context->comm, status == SLV_OK ? slv_stream_sync(stream) : status));
     if (context->info.progress_thread)
         SLVI_TRY(slvi_agree(&context->comm, slvi_mpi_use_thread(connections)));
     combine_capabilities(connections);

@@ -114,8 +114,8 @@ static void abandon_thread(slvi_channel *channel)
 static slv_status warm_up(slvi_connections *connections)
 {
     slvi_channel *channel = &connections->mpi->base.channel;
-    SLVI_TRY(slv_stream_sync(connections->stream));
-    SLVI_TRY(start_requests(channel, connections->stream, NULL));
+    SLVI_TRY(slvi_requests_start(&connections->mpi->base.requests, SLV_RECV));
+    SLVI_TRY(slvi_requests_start(&connections->mpi->base.requests, SLV_SEND));
     slvi_arrival arrival;
     slvi_arrival_init(connections, &channel, 1, &arrival);
     arrival.wait.limit = connections->layout->context->comm.timeout;
