@@ -1,12 +1,25 @@
 EXTRA_DIST += hip/compile hip/on-cuda/hip/hip_runtime.h
 
 if HAVE_HIP
-lib_libcore_la_SOURCES += hip/backend.hip hip/graph_cache.hip hip/copy.hip hip/fold.hip hip/graph.hip hip/move_word.h hip/runtime.h hip/vendor.hip
+lib_libcore_la_SOURCES += \
+    hip/allocation.h hip/allocation.hip \
+    hip/atomics.h \
+    hip/backend.hip \
+    hip/copy.h hip/copy.hip \
+    hip/event.h hip/event.hip \
+    hip/flags.h \
+    hip/fold.h hip/fold.hip \
+    hip/graph.h hip/graph.hip \
+    hip/graph_cache.h hip/graph_cache.hip \
+    hip/move_word.h \
+    hip/runtime.h \
+    hip/stream.h hip/stream.hip \
+    hip/vendor.h hip/vendor.hip
 else
 lib_libcore_la_SOURCES += lib/device/no_hip.c
 endif
 
-# For those who build the examples' kernels with nvcc.
+# This header is installed for those who build the examples' kernels with nvcc.
 if HIP_ON_CUDA
 hiponcudadir = $(pkgincludedir)/on-cuda/hip
 hiponcuda_HEADERS = hip/on-cuda/hip/hip_runtime.h
@@ -16,10 +29,15 @@ AM_V_HIP = $(AM_V_HIP_@AM_V@)
 AM_V_HIP_ = $(AM_V_HIP_@AM_DEFAULT_V@)
 AM_V_HIP_0 = @echo "  HIP     " $@;
 
+# Automake tracks headers only for the languages that it knows, so the compiler lists them in HIP_DEPDIR.
+HIP_DEPDIR = .hip-deps
+-include $(wildcard $(HIP_DEPDIR)/*.d)
+CLEANFILES += $(HIP_DEPDIR)/*.d
+
 SUFFIXES = .hip
 .hip.lo:
+	@$(MKDIR_P) $(HIP_DEPDIR)
 	$(AM_V_HIP)$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(SHELL) $(srcdir)/hip/compile $(HIPCC) \
-	    $(HIP_FLAGS) $(HIPFLAGS) $(INTERNAL_CPPFLAGS) -I$(srcdir)/examples -Wall -Wextra -Wconversion $(WERROR) -prefer-pic -c $< -o $@
-
-hip/backend.lo hip/graph_cache.lo hip/copy.lo hip/fold.lo hip/graph.lo hip/vendor.lo: \
-    hip/move_word.h hip/runtime.h lib/device/backend.h lib/device/combine.h lib/device/fold.h lib/device/program.h lib/device/signals.h $(pkginclude_HEADERS)
+	    $(HIP_FLAGS) $(HIPFLAGS) $(INTERNAL_CPPFLAGS) -I$(srcdir)/examples -I$(srcdir)/programs \
+	    -Wall -Wextra -Wconversion $(WERROR) -MMD -MP -MT $@ -MF $(HIP_DEPDIR)/$(subst /,-,$@).d \
+	    -prefer-pic -c $< -o $@

@@ -1,73 +1,16 @@
-/* The one kernel: it runs a copy program, a block to a tile, and does the signalling.
- * Threads cooperate only through barriers, so any wavefront size will do. */
+#include "copy.h"
+
+#include "flags.h"
 #include "move_word.h"
-#include "runtime.h"
 
 namespace {
 
-/* True in the block that finishes last, which then sees all that the others wrote. */
-__device__ bool is_last_of(uint32_t blocks, slvi_counters *counters)
-{
-    __shared__ bool last;
-    __syncthreads();
-    if (threadIdx.x == 0) {
-        __threadfence();
-        last = atomicAdd(&counters->tiles_done, 1U) == blocks - 1;
-        if (last) {
-            counters->tiles_done = 0;
-            __threadfence();
-        }
-    }
-    __syncthreads();
-    return last;
-}
+constexpr int SIGNAL_BLOCK = 64; /* The threads of run_signals. Each serves one peer at a time. */
 
-__device__ void store_flag(volatile uint64_t *flag, uint64_t step)
-{
-    __threadfence_system();
-    *flag = step;
-}
-
-__device__ void signal_peers(const slvi_signals &signals, uint64_t step)
-{
-    if (threadIdx.x == 0)
-        signals.counters->step = step;
-    for (int peer = int(threadIdx.x); peer < signals.npeers; peer += SLVI_BLOCK)
-        store_flag(signals.outgoing[peer], step);
-}
-
-__device__ void wait_for_signals(const slvi_signals &signals, const slvi_counters &before, uint64_t step,
-                                 double ticks_per_second)
-{
-    __shared__ unsigned long long longest;
-    if (threadIdx.x == 0)
-        longest = 0;
-    __syncthreads(); /* Also, no lane may spin before every flag is up. */
-    const auto patience = int64_t(signals.timeout * ticks_per_second);
-    int64_t then = clock64(), ticks = 0;
-    for (int signal = int(threadIdx.x); signal < slvi_signal_count(&signals); signal += SLVI_BLOCK) {
-        const volatile uint64_t *flag = slvi_incoming_flag(&signals, signal);
-        uint64_t told;
-        while ((told = *flag) < step && ticks <= patience) {
-            /* The counter wraps on some GPUs, and jumps when a block is moved to another unit. */
-            const int64_t now = clock64();
-            ticks += now > then && now - then < INT32_MAX ? now - then : 0;
-            then = now;
-        }
-        if (told < step || told == SLVI_ABANDONED)
-            signals.timed_out[signal] = signals.counters->failed = 1;
-        __threadfence_system();
-    }
-    if (ticks > 0)
-        atomicMax(&longest, static_cast<unsigned long long>(ticks));
-    __syncthreads();
-    if (threadIdx.x == 0 && longest > 0)
-        signals.counters->seconds_waited = before.seconds_waited + double(longest) / ticks_per_second;
-}
-
+/* Runs a copy program, with a block for each tile. One block then carries out the launch's actions. */
 __global__ void __launch_bounds__(SLVI_BLOCK) run_program(const slvi_launch launch, double ticks_per_second)
 {
-    /* Fetched in one go by the whole block: member by member, each cache miss would wait for the last. */
+    /* The whole block fetches these at once. Member by member, each cache miss would wait for the last. */
     __shared__ slvi_segment segment;
     __shared__ slvi_counters counters;
     constexpr unsigned SEGMENT_WORDS = sizeof segment / sizeof(uint32_t);
@@ -88,48 +31,63 @@ __global__ void __launch_bounds__(SLVI_BLOCK) run_program(const slvi_launch laun
     if (has_tile && tile.first_word + threadIdx.x < segment.words)
         move_word(launch, segment, tile.first_word + threadIdx.x, slvi_parity(counters.step, launch.actions));
 
-    uint32_t signalling = program.npeer_tiles ? program.npeer_tiles : 1;
-    if (!launch.actions || blockIdx.x >= signalling)
+    const uint32_t peer_blocks = program.npeer_tiles ? program.npeer_tiles : 1;
+    if (!launch.actions || blockIdx.x >= peer_blocks)
         return;
-    uint64_t step = counters.step;
-    if (launch.actions & SLVI_SIGNAL_PEERS) {
-        if (!is_last_of(signalling, launch.signals.counters))
-            return;
-        signal_peers(launch.signals, ++step);
-    }
-    if (launch.actions & SLVI_SIGNAL_THREAD && threadIdx.x == SLVI_BLOCK - 1)
-        store_flag(launch.signals.thread_flags, step);
-    if (launch.actions & SLVI_WAIT_FOR_SIGNALS)
-        wait_for_signals(launch.signals, counters, step, ticks_per_second);
+    if (is_last_block(peer_blocks, launch.signals.counters))
+        signal_and_wait(launch.signals, launch.actions, counters,
+                        outgoing_flag(launch.signals, launch.actions, int(threadIdx.x)), ticks_per_second);
+}
+
+/* Runs a launch that copies nothing, as the fused exchange does between two of the caller's kernels. The
+ * stream orders the earlier kernel's stores before the release, and the acquire before the later kernel's
+ * loads. The counters and the flags' addresses are loaded together, so that only one miss precedes the
+ * release. */
+__global__ void __launch_bounds__(SIGNAL_BLOCK)
+    run_signals(const slvi_signals signals, uint32_t actions, double ticks_per_second)
+{
+    uint64_t *const flag = outgoing_flag(signals, actions, int(threadIdx.x));
+    const slvi_counters before = *signals.counters;
+    signal_and_wait(signals, actions, before, flag, ticks_per_second);
+}
+
+slv_status launch_signals(const slvi_launch *launch, slv_stream *stream)
+{
+    void *arguments[] = {const_cast<slvi_signals *>(&launch->signals),
+                         const_cast<uint32_t *>(&launch->actions),
+                         &slvi_hip_state_of(stream->device)->ticks_per_second};
+    return SLVI_HIP(hipLaunchKernel(reinterpret_cast<const void *>(run_signals), dim3(1), dim3(SIGNAL_BLOCK),
+                                    arguments, 0, native(stream)));
 }
 
 } // namespace
 
-/* Loading a kernel at its first launch waits for the device, where another plan may be spinning. */
-slv_status slvi_hip_load_kernels()
+slv_status slvi_hip_load_copies()
 {
-    SLVI_TRY(slvi_hip_load_folds());
-    hipFuncAttributes facts;
-    return SLVI_HIP(hipFuncGetAttributes(&facts, reinterpret_cast<const void *>(run_program)));
+    hipFuncAttributes attributes;
+    SLVI_TRY(SLVI_HIP(hipFuncGetAttributes(&attributes, reinterpret_cast<const void *>(run_signals))));
+    return SLVI_HIP(hipFuncGetAttributes(&attributes, reinterpret_cast<const void *>(run_program)));
 }
 
-hipKernelNodeParams slvi_hip_call_for(const slvi_launch *launch, const slv_device *device,
+hipKernelNodeParams slvi_hip_node_for(const slvi_launch *launch, const slv_device *device,
                                       void *(&arguments)[2])
 {
     arguments[0] = const_cast<slvi_launch *>(launch);
-    arguments[1] = &static_cast<slvi_hip *>(device->state)->ticks_per_second;
-    hipKernelNodeParams call = {};
-    call.func = reinterpret_cast<void *>(run_program);
-    call.gridDim = dim3(launch->program.ntiles ? launch->program.ntiles : 1);
-    call.blockDim = dim3(SLVI_BLOCK);
-    call.kernelParams = arguments;
-    return call;
+    arguments[1] = &slvi_hip_state_of(device)->ticks_per_second;
+    hipKernelNodeParams node = {};
+    node.func = const_cast<void *>(reinterpret_cast<const void *>(run_program));
+    node.gridDim = dim3(launch->program.ntiles ? launch->program.ntiles : 1);
+    node.blockDim = dim3(SLVI_BLOCK);
+    node.kernelParams = arguments;
+    return node;
 }
 
 slv_status slvi_hip_run(const slvi_launch *launch, slv_stream *stream)
 {
     slvi_hip_scope scope(stream->device);
+    if (launch->program.ntiles == 0 && launch->actions)
+        return launch_signals(launch, stream);
     void *arguments[2];
-    const hipKernelNodeParams call = slvi_hip_call_for(launch, stream->device, arguments);
-    return SLVI_HIP(hipLaunchKernel(call.func, call.gridDim, call.blockDim, arguments, 0, native(stream)));
+    const hipKernelNodeParams node = slvi_hip_node_for(launch, stream->device, arguments);
+    return SLVI_HIP(hipLaunchKernel(node.func, node.gridDim, node.blockDim, arguments, 0, native(stream)));
 }

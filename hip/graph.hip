@@ -1,9 +1,8 @@
-/* Capture and replay. */
-#include "runtime.h"
+#include "graph.h"
 
 namespace {
 
-/* Relaxed, so that the progress thread, and the caller's work on other streams, may go on meanwhile. */
+/* The relaxed mode lets the progress thread, and the caller's work on other streams, go on meanwhile. */
 slv_status begin_capture(slv_stream *stream)
 {
     slvi_hip_scope scope(stream->device);
@@ -17,7 +16,7 @@ slv_status end_capture(slv_stream *stream, void **handle)
     hipGraphExec_t executable;
     SLVI_TRY(SLVI_HIP(hipStreamEndCapture(native(stream), &graph)));
     slv_status status = SLVI_HIP(hipGraphInstantiateWithFlags(&executable, graph, 0));
-    slvi_hip_forget(hipGraphDestroy(graph));
+    slvi_hip_clear_error(hipGraphDestroy(graph));
     if (status == SLV_OK)
         *handle = executable;
     return status;
@@ -31,20 +30,20 @@ slv_status launch_graph(void *handle, slv_stream *stream)
 
 void destroy_graph(void *handle)
 {
-    slvi_hip_forget(hipGraphExecDestroy(static_cast<hipGraphExec_t>(handle)));
+    slvi_hip_clear_error(hipGraphExecDestroy(static_cast<hipGraphExec_t>(handle)));
 }
 
 bool is_capturing(const slv_stream *stream)
 {
     hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
     if (stream->handle)
-        slvi_hip_forget(hipStreamIsCapturing(native(stream), &status));
+        slvi_hip_clear_error(hipStreamIsCapturing(native(stream), &status));
     return status != hipStreamCaptureStatusNone;
 }
 
 } // namespace
 
-void slvi_hip_add_graphs(slvi_backend *table)
+void slvi_hip_add_graph_calls(slvi_backend *table)
 {
     table->capture_begin = begin_capture;
     table->capture_end = end_capture;

@@ -1,18 +1,20 @@
-/* Launches that the host is about to wait for. A ready graph of them ends a few microseconds sooner than the
- * same launches made one by one, and a time loop repeats the same few. */
-#include "runtime.h"
+#include "graph_cache.h"
+
+#include "copy.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 namespace {
 
-constexpr int KEPT = 8; /* Of each length. */
+constexpr int KEPT = 8; /* The cache keeps this many graphs for each number of launches. */
 
+/* A graph whose kernel nodes run one after another. */
 struct chain {
     hipGraph_t graph;
     hipGraphExec_t executable;
     hipGraphNode_t nodes[SLVI_MAX_BATCH];
-    slvi_launch launches[SLVI_MAX_BATCH]; /* What the nodes are set to. All zero, they do nothing. */
+    slvi_launch launches[SLVI_MAX_BATCH]; /* What the nodes run. A launch of zeros does nothing. */
 };
 
 slv_status build(chain *made, int count, const slv_device *device)
@@ -20,20 +22,20 @@ slv_status build(chain *made, int count, const slv_device *device)
     SLVI_TRY(SLVI_HIP(hipGraphCreate(&made->graph, 0)));
     for (int i = 0; i < count; i++) {
         void *arguments[2];
-        const hipKernelNodeParams call = slvi_hip_call_for(&made->launches[i], device, arguments);
+        const hipKernelNodeParams node = slvi_hip_node_for(&made->launches[i], device, arguments);
         SLVI_TRY(SLVI_HIP(hipGraphAddKernelNode(&made->nodes[i], made->graph,
-                                                i ? &made->nodes[i - 1] : nullptr, i ? 1 : 0, &call)));
+                                                i ? &made->nodes[i - 1] : nullptr, i ? 1 : 0, &node)));
     }
     return SLVI_HIP(hipGraphInstantiateWithFlags(&made->executable, made->graph, 0));
 }
 
-slv_status reset(chain *old, const slvi_launch *launches, int count, const slv_device *device)
+slv_status set_launches(chain *reused, const slvi_launch *launches, int count, const slv_device *device)
 {
     for (int i = 0; i < count; i++) {
         void *arguments[2];
-        const hipKernelNodeParams call = slvi_hip_call_for(&launches[i], device, arguments);
-        SLVI_TRY(SLVI_HIP(hipGraphExecKernelNodeSetParams(old->executable, old->nodes[i], &call)));
-        memcpy(&old->launches[i], &launches[i], sizeof *launches);
+        const hipKernelNodeParams node = slvi_hip_node_for(&launches[i], device, arguments);
+        SLVI_TRY(SLVI_HIP(hipGraphExecKernelNodeSetParams(reused->executable, reused->nodes[i], &node)));
+        memcpy(&reused->launches[i], &launches[i], sizeof *launches);
     }
     return SLV_OK;
 }
@@ -45,13 +47,13 @@ struct slvi_hip_graph_cache {
     int oldest[SLVI_MAX_BATCH];
 };
 
-/* All are built now: building one may wait for the device, where a plan may later be spinning. */
+/* All graphs are built now, because building one may wait for the device, where a plan may later spin. */
 slv_status slvi_hip_graph_cache_create(const slv_device *device)
 {
     auto *graph_cache = static_cast<slvi_hip_graph_cache *>(calloc(1, sizeof(slvi_hip_graph_cache)));
     if (!graph_cache)
         return SLVI_FAIL(SLV_ERR_MEMORY, "out of host memory");
-    static_cast<slvi_hip *>(device->state)->graph_cache = graph_cache;
+    slvi_hip_state_of(device)->graph_cache = graph_cache;
     for (int count = 1; count <= SLVI_MAX_BATCH; count++)
         for (chain &made : graph_cache->chains[count - 1])
             SLVI_TRY(build(&made, count, device));
@@ -60,15 +62,15 @@ slv_status slvi_hip_graph_cache_create(const slv_device *device)
 
 void slvi_hip_graph_cache_destroy(const slv_device *device)
 {
-    slvi_hip_graph_cache *graph_cache = static_cast<slvi_hip *>(device->state)->graph_cache;
+    slvi_hip_graph_cache *graph_cache = slvi_hip_state_of(device)->graph_cache;
     if (!graph_cache)
         return;
     for (auto &of_one_length : graph_cache->chains)
         for (chain &old : of_one_length) {
             if (old.executable)
-                slvi_hip_forget(hipGraphExecDestroy(old.executable));
+                slvi_hip_clear_error(hipGraphExecDestroy(old.executable));
             if (old.graph)
-                slvi_hip_forget(hipGraphDestroy(old.graph));
+                slvi_hip_clear_error(hipGraphDestroy(old.graph));
         }
     free(graph_cache);
 }
@@ -76,7 +78,7 @@ void slvi_hip_graph_cache_destroy(const slv_device *device)
 slv_status slvi_hip_run_batch(const slvi_launch *launches, int count, slv_stream *stream)
 {
     slvi_hip_scope scope(stream->device);
-    slvi_hip_graph_cache *graph_cache = static_cast<slvi_hip *>(stream->device->state)->graph_cache;
+    slvi_hip_graph_cache *graph_cache = slvi_hip_state_of(stream->device)->graph_cache;
     chain *kept = graph_cache->chains[count - 1], *found = kept;
     while (found < kept + KEPT && memcmp(found->launches, launches, size_t(count) * sizeof *launches) != 0)
         found++;
@@ -84,7 +86,7 @@ slv_status slvi_hip_run_batch(const slvi_launch *launches, int count, slv_stream
         int &oldest = graph_cache->oldest[count - 1];
         found = kept + oldest;
         oldest = (oldest + 1) % KEPT;
-        SLVI_TRY(reset(found, launches, count, stream->device));
+        SLVI_TRY(set_launches(found, launches, count, stream->device));
     }
     return SLVI_HIP(hipGraphLaunch(found->executable, native(stream)));
 }

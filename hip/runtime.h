@@ -1,4 +1,4 @@
-/* What the files of the hip backend share. */
+/* What every file of the hip backend needs in order to call the HIP runtime. */
 #ifndef SLVI_HIP_RUNTIME_H
 #define SLVI_HIP_RUNTIME_H
 
@@ -6,33 +6,59 @@
 
 #include <hip/hip_runtime.h>
 
-/* HIP also remembers a failure, and the caller's next check of a launch would find it: so forget it. */
-static inline int slvi_hip_forget(hipError_t code)
+/* Returns the code. HIP also keeps a failure as the thread's last error, where the caller's next check of a
+ * launch would find it, so this clears it. */
+static inline int slvi_hip_clear_error(hipError_t code)
 {
     if (code != hipSuccess)
         (void)hipGetLastError();
-    return (int)code;
+    return int(code);
 }
 
-#define SLVI_HIP(call) slv_status_of_hip(slvi_hip_forget(call), #call, __FILE__, __LINE__)
+/* Makes a HIP call, and gives its slv_status. */
+#define SLVI_HIP(call) slv_status_of_hip(slvi_hip_clear_error(call), #call, __FILE__, __LINE__)
 
-/* Makes a device current for one scope, whatever the calling thread has chosen. */
+/* Turns the code of hipEventQuery or hipStreamQuery, for which "not ready" is no failure, into `done`. */
+static inline hipError_t slvi_hip_readiness(hipError_t code, bool *done)
+{
+    *done = slvi_hip_clear_error(code) == hipSuccess;
+    return code == hipErrorNotReady ? hipSuccess : code;
+}
+
+/* Makes a device current until the end of the scope, whichever one the calling thread has chosen. */
 class slvi_hip_scope {
   public:
-    explicit slvi_hip_scope(const slv_device *device) : ours(device->info.ordinal), theirs(ours)
+    explicit slvi_hip_scope(const slv_device *device) : ours(device->info.ordinal), callers(ours)
     {
-        slvi_hip_forget(hipGetDevice(&theirs));
-        if (theirs != ours)
-            slvi_hip_forget(hipSetDevice(ours));
+        slvi_hip_clear_error(hipGetDevice(&callers));
+        if (callers != ours)
+            slvi_hip_clear_error(hipSetDevice(ours));
     }
     ~slvi_hip_scope()
     {
-        if (theirs != ours)
-            slvi_hip_forget(hipSetDevice(theirs));
+        if (callers != ours)
+            slvi_hip_clear_error(hipSetDevice(callers));
     }
 
   private:
-    int ours, theirs;
+    int ours, callers;
+};
+
+/* Lets the thread allocate until the end of the scope. HIP otherwise refuses that while a stream is being
+ * captured in the global mode, and spoils the capture. */
+class slvi_hip_relaxed_capture {
+  public:
+    slvi_hip_relaxed_capture()
+    {
+        slvi_hip_clear_error(hipThreadExchangeStreamCaptureMode(&mode));
+    }
+    ~slvi_hip_relaxed_capture()
+    {
+        slvi_hip_clear_error(hipThreadExchangeStreamCaptureMode(&mode));
+    }
+
+  private:
+    hipStreamCaptureMode mode = hipStreamCaptureModeRelaxed;
 };
 
 static inline hipStream_t native(const slv_stream *stream)
@@ -40,37 +66,17 @@ static inline hipStream_t native(const slv_stream *stream)
     return static_cast<hipStream_t>(stream->handle);
 }
 
-/* A device's state. */
-struct slvi_hip {
-    double ticks_per_second;
-    struct slvi_hip_graph_cache *graph_cache; /* NULL where graphs start no sooner than kernels. */
+/* What the backend keeps for each open device. */
+struct slvi_hip_state {
+    double ticks_per_second;                  /* The rate of the clock that times a kernel's waits. */
+    struct slvi_hip_graph_cache *graph_cache; /* It is NULL where graphs start no sooner than kernels. */
+    hipStream_t proxy_stream;                 /* event.hip explains this member and the next. */
+    uint64_t streams_destroyed;
 };
 
-/* Kernels (copy.hip). */
-slv_status slvi_hip_load_kernels();
-slv_status slvi_hip_run(const slvi_launch *launch, slv_stream *stream);
-/* The call that runs a launch. It points to `arguments`, and they to the launch. */
-hipKernelNodeParams slvi_hip_call_for(const slvi_launch *launch, const slv_device *device,
-                                      void *(&arguments)[2]);
-
-/* fold.hip. */
-slv_status slvi_hip_load_folds();
-slv_status slvi_hip_fold(const slvi_fold *fold, slv_stream *stream);
-
-/* graph_cache.hip. */
-slv_status slvi_hip_graph_cache_create(const slv_device *device);
-void slvi_hip_graph_cache_destroy(const slv_device *device);
-slv_status slvi_hip_run_batch(const slvi_launch *launches, int count, slv_stream *stream);
-
-/* Adds the calls of graph.hip, and of the vendor's profiler (vendor.hip), to the backend's table. */
-void slvi_hip_add_graphs(slvi_backend *table);
-void slvi_hip_add_ranges(slvi_backend *table);
-
-/* Where the vendors differ (vendor.hip). */
-void slvi_hip_describe_vendor(slv_device *device);
-bool slvi_hip_graphs_start_sooner();
-bool slvi_hip_thread_has_context();
-slv_status slvi_hip_alloc_coherent(size_t bytes, void **pointer);
-slv_status slvi_hip_memory_of(slv_device *device, const void *pointer, slv_memory *kind);
+static inline slvi_hip_state *slvi_hip_state_of(const slv_device *device)
+{
+    return static_cast<slvi_hip_state *>(device->state);
+}
 
 #endif

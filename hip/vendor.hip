@@ -1,10 +1,11 @@
-/* Everything that differs between AMD and NVIDIA. */
-#include "runtime.h"
+#include "vendor.h"
+
+#include <string.h>
 
 #if defined(SLVI_NVTX)
 #include <nvtx3/nvToolsExt.h>
 
-void slvi_hip_add_ranges(slvi_backend *table)
+void slvi_hip_add_range_calls(slvi_backend *table)
 {
     table->range_push = [](const char *name) { nvtxRangePushA(name); };
     table->range_pop = [] { nvtxRangePop(); };
@@ -12,13 +13,13 @@ void slvi_hip_add_ranges(slvi_backend *table)
 #elif defined(SLVI_ROCTX)
 #include <roctracer/roctx.h>
 
-void slvi_hip_add_ranges(slvi_backend *table)
+void slvi_hip_add_range_calls(slvi_backend *table)
 {
     table->range_push = [](const char *name) { roctxRangePushA(name); };
     table->range_pop = [] { roctxRangePop(); };
 }
 #else
-void slvi_hip_add_ranges(slvi_backend *)
+void slvi_hip_add_range_calls(slvi_backend *)
 {
 }
 #endif
@@ -34,7 +35,7 @@ bool slvi_hip_graphs_start_sooner()
 
 void slvi_hip_describe_vendor(slv_device *device)
 {
-    /* By number, since headers before CUDA 12.3 lack the name. Their drivers then report no MPS. */
+    /* Headers before CUDA 12.3 lack a name for this attribute, and drivers of that age report no MPS. */
     const cudaDeviceAttr mps_enabled = static_cast<cudaDeviceAttr>(133);
     int mps = 0;
     if (cudaDeviceGetAttribute(&mps, mps_enabled, device->info.ordinal) != cudaSuccess)
@@ -44,8 +45,13 @@ void slvi_hip_describe_vendor(slv_device *device)
     device->peer_proven = true;
 }
 
-/* Only the driver can tell a chosen device 0 from none. It is not linked, so that Selvage loads without it.
- */
+bool slvi_hip_events_need_their_stream()
+{
+    return false;
+}
+
+/* Only the driver can tell whether device 0 was chosen or is merely the default. It is looked up and not
+ * linked, so that Selvage loads on a machine without it. */
 bool slvi_hip_thread_has_context()
 {
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
@@ -63,14 +69,19 @@ slv_status slvi_hip_alloc_coherent(size_t bytes, void **pointer)
     return SLVI_HIP(hipMalloc(pointer, bytes));
 }
 
+slv_status slvi_hip_check_store_order(const slv_device *, const char *)
+{
+    return SLV_OK;
+}
+
 slv_status slvi_hip_memory_of(slv_device *, const void *pointer, slv_memory *kind)
 {
-    cudaPointerAttributes facts;
-    SLVI_TRY(SLV_HIP(cudaPointerGetAttributes(&facts, pointer)));
-    *kind = facts.type == cudaMemoryTypeDevice    ? SLV_MEMORY_DEVICE
-            : facts.type == cudaMemoryTypeHost    ? SLV_MEMORY_PINNED
-            : facts.type == cudaMemoryTypeManaged ? SLV_MEMORY_MANAGED
-                                                  : SLV_MEMORY_HOST;
+    cudaPointerAttributes attributes;
+    SLVI_TRY(SLVI_HIP(cudaPointerGetAttributes(&attributes, pointer)));
+    *kind = attributes.type == cudaMemoryTypeDevice    ? SLV_MEMORY_DEVICE
+            : attributes.type == cudaMemoryTypeHost    ? SLV_MEMORY_PINNED
+            : attributes.type == cudaMemoryTypeManaged ? SLV_MEMORY_MANAGED
+                                                       : SLV_MEMORY_HOST;
     return SLV_OK;
 }
 
@@ -81,10 +92,16 @@ void slvi_hip_describe_vendor(slv_device *device)
     device->info.vendor = "amd";
 }
 
-/* It has not been measured there. */
+/* This has not been measured on AMD. */
 bool slvi_hip_graphs_start_sooner()
 {
     return false;
+}
+
+/* Both calls first ask that stream whether it is capturing, without checking that it still exists. */
+bool slvi_hip_events_need_their_stream()
+{
+    return true;
 }
 
 /* HIP on AMD starts every thread on device 0, and keeps no sign of whether it was asked to. */
@@ -93,27 +110,63 @@ bool slvi_hip_thread_has_context()
     return false;
 }
 
-/* Ordinary device memory is coherent only between kernels, which is too late for a polled flag. */
+/* Ordinary device memory is coherent only between kernels, which is too late for a polled flag. Like RCCL,
+ * this prefers uncached memory to fine-grained, which may still be held in one of a GPU's several L2 caches.
+ */
 slv_status slvi_hip_alloc_coherent(size_t bytes, void **pointer)
 {
-    return SLVI_HIP(hipExtMallocWithFlags(pointer, bytes, hipDeviceMallocFinegrained));
+    unsigned flags = hipDeviceMallocDefault;
+#ifdef hipDeviceMallocUncached
+    flags |= hipDeviceMallocUncached; /* order: coherent-device-memory */
+#else
+    flags |= hipDeviceMallocFinegrained;
+#endif
+    return SLVI_HIP(hipExtMallocWithFlags(pointer, bytes, flags));
+}
+
+static bool are_linked_by_xgmi(int ordinal, const char *bus_address)
+{
+    constexpr uint32_t XGMI = 4; /* This is HSA_AMD_LINK_INFO_TYPE_XGMI, which HIP's headers lack. */
+    int other;
+    uint32_t type, hops;
+    return slvi_hip_clear_error(hipDeviceGetByPCIBusId(&other, bus_address)) == hipSuccess &&
+           slvi_hip_clear_error(hipExtGetLinkTypeAndHopCount(ordinal, other, &type, &hops)) == hipSuccess &&
+           type == XGMI;
+}
+
+/* Stores that arrive over PCIe pass through the receiving GPU's host data path (HDP), which RCCL flushes
+ * before each flag on every architecture but gfx90a, gfx942 and gfx950. Selvage leaves such a link to MPI. */
+slv_status slvi_hip_check_store_order(const slv_device *device, const char *bus_address)
+{
+    const slv_device_info *info = &device->info;
+    if (strcmp(info->id, bus_address) == 0 || are_linked_by_xgmi(info->ordinal, bus_address))
+        return SLV_OK;
+    hipDeviceProp_t properties;
+    SLVI_TRY(SLVI_HIP(hipGetDeviceProperties(&properties, info->ordinal)));
+    const char *const need_no_flush[] = {"gfx90a", "gfx942", "gfx950"};
+    for (const char *architecture : need_no_flush)
+        if (strncmp(properties.gcnArchName, architecture, strlen(architecture)) == 0)
+            return SLV_OK;
+    return SLVI_FAIL(SLV_ERR_UNSUPPORTED,
+                     "GPU %s is not known to be linked by xGMI, and over PCIe a %s's flag may pass its data",
+                     bus_address, properties.gcnArchName);
 }
 
 slv_status slvi_hip_memory_of(slv_device *, const void *pointer, slv_memory *kind)
 {
-    hipPointerAttribute_t facts;
-    hipError_t code = hipPointerGetAttributes(&facts, pointer);
-    if (slvi_hip_forget(code) == hipErrorInvalidValue) { /* Ordinary memory, before ROCm 6. */
+    hipPointerAttribute_t attributes;
+    hipError_t code = hipPointerGetAttributes(&attributes, pointer);
+    if (slvi_hip_clear_error(code) == hipErrorInvalidValue) { /* So ROCm 5 says of ordinary memory. */
         *kind = SLV_MEMORY_HOST;
         return SLV_OK;
     }
     SLVI_TRY(slv_status_of_hip(code, "hipPointerGetAttributes", __FILE__, __LINE__));
 #if HIP_VERSION_MAJOR >= 6
-    hipMemoryType type = facts.type;
+    hipMemoryType type = attributes.type;
 #else
-    hipMemoryType type = facts.memoryType;
+    hipMemoryType type = attributes.memoryType;
 #endif
-    *kind = facts.isManaged               ? SLV_MEMORY_MANAGED
+    *kind = attributes.isManaged          ? SLV_MEMORY_MANAGED
             : type == hipMemoryTypeDevice ? SLV_MEMORY_DEVICE
             : type == hipMemoryTypeHost   ? SLV_MEMORY_PINNED
                                           : SLV_MEMORY_HOST;

@@ -14,21 +14,24 @@ typedef cudaGraphExec_t hipGraphExec_t;
 typedef cudaGraphNode_t hipGraphNode_t;
 typedef cudaIpcMemHandle_t hipIpcMemHandle_t;
 typedef cudaKernelNodeParams hipKernelNodeParams;
+typedef cudaStreamCaptureMode hipStreamCaptureMode;
 typedef cudaStreamCaptureStatus hipStreamCaptureStatus;
 typedef cudaStream_t hipStream_t;
 
+/* These names differ by more than their prefix. */
 #define hipDeviceAttributeClockRate cudaDevAttrClockRate
-#define hipErrorNotReady cudaErrorNotReady
+#define hipHostFree cudaFreeHost
+#define hipHostMalloc cudaHostAlloc
 #define hipHostMallocCoherent 0
 #define hipHostMallocMapped cudaHostAllocMapped
 #define hipHostMallocPortable cudaHostAllocPortable
 
-#define hipFuncGetAttributes cudaFuncGetAttributes
-#define hipHostFree cudaFreeHost
-#define hipHostMalloc cudaHostAlloc
 #define hipDeviceGetAttribute cudaDeviceGetAttribute
 #define hipDeviceGetPCIBusId cudaDeviceGetPCIBusId
 #define hipDeviceGetStreamPriorityRange cudaDeviceGetStreamPriorityRange
+#define hipDeviceSynchronize cudaDeviceSynchronize
+#define hipErrorNotReady cudaErrorNotReady
+#define hipEventCreate cudaEventCreate
 #define hipEventCreateWithFlags cudaEventCreateWithFlags
 #define hipEventDefault cudaEventDefault
 #define hipEventDestroy cudaEventDestroy
@@ -38,6 +41,7 @@ typedef cudaStream_t hipStream_t;
 #define hipEventRecord cudaEventRecord
 #define hipEventSynchronize cudaEventSynchronize
 #define hipFree cudaFree
+#define hipFuncGetAttributes cudaFuncGetAttributes
 #define hipGetDevice cudaGetDevice
 #define hipGetDeviceCount cudaGetDeviceCount
 #define hipGetDeviceProperties cudaGetDeviceProperties
@@ -57,8 +61,14 @@ typedef cudaStream_t hipStream_t;
 #define hipLaunchKernel cudaLaunchKernel
 #define hipMalloc cudaMalloc
 #define hipMallocManaged cudaMallocManaged
+#define hipMemGetInfo cudaMemGetInfo
+#define hipMemcpy cudaMemcpy
 #define hipMemcpyAsync cudaMemcpyAsync
 #define hipMemcpyDefault cudaMemcpyDefault
+#define hipMemcpyDeviceToDevice cudaMemcpyDeviceToDevice
+#define hipMemcpyDeviceToHost cudaMemcpyDeviceToHost
+#define hipMemcpyHostToDevice cudaMemcpyHostToDevice
+#define hipMemset cudaMemset
 #define hipMemsetAsync cudaMemsetAsync
 #define hipSetDevice cudaSetDevice
 #define hipStreamAddCallback cudaStreamAddCallback
@@ -66,14 +76,17 @@ typedef cudaStream_t hipStream_t;
 #define hipStreamCaptureModeGlobal cudaStreamCaptureModeGlobal
 #define hipStreamCaptureModeRelaxed cudaStreamCaptureModeRelaxed
 #define hipStreamCaptureStatusNone cudaStreamCaptureStatusNone
+#define hipStreamCreate cudaStreamCreate
 #define hipStreamCreateWithFlags cudaStreamCreateWithFlags
 #define hipStreamCreateWithPriority cudaStreamCreateWithPriority
 #define hipStreamDestroy cudaStreamDestroy
 #define hipStreamEndCapture cudaStreamEndCapture
 #define hipStreamIsCapturing cudaStreamIsCapturing
 #define hipStreamNonBlocking cudaStreamNonBlocking
+#define hipStreamQuery cudaStreamQuery
 #define hipStreamSynchronize cudaStreamSynchronize
 #define hipStreamWaitEvent cudaStreamWaitEvent
 #define hipSuccess cudaSuccess
+#define hipThreadExchangeStreamCaptureMode cudaThreadExchangeStreamCaptureMode
 
 #endif

@@ -1,0 +1,16 @@
+/* The kernels that run a launch. */
+#ifndef SLVI_HIP_COPY_H
+#define SLVI_HIP_COPY_H
+
+#include "runtime.h"
+
+/* Loads the kernels onto the current device. */
+slv_status slvi_hip_load_copies();
+
+slv_status slvi_hip_run(const slvi_launch *launch, slv_stream *stream);
+
+/* Describes a graph node that runs any launch. It points to `arguments`, and they point to the launch. */
+hipKernelNodeParams slvi_hip_node_for(const slvi_launch *launch, const slv_device *device,
+                                      void *(&arguments)[2]);
+
+#endif

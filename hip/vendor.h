@@ -1,0 +1,32 @@
+/* What the host's code does differently on AMD and on NVIDIA. atomics.h has the same for kernels. */
+#ifndef SLVI_HIP_VENDOR_H
+#define SLVI_HIP_VENDOR_H
+
+#include "runtime.h"
+
+/* Fills in the members of an open device that depend on its vendor. */
+void slvi_hip_describe_vendor(slv_device *device);
+
+/* Says whether a ready-made graph starts sooner than the same kernels launched one by one. */
+bool slvi_hip_graphs_start_sooner();
+
+/* Says whether waiting for an event, or querying it, is safe only while the stream that recorded it exists.
+ */
+bool slvi_hip_events_need_their_stream();
+
+/* Says whether the calling thread is known to have chosen a device. */
+bool slvi_hip_thread_has_context();
+
+/* Allocates device memory that other devices can write and read while a kernel is running. */
+slv_status slvi_hip_alloc_coherent(size_t bytes, void **pointer);
+
+/* Fails, with the reason, if a flag that this device stores into the memory of the GPU at `bus_address` could
+ * arrive before the data that it stored there. */
+slv_status slvi_hip_check_store_order(const slv_device *device, const char *bus_address);
+
+slv_status slvi_hip_memory_of(slv_device *device, const void *pointer, slv_memory *kind);
+
+/* Adds the calls that mark ranges for the vendor's profiler, if the build has them. */
+void slvi_hip_add_range_calls(slvi_backend *table);
+
+#endif
