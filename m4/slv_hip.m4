@@ -39,14 +39,16 @@ slv_ranges=no
 AS_CASE([$slv_platform],
     [amd], [_SLV_HIP_RANGES([ROCTX], [roctracer/roctx.h], [roctxRangePop], [-lroctx64])],
     [nvidia], [_SLV_HIP_RANGES([NVTX], [nvtx3/nvToolsExt.h], [nvtxRangePop], [-ldl])],
-    [HIP_FLAGS= HIP_LIBS=])
+    [HIP_FLAGS= HIP_LIBS= slv_run_path=])
+# Libtool does not pass on a run path from a convenience library, so every link is given it.
+LDFLAGS="$LDFLAGS $slv_run_path"
 AC_SUBST([HIP_FLAGS])
 AC_SUBST([HIP_LIBS])
 AM_CONDITIONAL([HAVE_HIP], [test "$slv_platform" != no])
 AM_CONDITIONAL([HIP_ON_CUDA], [test "$slv_platform" = nvidia && test "$slv_own_header" = yes])
 ])
 
-# What was asked for, then the driver that is loaded, then the compiler that is there.
+# Chooses the platform by what was asked for, then by the driver that is loaded, then by the compiler that is there.
 AC_DEFUN([_SLV_HIP_GUESS], [
 AS_CASE(["$slv_archs $HIPCC"],
     [*gfx*|*hipcc], [slv_platform=amd],
@@ -95,7 +97,11 @@ AS_IF([test "$slv_own_header" = yes], [HIP_FLAGS="$slv_flags -I$srcdir/hip/on-cu
 AC_DEFUN([_SLV_HIP_LIBS], [
 slv_libdir=$(dirname "$(dirname "$(command -v "${HIPCC%% *}")")")/$2
 HIP_LIBS="-l$1 -lstdc++"
-AS_IF([test -e "$slv_libdir/lib$1.so"], [HIP_LIBS="-L$slv_libdir -Wl,-rpath,$slv_libdir $HIP_LIBS"])
+slv_run_path=
+AS_IF([test -e "$slv_libdir/lib$1.so"], [
+    slv_run_path=-Wl,-rpath,$slv_libdir
+    HIP_LIBS="-L$slv_libdir $slv_run_path $HIP_LIBS"
+])
 ])
 
 # _SLV_HIP_RANGES(NAME, HEADER, FUNCTION, LIBRARY)
