@@ -1,6 +1,7 @@
 /* Rules that come from the sources of HIP, RCCL and the MPIs. An NVIDIA GPU forgives most breaches of them,
  * so these tests bite hardest on the stand-in for HIP in this folder. */
 #include "comm/awareness.h"
+#include "device/backend.h"
 #include "ring.h"
 
 #ifdef WITH_HIP
@@ -35,6 +36,39 @@ TEST(an_mpi_is_trusted_only_on_claims_that_apply_to_it, ANYWHERE)
         ck_assert_int_eq(slvi_awareness_of(&cases[i].claims, &reason), cases[i].expected);
         ck_assert_ptr_nonnull(strstr(reason, cases[i].reason));
     }
+}
+
+/* Each thread waits for the flag that the next one sets, so a launch ends in time only if it sets them all
+ * before it waits for any. The counts lie on both sides of the kernel's number of threads. */
+TEST(a_launch_without_tiles_sets_every_flag_before_it_waits, ANYWHERE)
+{
+    enum { MOST = 200, STEPS = 3 };
+    struct {
+        uint64_t incoming[MOST][SLVI_FLAG_WORDS], *outgoing[MOST];
+        uint32_t timed_out[MOST];
+        slvi_counters counters;
+    } *flags = allocate(SLV_MEMORY_PINNED, sizeof *flags);
+    const int counts[] = {1, 2, 64, 65, MOST};
+    for (const int *count = counts; count < counts + COUNT(counts); count++) {
+        NOTE("%d flags", *count);
+        memset(flags, 0, sizeof *flags);
+        for (int i = 0; i < *count; i++)
+            flags->outgoing[(i + 1) % *count] = flags->incoming[i];
+        const slvi_launch launch = {.actions = SLVI_SIGNAL_PEERS | SLVI_WAIT_FOR_SIGNALS,
+                                    .signals = {.counters = &flags->counters,
+                                                .outgoing = flags->outgoing,
+                                                .incoming = flags->incoming[0],
+                                                .timed_out = flags->timed_out,
+                                                .timeout = 1,
+                                                .npeers = *count}};
+        for (int step = 0; step < STEPS; step++)
+            OK(device->backend->run(&launch, stream));
+        OK(slv_stream_sync(stream));
+        ck_assert(!flags->counters.failed && flags->counters.step == STEPS);
+        for (int i = 0; i < MOST; i++)
+            ck_assert_uint_eq(flags->incoming[i][0], i < *count ? STEPS : 0);
+    }
+    OK(slv_free(device, flags));
 }
 
 #ifdef WITH_HIP
