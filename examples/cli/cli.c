@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { MAX_OPTIONS = 32, FIRST_CODE = 256 };
+enum { MAX_OPTIONS = 32, FIRST_CODE = 256, MESSAGE_BYTES = 8192 };
 
 static const char *program;
 
@@ -59,6 +59,18 @@ void cli_print(const char *format, ...)
     fflush(stdout);
 }
 
+void cli_warn(const char *format, ...)
+{
+    if (cli_rank() != 0)
+        return;
+    char message[MESSAGE_BYTES];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(message, sizeof message, format, values);
+    va_end(values);
+    fprintf(stderr, "%s: warning: %s\n", program, message);
+}
+
 void cli_require(bool good, const char *format, ...)
 {
     int speaker = good ? INT_MAX : cli_rank();
@@ -66,7 +78,7 @@ void cli_require(bool good, const char *format, ...)
     if (speaker == INT_MAX)
         return;
     if (speaker == cli_rank()) {
-        char message[2048];
+        char message[MESSAGE_BYTES];
         va_list values;
         va_start(values, format);
         vsnprintf(message, sizeof message, format, values);
@@ -138,12 +150,14 @@ static double parse_choice(const cli_option *option, const char *text, int lengt
     return 0;
 }
 
-static double parse_item(const cli_option *option, const char *text, int length)
+double cli_parse(const cli_option *option, const char *text, int length)
 {
     if (option->choices)
         return parse_choice(option, text, length);
     char *end;
     double value = strtod(text, &end);
+    if (end > text && end < text + length && *end == '/')
+        value /= strtod(end + 1, &end);
     bool whole = option->integer || option->whole;
     if (length == 0 || end != text + length || !(value >= option->least && value <= option->most) ||
         (whole && value != floor(value)))
@@ -160,9 +174,17 @@ static void parse_list(const cli_option *option, const char *text)
         if (list->count == CLI_COUNT(list->values))
             cli_require(false, "--%s takes at most %d values", option->name, list->count);
         int length = (int)strcspn(text, option->whole ? ",x" : ",");
-        list->values[list->count++] = parse_item(option, text, length);
+        list->values[list->count++] = cli_parse(option, text, length);
         text += length;
     } while (*text++);
+}
+
+static void append_text(const cli_option *option, const char *text)
+{
+    cli_texts *texts = option->texts;
+    if (texts->count == CLI_COUNT(texts->values))
+        cli_require(false, "--%s can be given at most %d times", option->name, texts->count);
+    texts->values[texts->count++] = text;
 }
 
 static void store(const cli_option *option, const char *text)
@@ -171,12 +193,14 @@ static void store(const cli_option *option, const char *text)
         *option->flag = true;
     else if (option->text)
         *option->text = text;
+    else if (option->texts)
+        append_text(option, text);
     else if (option->list)
         parse_list(option, text);
     else if (option->real)
-        *option->real = parse_item(option, text, (int)strlen(text));
+        *option->real = cli_parse(option, text, (int)strlen(text));
     else
-        *option->integer = (int64_t)parse_item(option, text, (int)strlen(text));
+        *option->integer = (int64_t)cli_parse(option, text, (int)strlen(text));
 }
 
 void cli_start(int argc, char **argv, const char *name, const char *purpose, const cli_option *options,

@@ -13,11 +13,18 @@ typedef struct cli_list {
     double values[256];
 } cli_list;
 
-/* One of the five pointers says where the value goes, and so what it is. */
+/* Every value of an option that may be repeated. */
+typedef struct cli_texts {
+    int count;
+    const char *values[250];
+} cli_texts;
+
+/* One of the six pointers says where the value goes, and so what it is. */
 typedef struct cli_option {
     const char *name, *argument, *help;
     bool *flag;
     const char **text;
+    cli_texts *texts;
     int64_t *integer;
     double *real;
     cli_list *list;
@@ -29,6 +36,10 @@ typedef struct cli_option {
 /* Starts MPI and reads the command line. --help, --version and mistakes end the job. */
 void cli_start(int argc, char **argv, const char *name, const char *purpose, const cli_option *options,
                int noptions);
+
+/* Collective. Reads `length` characters as one value of the option: a choice, a number, or a fraction such as
+ * 1/4. */
+double cli_parse(const cli_option *option, const char *text, int length);
 
 /* Collective. Unless `good` holds on every rank, one rank prints its message and all exit. */
 void cli_require(bool good, const char *format, ...) CLI_PRINTF(2);
@@ -50,6 +61,9 @@ void cli_download(void *host, const void *data, size_t bytes, slv_stream *stream
 
 /* Prints on rank 0. */
 void cli_print(const char *format, ...) CLI_PRINTF(1);
+
+/* Prints a line on rank 0's standard error, after the program's name and "warning:". */
+void cli_warn(const char *format, ...) CLI_PRINTF(1);
 
 /* Collective. Reduces in place over all ranks, yielding the core while it waits. */
 void cli_reduce(void *values, int count, MPI_Datatype type, MPI_Op op);

@@ -33,6 +33,11 @@
 #define ON_GPU(call) ((void)0) /* No stream is then a GPU's. */
 #endif
 
+/* A program may define this first, as the OpenMP pragma that shares a loop of `call->count` among threads. */
+#ifndef EACH_ON_THREADS
+#define EACH_ON_THREADS
+#endif
+
 #define EACH(name, type) \
     void name##_on_gpu(const type *work, int64_t count, void *stream); \
     typedef struct name##_call { \
@@ -42,6 +47,7 @@
     static inline void name##_on_cpu(const void *arguments) \
     { \
         const name##_call *call = arguments; \
+        EACH_ON_THREADS \
         for (int64_t i = 0; i < call->count; i++) \
             name(&call->work, i); \
     } \
