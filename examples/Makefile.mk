@@ -2,6 +2,10 @@ noinst_LTLIBRARIES += examples/libcli.la
 examples_libcli_la_SOURCES = examples/cli/cli.c examples/cli/cli.h examples/cli/each.h
 PROGRAM_LIBS = examples/libcli.la libselvage.la -lm
 
+noinst_PROGRAMS += examples/selvage-short-diffuse
+examples_selvage_short_diffuse_SOURCES = examples/diffuse/solver.c examples/diffuse/step.h
+examples_selvage_short_diffuse_LDADD = $(EXAMPLE_KERNELS) $(PROGRAM_LIBS)
+
 noinst_PROGRAMS += examples/selvage-adopt
 examples_selvage_adopt_SOURCES = examples/adopt/legacy.c examples/adopt/legacy.h examples/adopt/main.c
 examples_selvage_adopt_LDADD = $(PROGRAM_LIBS)
@@ -25,9 +29,7 @@ if HAVE_HIP
 AM_CPPFLAGS += -DWITH_HIP
 EXAMPLE_KERNELS = examples/libkernels.la
 noinst_LTLIBRARIES += examples/libkernels.la
-examples_libkernels_la_SOURCES = examples/mesh/kernels.hip examples/schwarz/kernels.hip examples/tracers/kernels.hip
+examples_libkernels_la_SOURCES = \
+    examples/diffuse/step.hip examples/mesh/kernels.hip examples/schwarz/kernels.hip examples/tracers/kernels.hip
 examples_libkernels_la_LIBADD = $(HIP_LIBS)
 endif
-examples/mesh/kernels.lo: examples/mesh/kernels.h examples/cli/each.h $(pkginclude_HEADERS)
-examples/schwarz/kernels.lo: examples/schwarz/kernels.h examples/cli/each.h $(pkginclude_HEADERS)
-examples/tracers/kernels.lo: examples/tracers/kernels.h examples/cli/each.h $(pkginclude_HEADERS)
