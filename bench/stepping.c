@@ -110,8 +110,11 @@ void stepping_time(const stepping *how, const workload_spec *spec)
     for (int k = 0; k < spec->nfields; k++)
         diffusivity[k] = 0.25 / (k + 1);
     solver state;
-    solver_init(context, &sample,
-                &(solver_spec){(int)spec->nfields, diffusivity, .linear = true, .wire = spec->wire}, &state);
+    solver_init(
+        context, &sample,
+        &(solver_spec){
+            .nspecies = (int)spec->nfields, .diffusivity = diffusivity, .linear = true, .wire = spec->wire},
+        &state);
     report(how, spec, &state);
     solver_free(&state);
     free(diffusivity);

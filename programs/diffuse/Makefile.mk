@@ -1,4 +1,5 @@
 AM_CPPFLAGS += -I$(srcdir)/programs
+EXTRA_DIST += bench/diffuse-peers.py
 
 noinst_LTLIBRARIES += examples/libsolver.la
 examples_libsolver_la_SOURCES = \
@@ -12,22 +13,60 @@ examples_libsolver_la_LIBADD = $(HIP_LIBS)
 if HAVE_HIP
 examples_libsolver_la_SOURCES += programs/diffuse/step_gpu.hip
 endif
-programs/diffuse/step_gpu.lo: programs/diffuse/step.h $(pkginclude_HEADERS)
+
+if HAVE_HIP
+STEADY_KERNELS = programs/libsteady_kernels.la
+noinst_LTLIBRARIES += programs/libsteady_kernels.la
+programs_libsteady_kernels_la_SOURCES = programs/diffuse/steady/kernels.hip
+programs_libsteady_kernels_la_LIBADD = $(HIP_LIBS)
+endif
 
 bin_PROGRAMS += programs/selvage-diffuse
 programs_selvage_diffuse_SOURCES = \
-    programs/diffuse/image.c \
-    programs/diffuse/image.h \
+    programs/diffuse/image/formats.h \
+    programs/diffuse/image/image.c \
+    programs/diffuse/image/image.h \
+    programs/diffuse/image/npy.c \
+    programs/diffuse/image/raw.c \
+    programs/diffuse/image/samples.c \
+    programs/diffuse/image/slices.c \
     programs/diffuse/load.c \
     programs/diffuse/load.h \
     programs/diffuse/main.c \
     programs/diffuse/output.c \
-    programs/diffuse/percolate.c \
-    programs/diffuse/steady.c
-programs_selvage_diffuse_LDADD = examples/libsolver.la $(PROGRAM_LIBS) $(TIFF_LIBS)
+    programs/diffuse/output.h \
+    programs/diffuse/phases.c \
+    programs/diffuse/phases.h \
+    programs/diffuse/progress.c \
+    programs/diffuse/progress.h \
+    programs/diffuse/report.c \
+    programs/diffuse/report.h \
+    programs/diffuse/save.c \
+    programs/diffuse/save.h \
+    programs/diffuse/settings.c \
+    programs/diffuse/settings.h \
+    programs/diffuse/steady/arrays.c \
+    programs/diffuse/steady/arrays.h \
+    programs/diffuse/steady/assemble.c \
+    programs/diffuse/steady/assemble.h \
+    programs/diffuse/steady/assemble_kernels.h \
+    programs/diffuse/steady/coarsen.c \
+    programs/diffuse/steady/coarsen.h \
+    programs/diffuse/steady/coarsen_kernels.h \
+    programs/diffuse/steady/connect.c \
+    programs/diffuse/steady/connect.h \
+    programs/diffuse/steady/matrix.h \
+    programs/diffuse/steady/multigrid.c \
+    programs/diffuse/steady/multigrid.h \
+    programs/diffuse/steady/solve_kernels.h \
+    programs/diffuse/steady/steady.c \
+    programs/diffuse/steady/steady.h \
+    programs/diffuse/transient.c \
+    programs/diffuse/transient.h
+programs_selvage_diffuse_LDADD = examples/libsolver.la $(STEADY_KERNELS) $(PROGRAM_LIBS) $(TIFF_LIBS)
 programs_selvage_diffuse_CPPFLAGS = $(AM_CPPFLAGS) $(TIFF_CFLAGS)
 if HAVE_TIFF
-programs_selvage_diffuse_SOURCES += programs/diffuse/tiff.c
+programs_selvage_diffuse_SOURCES += programs/diffuse/image/tiff.c programs/diffuse/image/tiff_axes.c
 else
-programs_selvage_diffuse_SOURCES += programs/diffuse/no_tiff.c
+programs_selvage_diffuse_SOURCES += programs/diffuse/image/no_tiff.c
 endif

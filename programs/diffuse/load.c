@@ -1,5 +1,8 @@
 #include "load.h"
 
+#include "progress.h"
+
+#include <inttypes.h>
 #include <stdlib.h>
 
 /* How far above the mean the fullest rank may be before slabs are tried. */
@@ -34,44 +37,65 @@ static void pack_spheres(const rock_source *source, rock *sample)
         int64_t cell[3];
         for (int axis = 0; axis < 3; axis++)
             cell[axis] = source->corner[axis] + sample->part->first[axis] + at[axis];
-        sample->pore[rock_cell(sample, at)] = !is_in_a_sphere(cell);
+        sample->phase[rock_cell(sample, at)] = is_in_a_sphere(cell) ? SOLID : PORE;
     }
 }
 
+/* Neighbouring cells mostly have the same value, so a line is taken in runs of equal values. */
+static void classify_line(const phase_table *phases, const int32_t *values, int64_t count, uint8_t *cells,
+                          int64_t stride, int64_t *histogram)
+{
+    for (int64_t i = 0; i < count;) {
+        const int64_t first = i;
+        const int32_t value = values[i];
+        const uint8_t phase = phases->of_value[value - LEAST_VALUE];
+        for (; i < count && values[i] == value; i++)
+            cells[i * stride] = phase;
+        histogram[value - LEAST_VALUE] += i - first;
+    }
+}
+
+/* Reads in the file's own order. There the box has `count` cells from `first` along each axis. */
 static void read_planes(const rock_source *source, rock *sample, int64_t *histogram)
 {
-    const slv_grid_info *part = sample->part;
-    const int64_t area = part->owned[0] * part->owned[1];
-    uint16_t *values = cli_calloc(area, sizeof *values);
-    bool whole = true;
-    for (int64_t z = 0; z < part->owned[2] && area > 0 && whole; z++) {
-        const slv_box here = {{0, 0, z}, {part->owned[0], part->owned[1], z + 1}};
-        slv_box in_file = here;
-        for (int axis = 0; axis < 3; axis++) {
-            in_file.lo[axis] += source->corner[axis] + part->first[axis];
-            in_file.hi[axis] += source->corner[axis] + part->first[axis];
-        }
-        whole = image_read(source->file, in_file, values);
-        const uint16_t *value = values;
-        FOR_EACH_CELL (at, here) {
-            sample->pore[rock_cell(sample, at)] =
-                source->pore_value < 0 ? *value != 0 : *value == source->pore_value;
-            histogram[*value++]++;
-        }
+    int64_t first[3], count[3], stride[3];
+    for (int in_file = 0; in_file < 3; in_file++) {
+        const int axis = image_axis(source->file, in_file);
+        first[in_file] = source->corner[axis] + sample->part->first[axis];
+        count[in_file] = sample->part->owned[axis];
+        stride[in_file] = sample->stride[axis];
     }
-    cli_require(whole, "cannot read %s: %s", source->file->path, source->file->trouble);
+    int32_t *values = cli_calloc(count[0] * count[1], sizeof *values);
+    uint8_t *cells = sample->phase + rock_cell(sample, (const int64_t[]){0, 0, 0});
+    bool whole = true;
+    for (int64_t k = 0; k < count[2] && count[0] * count[1] > 0 && whole; k++) {
+        const slv_box plane = {{first[0], first[1], first[2] + k},
+                               {first[0] + count[0], first[1] + count[1], first[2] + k + 1}};
+        progress_show("reading plane %" PRId64 " of %" PRId64, k + 1, count[2]);
+        whole = image_read(source->file, plane, values);
+        for (int64_t j = 0; j < count[1] && whole; j++)
+            classify_line(source->phases, values + j * count[0], count[0],
+                          cells + j * stride[1] + k * stride[2], stride[0], histogram);
+    }
+    progress_clear();
+    cli_require(whole, "%s", source->file->trouble);
     free(values);
 }
 
-static void load_on(slv_context *context, const slv_grid_spec *box, const rock_source *source, bool judge,
+static void load_on(slv_context *context, slv_grid_spec box, const rock_source *source, bool judge,
                     rock *sample)
 {
-    rock_init(context, box, sample);
+    memcpy(box.periodic, source->periodic, sizeof source->periodic);
+    rock_init(context, &box, sample);
+    memcpy(sample->spacing, source->spacing, sizeof sample->spacing);
+    memcpy(sample->diffusivity, source->phases->diffusivity, sizeof sample->diffusivity);
     if (source->file) {
-        int64_t *histogram = cli_calloc(IMAGE_VALUES, sizeof *histogram);
+        int64_t *histogram = cli_calloc(VALUE_COUNT, sizeof *histogram);
         read_planes(source, sample, histogram);
-        if (judge)
-            image_judge(histogram, source->pore_value);
+        if (judge) {
+            cli_reduce(histogram, VALUE_COUNT, MPI_INT64_T, MPI_SUM);
+            phases_judge(source->phases, source->file, histogram);
+        }
         free(histogram);
     } else {
         pack_spheres(source, sample);
@@ -86,7 +110,7 @@ static int64_t *split_axis(const rock *sample, int axis, int nruns)
     int64_t *pores = cli_calloc(nplanes, sizeof *pores), *runs = cli_calloc(nruns, sizeof *runs);
     const slv_box owned = rock_owned(sample);
     FOR_EACH_CELL (at, owned)
-        pores[sample->part->first[axis] + at[axis]] += sample->pore[rock_cell(sample, at)];
+        pores[sample->part->first[axis] + at[axis]] += sample->phase[rock_cell(sample, at)] != SOLID;
     cli_reduce(pores, (int)nplanes, MPI_INT64_T, MPI_SUM);
 
     const double share = (double)sample->npores / nruns;
@@ -111,7 +135,7 @@ static void try_split(slv_context *context, const rock_source *source, const int
         box.splits[axis] = splits[axis] = split_axis(sample, axis, procs[axis]);
     }
     rock other;
-    load_on(context, &box, source, false, &other);
+    load_on(context, box, source, false, &other);
     if (other.most_pores < sample->most_pores) {
         rock_free(sample);
         *sample = other;
@@ -124,10 +148,10 @@ static void try_split(slv_context *context, const rock_source *source, const int
 
 /* Boxes have less surface than slabs. But their cuts run through the whole image, so they cannot follow pores
  * that lie along a diagonal. */
-void rock_load(slv_context *context, const rock_source *source, int axis, rock *sample)
+void rock_load(slv_context *context, const rock_source *source, rock *sample)
 {
     const slv_grid_spec even = slv_grid_spec_for(3, source->size);
-    load_on(context, &even, source, true, sample);
+    load_on(context, even, source, true, sample);
     const int nranks = cli_nranks();
     if (nranks > 1)
         try_split(context, source, sample->part->procs, sample);
@@ -138,5 +162,4 @@ void rock_load(slv_context *context, const rock_source *source, int axis, rock *
             source->size[across] >= nranks)
             try_split(context, source, slabs, sample);
     }
-    sample->axis = axis;
 }

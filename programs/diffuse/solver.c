@@ -56,7 +56,7 @@ static void number_box(solver *state, slv_box box)
 {
     FOR_EACH_CELL (at, box) {
         int64_t cell = rock_cell(state->sample, at);
-        if (state->sample->pore[cell] && state->site_of_cell[cell] == WALL)
+        if (state->sample->phase[cell] != SOLID && state->site_of_cell[cell] == WALL)
             state->site_of_cell[cell] = (int32_t)state->nsites++;
     }
 }
@@ -105,7 +105,7 @@ static void link_sites(solver *state)
             const int axis = (q - 1) / 2, back = q % 2 ? -1 : 1;
             int32_t source = state->site_of_cell[cell + back * sample->stride[axis]];
             int64_t place = sample->part->first[axis] + at[axis] + back;
-            if (axis == sample->axis && !sample->part->periodic[axis] &&
+            if (axis == state->axis && !sample->part->periodic[axis] &&
                 (place < 0 || place == sample->part->cells[axis]))
                 source = place < 0 ? INLET : OUTLET;
             upstream[(q - 1) * state->nsites + site] = source;
@@ -140,8 +140,8 @@ static void fill_populations(solver *state, bool linear)
     memset(state->staging, 0, species_bytes(state));
     FOR_EACH_CELL (at, owned) {
         const int64_t site = state->site_of_cell[rock_cell(sample, at)];
-        const int64_t place = sample->part->first[sample->axis] + at[sample->axis];
-        const double concentration = 1 - ((double)place + 0.5) / (double)sample->part->cells[sample->axis];
+        const int64_t place = sample->part->first[state->axis] + at[state->axis];
+        const double concentration = 1 - ((double)place + 0.5) / (double)sample->part->cells[state->axis];
         for (int q = 0; linear && site >= 0 && q < Q; q++)
             state->staging[q * state->nsites + site] = (q ? LINK_WEIGHT : REST_WEIGHT) * concentration;
     }
@@ -156,7 +156,8 @@ void solver_init(slv_context *context, const rock *sample, const solver_spec *sp
 {
     const int nspecies = spec->nspecies;
     slv_device *device = slv_context_device(context);
-    *state = (solver){.sample = sample, .context = context, .device = device, .nspecies = nspecies};
+    *state = (solver){
+        .sample = sample, .context = context, .device = device, .axis = spec->axis, .nspecies = nspecies};
     state->launch = step_on_cpu;
 #ifdef WITH_HIP
     if (slv_device_describe(device)->is_gpu)

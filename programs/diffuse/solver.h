@@ -1,4 +1,5 @@
-/* Diffusion through a rock's pores. Every function is collective. */
+/* Time steps of diffusion through a rock's pores, by lattice Boltzmann. A function is collective unless it
+ * says otherwise. */
 #ifndef SOLVER_H
 #define SOLVER_H
 
@@ -6,6 +7,7 @@
 #include "step.h"
 
 typedef struct solver_spec {
+    int axis; /* From the inlet to the outlet. If it is periodic there are neither. */
     int nspecies;
     const double *diffusivity; /* Of each species. */
     bool linear;               /* Start with a straight profile from inlet to outlet, not with empty pores. */
@@ -19,7 +21,7 @@ typedef struct solver {
     slv_device *device;
     slv_stream *stream;
     void (*launch)(const step *, slv_stream *);
-    int nspecies;
+    int axis, nspecies;
 
     /* Sites are the pores: first the interior's, then the boundary's, then the ghosts. */
     int32_t *site_of_cell;
@@ -49,17 +51,5 @@ const double *solver_concentrations(solver *state, int species);
 
 /* Of all species together, with the same bits on any number of ranks. */
 double solver_mass(solver *state);
-
-/* Advances to the steady state (steady.c). Its result, and the step that it stops at, are the same on any
- * number of ranks. `report` is called now and then with the steps taken and the error left. */
-double solver_formation_factor(solver *state, double diffusivity, void (*report)(int64_t steps, double error),
-                               int64_t *steps);
-
-/* The diffusivity that gets there soonest. */
-double solver_fastest_diffusivity(const rock *sample);
-
-/* A VTK image file (output.c). It is opened before the run, so that a bad path costs nothing. */
-MPI_File output_open(const char *path);
-void output_write(MPI_File file, const char *path, solver *state);
 
 #endif

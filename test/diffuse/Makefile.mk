@@ -1,7 +1,10 @@
-EXTRA_DIST += test/diffuse/checks.sh
+EXTRA_DIST += test/diffuse/checks.sh test/diffuse/images.sh test/diffuse/refusals.sh test/diffuse/steady.sh \
+    test/diffuse/stepping.sh
 
 if HAVE_CHECK
-check_PROGRAMS += test/selvage-slab
+check_PROGRAMS += test/selvage-reference test/selvage-slab
+test_selvage_reference_SOURCES = test/diffuse/reference.c
+test_selvage_reference_LDADD = -lm
 test_selvage_slab_SOURCES = test/diffuse/slab.c
 test_selvage_slab_LDADD = -lm
 

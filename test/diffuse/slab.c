@@ -45,14 +45,15 @@ int main(int argc, char **argv)
         memcpy(&bytes, array, sizeof bytes);
         double time = strtod(argv[2], NULL) * strtod(argv[3 + k], NULL) / (double)(length * length),
                worst = 0;
-        for (long cell = 0; cell < (long)(bytes / 8) && array + bytes < text + size; cell++) {
+        const long compared = array + bytes < text + size ? (long)(bytes / 8) : 0;
+        for (long cell = 0; cell < compared; cell++) {
             double found;
             memcpy(&found, array + 8 + 8 * cell, sizeof found);
             double error = fabs(found - analytic(((double)(cell % length) + 0.5) / (double)length, time));
             worst = error <= worst ? worst : isnan(error) ? INFINITY : error;
         }
         printf("species %d: largest error %.2g\n", k, worst);
-        failures += !(worst > 0 && worst < TOLERANCE);
+        failures += !(compared > 0 && worst < TOLERANCE);
     }
     return failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }

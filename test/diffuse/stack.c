@@ -10,18 +10,41 @@
 
 enum { TILE = 16, MAX_SIDE = 64 };
 
+/* A page for each z, in strips or in tiles; one page with tiles that are as deep as the stack; or one page
+ * that is followed by the other planes' bytes. */
+typedef enum layout { STRIPS, TILES, DEEP_TILES, ONE_DIRECTORY } layout;
+
+#define OME(sizes) "<?xml version=\"1.0\"?><OME><Image><Pixels PhysicalSizeZ=\"2\" " sizes "/></Image></OME>"
+
+/* The descriptions suit a stack of 37 x 21 x 9 cells. */
 static const struct style {
     const char *name, *mode, *description;
-    int bits, samples, compression, rows; /* No rows means tiles. */
+    int bits, samples, compression, rows;
+    layout pages;
 } styles[] = {
-    {"plain", "w", NULL, 8, 1, COMPRESSION_NONE, MAX_SIDE},
-    {"lzw", "w8", NULL, 8, 1, COMPRESSION_LZW, 3},
-    {"tiles", "w", NULL, 8, 1, COMPRESSION_ADOBE_DEFLATE, 0},
-    {"16-bit", "wb", NULL, 16, 1, COMPRESSION_NONE, 5},
-    {"1-bit", "w", NULL, 1, 1, COMPRESSION_CCITTFAX4, 7},
-    {"colour", "w", NULL, 8, 3, COMPRESSION_NONE, 1},
-    {"imagej", "wb", "ImageJ=1.53t\nimages=9999\nslices=9999\n", 8, 1, COMPRESSION_NONE, 1},
-    {"series", "w", "ImageJ=1.53t\nimages=9\nslices=3\nframes=3\n", 8, 1, COMPRESSION_NONE, 1},
+    {"plain", "w", NULL, 8, 1, COMPRESSION_NONE, MAX_SIDE, STRIPS},
+    {"lzw", "w8", NULL, 8, 1, COMPRESSION_LZW, 3, STRIPS},
+    {"tiles", "w", NULL, 8, 1, COMPRESSION_ADOBE_DEFLATE, 0, TILES},
+    {"16-bit", "wb", NULL, 16, 1, COMPRESSION_NONE, 5, STRIPS},
+    {"1-bit", "w", NULL, 1, 1, COMPRESSION_CCITTFAX4, 7, STRIPS},
+    {"float", "wb", NULL, 32, 1, COMPRESSION_NONE, 7, STRIPS},
+    {"volume", "w", NULL, 8, 1, COMPRESSION_NONE, 0, DEEP_TILES},
+    {"one-directory", "wb", "ImageJ=1.53t\nimages=9\nslices=9\n", 8, 1, COMPRESSION_NONE, 0, ONE_DIRECTORY},
+    {"truncated", "w", "{\"truncated\": true, \"shape\": [9, 21, 37]}", 8, 1, COMPRESSION_NONE, 0,
+     ONE_DIRECTORY},
+    {"tifffile-imagej", "w", "ImageJ=1.11a\nimages=9\nchannels=9\nmode=grayscale\n", 8, 1, COMPRESSION_NONE,
+     1, STRIPS},
+    {"ome", "w", OME("SizeC=\"1\" SizeZ=\"9\" SizeT=\"1\""), 8, 1, COMPRESSION_NONE, 1, STRIPS},
+    {"colour", "w", NULL, 8, 3, COMPRESSION_NONE, 1, STRIPS},
+    {"jpeg", "w", NULL, 8, 1, COMPRESSION_JPEG, 16, STRIPS},
+    {"imagej", "wb", "ImageJ=1.53t\nimages=9999\nslices=9999\n", 8, 1, COMPRESSION_NONE, 1, STRIPS},
+    {"series", "w", "ImageJ=1.53t\nimages=9\nslices=3\nframes=3\n", 8, 1, COMPRESSION_NONE, 1, STRIPS},
+    {"channels", "w", "ImageJ=1.11a\nimages=9\nchannels=3\nslices=3\nmode=grayscale\n", 8, 1,
+     COMPRESSION_NONE, 1, STRIPS},
+    {"ome-times", "w", OME("SizeC=\"1\" SizeZ=\"3\" SizeT=\"3\""), 8, 1, COMPRESSION_NONE, 1, STRIPS},
+    {"ome-channels", "w", OME("SizeC=\"3\" SizeZ=\"3\" SizeT=\"1\""), 8, 1, COMPRESSION_NONE, 1, STRIPS},
+    {"four-axes", "w", "{\"shape\": [3, 3, 21, 37]}", 8, 1, COMPRESSION_NONE, 1, STRIPS},
+    {"two-stacks", "w", "{\"shape\": [4, 21, 37]}", 8, 1, COMPRESSION_NONE, 1, STRIPS},
 };
 
 static void encode(const struct style *style, const unsigned char *cells, int count, unsigned char *row)
@@ -29,7 +52,10 @@ static void encode(const struct style *style, const unsigned char *cells, int co
     memset(row, 0, (count * style->bits * style->samples + 7) / 8);
     for (ptrdiff_t x = 0; x < count; x++) {
         const uint16_t wide = cells[x] * 1000;
-        if (style->bits == 1)
+        const float real = cells[x];
+        if (style->bits == 32)
+            memcpy(&row[4 * x], &real, sizeof real);
+        else if (style->bits == 1)
             row[x / 8] |= (cells[x] != 0) << (7 - x % 8);
         else if (style->bits == 16)
             memcpy(&row[2 * x], &wide, sizeof wide);
@@ -38,34 +64,68 @@ static void encode(const struct style *style, const unsigned char *cells, int co
     }
 }
 
-static void write_page(TIFF *tiff, const struct style *style, const unsigned char *cells, int nx, int ny)
+static void set_tags(TIFF *tiff, const struct style *style, int nx, int ny)
 {
-    unsigned char buffer[TILE * TILE] = {0};
     TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, nx);
     TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, ny);
     TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, style->bits);
+    TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, style->bits == 32 ? SAMPLEFORMAT_IEEEFP : SAMPLEFORMAT_UINT);
     TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, style->samples);
     TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
     TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, style->samples > 1 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
     TIFFSetField(tiff, TIFFTAG_COMPRESSION, style->compression);
     if (style->description)
         TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, style->description);
-    if (style->rows) {
-        TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, style->rows);
-        for (ptrdiff_t y = 0; y < ny; y++) {
-            encode(style, &cells[y * nx], nx, buffer);
-            TIFFWriteScanline(tiff, buffer, y, 0);
-        }
-        return;
+}
+
+static void write_strips(TIFF *tiff, const struct style *style, const unsigned char *cells, int nx, int ny)
+{
+    unsigned char row[MAX_SIDE * sizeof(float)];
+    TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, style->rows);
+    for (ptrdiff_t y = 0; y < ny; y++) {
+        encode(style, &cells[y * nx], nx, row);
+        TIFFWriteScanline(tiff, row, y, 0);
     }
+}
+
+/* libtiff cannot encode a tile that is more than one plane deep, so that is written as it is. */
+static void write_tiles(TIFF *tiff, const unsigned char *cells, int nx, int ny, ptrdiff_t depth)
+{
+    unsigned char tile[MAX_SIDE][TILE][TILE] = {0};
     TIFFSetField(tiff, TIFFTAG_TILEWIDTH, TILE);
     TIFFSetField(tiff, TIFFTAG_TILELENGTH, TILE);
+    if (depth > 1) {
+        TIFFSetField(tiff, TIFFTAG_IMAGEDEPTH, (int)depth);
+        TIFFSetField(tiff, TIFFTAG_TILEDEPTH, (int)depth);
+    }
     for (int y = 0; y < ny; y += TILE)
         for (int x = 0; x < nx; x += TILE) {
-            for (ptrdiff_t row = 0; row < TILE && y + row < ny; row++)
-                encode(style, &cells[(y + row) * nx + x], nx - x < TILE ? nx - x : TILE, &buffer[row * TILE]);
-            TIFFWriteTile(tiff, buffer, x, y, 0, 0);
+            for (ptrdiff_t z = 0; z < depth; z++)
+                for (ptrdiff_t row = 0; row < TILE && y + row < ny; row++)
+                    memcpy(tile[z][row], &cells[(z * ny + y + row) * nx + x], nx - x < TILE ? nx - x : TILE);
+            if (depth > 1)
+                TIFFWriteRawTile(tiff, TIFFComputeTile(tiff, x, y, 0, 0), tile, depth * TILE * TILE);
+            else
+                TIFFWriteTile(tiff, tile, x, y, 0, 0);
         }
+}
+
+static bool write_stack(TIFF *tiff, const struct style *style, unsigned char *cells, int nx, int ny, int nz)
+{
+    const ptrdiff_t area = (ptrdiff_t)nx * ny,
+                    depth = style->pages == STRIPS || style->pages == TILES ? 1 : nz;
+    for (ptrdiff_t z = 0; z < nz; z += depth) {
+        set_tags(tiff, style, nx, ny);
+        if (style->pages == STRIPS)
+            write_strips(tiff, style, &cells[z * area], nx, ny);
+        else if (style->pages == ONE_DIRECTORY)
+            TIFFWriteRawStrip(tiff, 0, cells, depth * area);
+        else
+            write_tiles(tiff, &cells[z * area], nx, ny, depth);
+        if (!TIFFWriteDirectory(tiff))
+            return false;
+    }
+    return true;
 }
 
 int main(int argc, char **argv)
@@ -77,15 +137,13 @@ int main(int argc, char **argv)
         if (++style == styles + sizeof styles / sizeof *styles)
             return EXIT_FAILURE;
     const int nx = (int)strtol(argv[2], NULL, 10), ny = (int)strtol(argv[3], NULL, 10);
+    const int nz = (int)strtol(argv[4], NULL, 10);
+    static unsigned char cells[MAX_SIDE * MAX_SIDE * MAX_SIDE];
     FILE *raw = fopen(argv[1], "rb");
     TIFF *tiff = TIFFOpen(argv[6], style->mode);
-    bool whole = raw && tiff && nx <= MAX_SIDE && ny <= MAX_SIDE;
-    for (long z = strtol(argv[4], NULL, 10); whole && z > 0; z--) {
-        unsigned char cells[MAX_SIDE * MAX_SIDE];
-        whole = fread(cells, nx, ny, raw) == (size_t)ny;
-        write_page(tiff, style, cells, nx, ny);
-        whole = whole && TIFFWriteDirectory(tiff);
-    }
+    const bool whole = raw && tiff && nx <= MAX_SIDE && ny <= MAX_SIDE && nz <= MAX_SIDE &&
+                       fread(cells, (size_t)nx * ny, nz, raw) == (size_t)nz &&
+                       write_stack(tiff, style, cells, nx, ny, nz);
     if (tiff)
         TIFFClose(tiff);
     if (raw)

@@ -1,0 +1,98 @@
+/* TIFF itself has only pages. Whether they run through z, time or channels is in the first page's
+ * description, which ImageJ, OME and tifffile each write in their own way. */
+#include "formats.h"
+
+#include <stdlib.h>
+
+/* tifffile labels a 3D array's planes as ImageJ's channels, unless it is told its axes. Up to this many may
+ * really be channels. */
+enum { PLAUSIBLE_CHANNELS = 4 };
+
+typedef struct axes {
+    int64_t planes, times, channels;
+} axes;
+
+static const char *after(const char *text, const char *key)
+{
+    const char *found = strstr(text, key);
+    return found ? found + strlen(key) : NULL;
+}
+
+static int64_t number_after(const char *text, const char *key)
+{
+    const char *digits = after(text, key);
+    return digits ? strtoll(digits + strspn(digits, "\"'"), NULL, 10) : 1;
+}
+
+static axes read_imagej(const char *text)
+{
+    axes found = {number_after(text, "\nimages="), number_after(text, "\nframes="),
+                  number_after(text, "\nchannels=")};
+    const bool by_tifffile = strstr(text, "ImageJ=1.11a\n") && strstr(text, "\nmode=grayscale");
+    if (by_tifffile && found.channels == found.planes && found.channels > PLAUSIBLE_CHANNELS)
+        found.channels = 1;
+    return found;
+}
+
+static axes read_ome(const char *text)
+{
+    return (axes){number_after(text, " SizeZ="), number_after(text, " SizeT="),
+                  number_after(text, " SizeC=")};
+}
+
+/* `shape` lists the lengths of an array's axes, and `letters`, unless it is NULL, names them. */
+static bool read_shape(image *source, const char *shape, const char *letters, axes *found)
+{
+    int64_t lengths[32];
+    int count = 0, long_axes = 0;
+    for (char *end; count < CLI_COUNT(lengths); shape = end + strspn(end, ", ")) {
+        lengths[count] = strtoll(shape, &end, 10);
+        if (end == shape)
+            break;
+        long_axes += lengths[count++] > 1;
+    }
+    double cells = 1;
+    for (int i = 0; i < count; i++) {
+        const int letter = letters && (int)strcspn(letters, "\"") == count ? letters[i] : 'Q';
+        found->times = letter == 'T' ? lengths[i] : found->times;
+        found->channels = letter == 'C' ? lengths[i] : found->channels;
+        cells *= (double)lengths[i];
+    }
+    const double planes = cells / ((double)source->size[0] * (double)source->size[1]);
+    /* Each page of a stack that was written slice by slice describes only itself. */
+    found->planes = planes > 1 && planes < 1e15 ? (int64_t)planes : 0;
+    if (long_axes > 3 && found->times == 1 && found->channels == 1)
+        return image_fail(
+            source, "%s holds an array with %d axes, such as time points or channels; save one stack alone",
+            source->path, long_axes);
+    return true;
+}
+
+bool tiff_count_planes(image *source, const char *description, int64_t *planes)
+{
+    axes found = {0, 1, 1};
+    const char *shape =
+        *description == '{' ? after(description, "\"shape\": [") : after(description, "shape=(");
+    if (strncmp(description, "ImageJ=", strlen("ImageJ=")) == 0) {
+        found = read_imagej(description);
+        found.planes = found.planes > 1 ? found.planes : 0;
+    } else if (strstr(description, "<OME") && strstr(description, " SizeZ=")) {
+        found = read_ome(description);
+    } else if (shape && !read_shape(source, shape, after(description, "\"axes\": \""), &found)) {
+        return false;
+    }
+    if (found.times > 1)
+        return image_fail(
+            source,
+            "%s is a series of stacks in time, with %" PRId64
+            " time points; save one of them alone, or label the axis as z if that is what it is",
+            source->path, found.times);
+    if (found.channels > 1)
+        return image_fail(
+            source,
+            "%s has %" PRId64
+            " channels; save the segmented one alone, or label the axis as z if that is what it is",
+            source->path, found.channels);
+    *planes = found.planes;
+    return true;
+}

@@ -1,0 +1,2 @@
+#include "assemble_kernels.h"
+#include "solve_kernels.h"
