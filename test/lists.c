@@ -1,4 +1,5 @@
 /* Explicit lists, and packing without a transport. */
+#include "context/context.h"
 #include "harness.h"
 
 #include "comm/sparse_exchange.h"
@@ -73,7 +74,7 @@ static void carry_by_hand(const slv_packer *packer, char *const *buffers)
         MPI_Isend(buffers[SLV_SEND] + message->offset[SLV_SEND], (int)message->bytes[SLV_SEND], MPI_BYTE,
                   message->peer, 0, MPI_COMM_WORLD, &requests[count++]);
     }
-    OK(slvi_mpi_wait(count, requests));
+    OK(slvi_comm_wait(&context->comm, count, requests));
 }
 
 TEST(pack_and_unpack_work_alone_with_the_documented_layout, ANYWHERE)

@@ -5,7 +5,9 @@
  * start. Every rank must name the same fields: `SELVAGE_VERIFY` checks that they do. The other fields are
  * neither read nor written, and their walls are not filled. End the exchange with slv_exchange_wait().
  *
- * A plan's first such start allocates a few tables. Graphs hold at most four different subsets of a plan.
+ * Messages shrink with the subset, except those that the progress thread sends. A plan's first such start
+ * allocates a few tables, and an MPI send is set up anew whenever its length changes. Graphs hold at most
+ * four different subsets of a plan, and slv_plan_statistics() counts their replays as whole exchanges.
  */
 #ifndef SELVAGE_SUBSET_H
 #define SELVAGE_SUBSET_H

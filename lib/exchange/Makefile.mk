@@ -6,4 +6,5 @@ lib_libcore_la_SOURCES += \
     lib/exchange/programs.c \
     lib/exchange/state.c \
     lib/exchange/stats.c \
+    lib/exchange/subset.c \
     lib/exchange/verify.c

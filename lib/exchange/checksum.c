@@ -1,7 +1,8 @@
 /* A checksum of each message, from end to end: of the sender's sources before the pack, and of the
  * receiver's destinations after the unpack. So it sees not only a faulty transport, but also fields that
  * overwrite each other and a caller that touches them in flight. In a reverse exchange the destinations
- * hold more than what arrived, so the receiver sums the message itself. */
+ * hold more than what arrived, so the receiver sums the message itself. Ghosts beyond walls differ from
+ * what was sent for them, so both ends leave them out. */
 #include "exchange/plan.h"
 
 static size_t buffer_bytes(const slv_plan *plan)
@@ -9,18 +10,27 @@ static size_t buffer_bytes(const slv_plan *plan)
     return plan->layout.info.bytes[SLV_SEND] + plan->layout.info.bytes[SLV_RECV];
 }
 
-static slv_status compile_gather(slv_plan *plan, slv_way way, slvi_program *program)
+static bool sums_message(const slv_plan *plan, slv_way way)
 {
-    if (way == SLV_SEND || !plan->layout.merges)
-        return slvi_compile_buffer(&plan->layout, way, true, plan->stream, program);
-    slvi_compiler compiler = {.layout = &plan->layout};
-    slv_status status = SLV_OK;
-    for (int i = 0; status == SLV_OK && i < plan->connections.nlinks; i++) {
+    return way == SLV_RECV && plan->layout.merges;
+}
+
+static slv_status add_received_messages(const slv_plan *plan, slvi_compiler *compiler)
+{
+    for (int i = 0; i < plan->connections.nlinks; i++) {
         const slv_message *message = &plan->layout.messages[i];
         const slvi_place copy = {SLVI_SLOT_BUFFER, (int64_t)message->offset[SLV_RECV], 0};
-        status =
-            slvi_compile_received(&compiler, message->peer, plan->connections.links[i].place[SLV_RECV], copy);
+        SLVI_TRY(
+            slvi_compile_received(compiler, message->peer, plan->connections.links[i].place[SLV_RECV], copy));
     }
+    return SLV_OK;
+}
+
+static slv_status compile_gather(slv_plan *plan, slv_way way, slvi_program *program)
+{
+    slvi_compiler compiler = {.layout = &plan->layout, .omits_walls = true};
+    const slv_status status = sums_message(plan, way) ? add_received_messages(plan, &compiler)
+                                                      : slvi_compile_buffer(&compiler, way, true);
     return slvi_compile_finish(&compiler, status, plan->stream, program);
 }
 
@@ -65,19 +75,30 @@ static char *buffer_for(const slv_plan *plan, slv_way way)
 
 static slv_status gather(slv_plan *plan, slv_way way)
 {
-    plan->binding.launch.slots[SLVI_SLOT_BUFFER].base = (int64_t)buffer_for(plan, way);
-    SLVI_TRY(slvi_binding_run(&plan->binding, &plan->checksums.gather[way], plan->work));
+    slvi_launch *launch = &plan->binding.launch;
+    const int64_t *positions = launch->positions;
+    launch->slots[SLVI_SLOT_BUFFER].base = (int64_t)buffer_for(plan, way);
+    launch->positions = sums_message(plan, way) ? NULL : positions; /* A message is copied as plain bytes. */
+    const slv_status status = slvi_binding_run(&plan->binding, &plan->checksums.gather[way], plan->work);
+    launch->positions = positions;
+    SLVI_TRY(status);
     return slv_stream_sync(plan->work);
 }
 
-/* Whole words are read, since a message is padded with zeros. */
+/* The sum covers only the fields that travel, and also which ones those are. */
 static uint64_t sum_of(const slv_plan *plan, int index, slv_way way)
 {
-    const slv_message *message = &plan->layout.messages[index];
-    uint64_t sum = 0, word;
-    for (size_t at = 0; at < message->bytes[way]; at += sizeof word) {
-        memcpy(&word, buffer_for(plan, way) + message->offset[way] + at, sizeof word);
-        sum = slvi_mix(sum, word);
+    const slvi_message_layout *layout = &plan->layout;
+    const slv_message *message = &layout->messages[index];
+    const char *group = buffer_for(plan, way) + message->offset[way];
+    uint64_t sum = slvi_subset_hash(&plan->binding.subset);
+    for (int g = 0; g < layout->ngroups; group += slvi_group_room(&layout->groups[g++], message->peer, way)) {
+        const int64_t bytes = slvi_subset_group_bytes(layout, &plan->binding.subset, g, message->peer, way);
+        for (int64_t at = 0; at < bytes; at += (int64_t)sizeof sum) {
+            uint64_t word = 0;
+            memcpy(&word, group + at, (size_t)slvi_min(bytes - at, sizeof word));
+            sum = slvi_mix(sum, word);
+        }
     }
     return sum;
 }
@@ -108,8 +129,8 @@ slv_status slvi_checksums_check(slv_plan *plan)
             return SLVI_FAIL(
                 SLV_ERR_CORRUPT,
                 "plan %s: the values from rank %d (%s) have the wrong checksum. Either fields "
-                "overlap, or they were written between start and wait, or the transport is at fault "
-                "(run selvage-check)",
+                "overlap, or they were written between start and wait, or the ranks named different subsets, "
+                "or the transport is at fault (run selvage-check)",
                 plan->name, route->peer, route->transport);
     }
     return SLV_OK;

@@ -1,5 +1,6 @@
 /* A plan's copy programs. */
 #include "exchange/plan.h"
+#include "pack/merge.h"
 
 static slv_status add_link(slvi_compiler *compiler, const slvi_link *link, slv_way way, bool self_copy)
 {

@@ -1,13 +1,14 @@
 /* Runs a plan on scratch fields, and checks every byte of them.
  *
- * Sources hold values coded by rank, group, field, offset and round, and all else is poison; but for a
- * reverse exchange every element is coded, since poison would swamp a sum. Each rank
- * learns its peers' source offsets, so it can work out what must arrive without using the plan. */
+ * Each source holds a value that encodes its rank, group, field, offset and round, and all other elements
+ * hold a poison byte. In a reverse exchange every element holds such a value, since poison would swamp a sum.
+ * Each rank learns its peers' source offsets, so it can work out what must arrive without using the plan. */
 #include "comm/sparse_exchange.h"
 #include "device/combine.h"
 #include "exchange/plan.h"
+#include "pack/walls.h"
 
-/* Both of the peer transport's buffers, through both forms of exchange. */
+/* Four rounds use both halves of each double buffer, in both the split and the blocking form of exchange. */
 enum { ROUNDS = 4, POISON = 0xfd, BYTES_SHOWN = 16 };
 
 typedef struct scratch {
@@ -30,10 +31,12 @@ static void write_code(const scratch *area, origin from, bool has_travelled, uns
 {
     uint64_t code = slvi_mix(slvi_mix((uint64_t)from.rank, (uint64_t)area->index), (uint64_t)from.round);
     code = slvi_mix(slvi_mix(code, (uint64_t)from.field), (uint64_t)from.offset);
-    if (area->layout->merges && area->group->type == SLV_F32) {
+    /* Arithmetic needs real numbers: what it makes of an arbitrary NaN differs between processors. */
+    const bool computes = area->layout->merges || area->group->pattern->walls.count > 0;
+    if (computes && area->group->type == SLV_F32) {
         const float value = (float)(code >> 40);
         memcpy(&code, &value, sizeof value);
-    } else if (area->group->wire || (area->layout->merges && area->group->type == SLV_F64)) {
+    } else if (area->group->wire || (computes && area->group->type == SLV_F64)) {
         double value = (double)(code >> 11);
         value = has_travelled && area->group->wire ? (float)value : value;
         memcpy(&code, &value, sizeof code);
@@ -79,15 +82,30 @@ static void expect_sources(scratch *area, origin here)
     }
 }
 
-static void arrive(const scratch *area, origin from, unsigned char *element)
+static void expect_element(const scratch *area, origin from, const slvi_wall_steps *wall,
+                           unsigned char *element)
 {
     unsigned char number[sizeof(uint64_t)];
     write_code(area, from, true, area->layout->merges ? number : element);
     if (area->layout->merges)
         slvi_combine(element, number, area->group->type, area->layout->op);
+    if (wall->count > 0)
+        slvi_apply_wall(wall, (int64_t)element, (int64_t)element);
 }
 
-/* Adds what the exchange brings. If it writes offset `sought`, `*writer` says from where. */
+/* Free padding may hold anything afterwards. */
+static void accept_padding(scratch *area, const slvi_run *run)
+{
+    const slv_pattern *pattern = area->group->pattern;
+    for (int64_t n = 0; run->padded.side && n < run->count; n += run->padded.length) {
+        const int64_t first = slvi_run_offset(pattern, run, n) +
+                              (run->padded.side < 0 ? -pattern->free_padding : run->padded.length);
+        const size_t at = (size_t)first * area->size;
+        memcpy(area->expected + at, area->found + at, (size_t)pattern->free_padding * area->size);
+    }
+}
+
+/* Adds what the exchange brings to `expected`. If it writes offset `sought`, `*writer` says from where. */
 static void expect_arrivals(scratch *area, origin from, int64_t sought, origin *writer)
 {
     const slv_pattern *pattern = area->group->pattern;
@@ -97,13 +115,17 @@ static void expect_arrivals(scratch *area, origin from, int64_t sought, origin *
         from.rank = neighbour->public.rank;
         for (int r = 0; r < neighbour->nruns[SLV_RECV]; r++) {
             const slvi_run *run = &pattern->runs[neighbour->first_run[SLV_RECV] + r];
-            for (int64_t n = 0; n < run->count; n++) {
+            slvi_wall_steps wall = {.read = SLVI_COPY, .type = area->group->type};
+            const bool is_written = slvi_wall_steps_for(&pattern->walls, run->wall, from.field, &wall);
+            for (int64_t n = 0; is_written && n < run->count; n++) {
                 int64_t offset = slvi_run_offset(pattern, run, n);
-                from.offset = *source++;
-                arrive(area, from, area->expected + (size_t)offset * area->size);
+                from.offset = source[n];
+                expect_element(area, from, &wall, area->expected + (size_t)offset * area->size);
                 if (writer && offset == sought)
                     *writer = from;
             }
+            source += run->count;
+            accept_padding(area, run);
         }
     }
 }

@@ -11,6 +11,7 @@ lib_libcore_la_SOURCES += \
     lib/pack/field_checks.h \
     lib/pack/launch.c \
     lib/pack/merge.c \
+    lib/pack/merge.h \
     lib/pack/message_layout.c \
     lib/pack/message_layout.h \
     lib/pack/packer.c \

@@ -34,7 +34,7 @@ void slvi_binding_free(slvi_binding *binding)
 {
     if (!binding->layout)
         return;
-    slvi_tables_free(&binding->subset.positions);
+    slvi_subset_free(&binding->subset);
     slvi_tables_free(&binding->addresses);
     free(binding->order);
 }

@@ -53,6 +53,8 @@ static slv_status add_destinations(slvi_compiler *compiler, origin from, slvi_gr
 static slv_status add_gather(slvi_compiler *compiler, slvi_group_run from, slvi_place place,
                              int64_t field_bytes)
 {
+    if (compiler->omits_walls && from.run->wall.sides)
+        return SLV_OK;
     const slvi_copy copy =
         slvi_copy_with_message(from, from.group->wire ? SLVI_NARROW : SLVI_COPY, true, place, field_bytes);
     return slvi_compile_copy(compiler, &copy, (slvi_field_range){from.index, 0, from.group->nfields});
@@ -148,14 +150,12 @@ slv_status slvi_compile_zeros(slvi_compiler *compiler, const void *zeros, const 
     return count > 0 ? slvi_compile_copy(compiler, &copy, (slvi_field_range){.end = components}) : SLV_OK;
 }
 
-slv_status slvi_compile_buffer(const slvi_message_layout *layout, slv_way way, bool gather,
-                               slv_stream *stream, slvi_program *program)
+slv_status slvi_compile_buffer(slvi_compiler *compiler, slv_way way, bool gather)
 {
-    slvi_compiler compiler = {.layout = layout};
-    slv_status status = SLV_OK;
-    for (int m = 0; status == SLV_OK && m < layout->info.nmessages; m++) {
-        slvi_place place = {SLVI_SLOT_BUFFER, (int64_t)layout->messages[m].offset[way], 0};
-        status = add_message(&compiler, layout->messages[m].peer, way, gather, place);
+    const slvi_message_layout *layout = compiler->layout;
+    for (int m = 0; m < layout->info.nmessages; m++) {
+        const slvi_place place = {SLVI_SLOT_BUFFER, (int64_t)layout->messages[m].offset[way], 0};
+        SLVI_TRY(add_message(compiler, layout->messages[m].peer, way, gather, place));
     }
-    return slvi_compile_finish(&compiler, status, stream, program);
+    return SLV_OK;
 }

@@ -24,13 +24,7 @@ slv_status slvi_compile_received(slvi_compiler *compiler, int peer, slvi_place f
 slv_status slvi_compile_zeros(slvi_compiler *compiler, const void *zeros, const int64_t *offsets,
                               int64_t count, int64_t size, int64_t components, int64_t component_stride);
 
-/* Combines all that a group receives with its destinations, on any number of threads (merge.c). `places` says
- * where each of the layout's messages lies. The program needs `*tables`, which are in device memory. */
-slv_status slvi_compile_merge(slvi_compiler *compiler, int group, const slvi_place *places,
-                              slv_stream *stream, void **tables);
-
-/* A whole program between the fields and a buffer that is laid out as the layout's messages are. */
-slv_status slvi_compile_buffer(const slvi_message_layout *layout, slv_way way, bool gather,
-                               slv_stream *stream, slvi_program *program);
+/* Copies every message between the fields and SLVI_SLOT_BUFFER, where they lie as the layout says. */
+slv_status slvi_compile_buffer(slvi_compiler *compiler, slv_way way, bool gather);
 
 #endif

@@ -5,12 +5,13 @@
 
 #include "pack/message_layout.h"
 
-/* A program being written. It starts with only its layout set. */
+/* A program being written. It starts with only its layout, and perhaps `omits_walls`, set. */
 typedef struct slvi_compiler {
     const slvi_message_layout *layout;
     slvi_segment *segments;
     int64_t nsegments;
     int64_t npeer_segments; /* The caller sets this once it has added all that peers are signalled about. */
+    bool omits_walls;       /* Gathers leave out the ghosts beyond walls, and their images. */
 } slvi_compiler;
 
 /* The fields of a group from `first` up to, but not including, `end`. */

@@ -65,34 +65,42 @@ slvi_copy slvi_copy_between_runs(slvi_group_run from, slvi_group_run to, slvi_op
     return copy;
 }
 
+static void append_dimension(slvi_copy *copy, int64_t extent, int64_t from_stride, int64_t to_stride)
+{
+    copy->extent[copy->ndims] = extent;
+    copy->segment.from.stride[copy->ndims] = from_stride;
+    copy->segment.to.stride[copy->ndims++] = to_stride;
+}
+
 /* A partly written sector has to be read from memory first. So each short row of ghosts is written several
  * times over, until it fills its sector: a new dimension steps through the sector but not through the source.
  */
 void slvi_copy_fill_sectors(slvi_copy *copy, slvi_group_run to)
 {
-    slvi_end *source = &copy->segment.from, *target = &copy->segment.to;
-    const int64_t size = slv_type_size(to.group->type), row = copy->extent[1] * size;
-    if (!to.run->padding_side || row >= SECTOR_BYTES || SECTOR_BYTES % row != 0 ||
+    const slvi_padded_rows rows = to.run->padded;
+    const int64_t size = slv_type_size(to.group->type), row = rows.length * size;
+    if (!rows.side || row >= SECTOR_BYTES || SECTOR_BYTES % row != 0 ||
         SECTOR_BYTES - row > to.group->pattern->free_padding * size)
         return;
-    const int64_t start = target->offset - (to.run->padding_side < 0 ? SECTOR_BYTES - row : 0);
-    int64_t bits = start;
-    int unused = 0;
-    for (int d = 2; d < copy->ndims; d++) {
-        bits |= target->stride[d];
-        unused = copy->extent[d] == 1 ? d : unused;
+    slvi_copy filled = *copy;
+    filled.ndims = 1;
+    filled.segment.to.offset -= rows.side < 0 ? SECTOR_BYTES - row : 0;
+    int d = 1;
+    if (rows.length > 1) {
+        while (copy->extent[d] == 1)
+            d++;
+        append_dimension(&filled, rows.length, copy->segment.from.stride[d++], size);
     }
-    if (bits % SECTOR_BYTES != 0 || !unused)
-        return;
-    for (int d = unused; d > 2; d--) {
-        copy->extent[d] = copy->extent[d - 1];
-        source->stride[d] = source->stride[d - 1];
-        target->stride[d] = target->stride[d - 1];
+    append_dimension(&filled, SECTOR_BYTES / row, 0, row);
+    for (; d < copy->ndims; d++) {
+        if (copy->extent[d] == 1)
+            continue;
+        if (filled.ndims == SLVI_SEGMENT_DIMS || copy->segment.to.stride[d] % SECTOR_BYTES != 0)
+            return;
+        append_dimension(&filled, copy->extent[d], copy->segment.from.stride[d], copy->segment.to.stride[d]);
     }
-    copy->extent[2] = SECTOR_BYTES / row;
-    source->stride[2] = 0;
-    target->stride[2] = row;
-    target->offset = start;
+    if (filled.segment.to.offset % SECTOR_BYTES == 0)
+        *copy = filled;
 }
 
 /* Removes dimensions of extent 1, and joins those that follow on from each other at both ends. */

@@ -1,10 +1,6 @@
-/* The unpack of a reverse exchange, for many threads. It needs no atomics, and repeats bit for bit.
- *
- * Most destinations get one value, and are combined with it run by run (SLVI_COMBINE). Only those that get
- * several have tables: one thread takes each, and combines its values in order of rank and then of place in
- * the message (SLVI_MERGE). The runs skip those, by a bit for each element. */
+#include "pack/merge.h"
+
 #include "base/sort.h"
-#include "pack/compile.h"
 #include "pack/repeats.h"
 
 typedef struct received_run {

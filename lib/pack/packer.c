@@ -26,9 +26,11 @@ static slv_status set_up(slv_packer *packer, const slv_group *groups, int ngroup
     SLVI_TRY(slvi_binding_init(&packer->layout, &packer->binding));
     packer->binding.graph_client =
         (slvi_graph_client){.owner = packer, .done = packer->done, .destroy = finish_destroying};
-    for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
-        SLVI_TRY(slvi_compile_buffer(&packer->layout, way, way == SLV_SEND, packer->stream,
-                                     &packer->programs[way]));
+    for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
+        slvi_compiler compiler = {.layout = &packer->layout};
+        const slv_status status = slvi_compile_buffer(&compiler, way, way == SLV_SEND);
+        SLVI_TRY(slvi_compile_finish(&compiler, status, packer->stream, &packer->programs[way]));
+    }
     return SLV_OK;
 }
 

@@ -7,6 +7,12 @@ void slvi_subset_init(const slvi_message_layout *layout, slvi_subset *subset)
                                       .count = slvi_layout_fields_before(layout, layout->ngroups)};
 }
 
+void slvi_subset_free(slvi_subset *subset)
+{
+    slvi_tables_free(&subset->positions);
+    free(subset->bytes_left_out);
+}
+
 static slv_status write_positions(slv_subset given, int group, int64_t nfields, int64_t *positions)
 {
     for (int64_t field = 0; field < nfields; field++)
@@ -29,6 +35,8 @@ static slv_status write_positions(slv_subset given, int group, int64_t nfields, 
 
 slv_status slvi_subset_choose(const slvi_message_layout *layout, const slv_subset *given, slvi_subset *subset)
 {
+    if (!subset->bytes_left_out)
+        SLVI_TRY(SLVI_NEW(subset->bytes_left_out, layout->info.nmessages));
     SLVI_TRY(slvi_tables_allocate(&subset->positions));
     int64_t *positions = subset->positions.entries, chosen = 0;
     for (int g = 0; g < layout->ngroups; g++) {

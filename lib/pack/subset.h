@@ -9,12 +9,15 @@
 #include "pack/tables.h"
 
 typedef struct slvi_subset {
-    bool active;                    /* Some field is left out. The other members only count if so. */
+    bool active;                    /* Some field is left out. The next two members only count if so. */
     int64_t counts[SLV_MAX_GROUPS]; /* The chosen fields of each group. */
     slvi_tables positions;          /* See slvi_launch. */
+    int64_t *bytes_left_out; /* NULL before the first subset. The owner adds up here what each message has not
+                                sent. */
 } slvi_subset;
 
 void slvi_subset_init(const slvi_message_layout *layout, slvi_subset *subset);
+void slvi_subset_free(slvi_subset *subset);
 
 /* Checks a user's subset for each group, and makes it the current one. */
 slv_status slvi_subset_choose(const slvi_message_layout *layout, const slv_subset *given,

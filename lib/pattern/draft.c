@@ -21,8 +21,8 @@ static void measure(const slvi_draft *draft, slv_pattern *pattern)
         } else {
             int64_t least, most;
             slvi_box_span(&piece->box, &least, &most);
-            widen_span(pattern, piece->address.way, least - (piece->padding_side < 0) * draft->free_padding,
-                       most + (piece->padding_side > 0) * draft->free_padding);
+            widen_span(pattern, piece->address.way, least - (piece->padded.side < 0) * draft->free_padding,
+                       most + (piece->padded.side > 0) * draft->free_padding);
         }
     }
 }
@@ -43,7 +43,7 @@ static void add_run(slv_pattern *pattern, slvi_neighbour *neighbour, const slvi_
         pattern->runs[pattern->nruns++] = (slvi_run){
             .box = piece->box,
             .list_first = *listed,
-            .padding_side = piece->padding_side,
+            .padded = piece->padded,
             .part = slvi_part_at(&pattern->parts[way], piece->offsets ? piece->offsets[0] : piece->box.first),
             .wall = piece->address.wall};
         neighbour->nruns[way]++;

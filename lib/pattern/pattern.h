@@ -18,14 +18,20 @@ typedef struct slvi_box {
     int64_t extent[SLVI_BOX_DIMS], stride[SLVI_BOX_DIMS];
 } slvi_box;
 
+/* Says that a box consists of contiguous rows, each with free padding beside it. Otherwise it is zero. */
+typedef struct slvi_padded_rows {
+    int16_t length; /* The elements in a row. */
+    int8_t side;    /* -1 if the padding lies before each row, and 1 if after. */
+} slvi_padded_rows;
+
 /* A box of offsets; or, in a listed pattern, a range of the pattern's list. */
 typedef struct slvi_run {
     int64_t count;
     slvi_box box;
     int64_t list_first;
-    bool consecutive;    /* Its entries count up by one, so a copy need not read them. */
-    int8_t padding_side; /* -1 or 1 if free padding lies just before or just after each row of the box. */
-    int part;            /* The part of the field that it lies in. */
+    bool consecutive; /* Its entries count up by one, so a copy need not read them. */
+    slvi_padded_rows padded;
+    int part; /* The part of the field that it lies in. */
     slvi_wall_tag wall;
 } slvi_run;
 
@@ -78,7 +84,7 @@ struct slv_pattern {
     slvi_naming naming;
     slvi_parts parts[2];
     slvi_walls walls;
-    int64_t free_padding; /* The elements that may be overwritten beside a run with a `padding_side`. */
+    int64_t free_padding; /* The elements that may be overwritten beside a run with padded rows. */
     int64_t *sorted[2];   /* NULL, or each way's offsets in rising order: see overlap.h. */
     bool dense;           /* Every offset below the extent belongs to the field. */
     bool apart;           /* Sources and destinations are different fields. */
@@ -116,7 +122,7 @@ int64_t slvi_run_offset(const slv_pattern *pattern, const slvi_run *run, int64_t
 typedef struct slvi_cursor {
     const slv_pattern *pattern;
     const slvi_run *run;
-    int64_t index, offset, left_in_row;
+    int64_t index, offset, step, left_in_row;
 } slvi_cursor;
 
 /* Gives the first offset of the next block, or returns false after the last. */
@@ -129,10 +135,14 @@ static inline bool slvi_cursor_next(slvi_cursor *cursor, int64_t *offset)
     if (pattern->list) {
         cursor->offset = slvi_list_entry(pattern, run->list_first + cursor->index) * pattern->block;
     } else if (cursor->left_in_row-- > 0) {
-        cursor->offset += run->box.stride[0];
+        cursor->offset += cursor->step;
     } else {
         cursor->offset = slvi_run_offset(pattern, run, cursor->index);
-        cursor->left_in_row = run->box.extent[0] - 1;
+        int d = 0;
+        while (d < SLVI_BOX_DIMS - 1 && run->box.extent[d] == 1)
+            d++;
+        cursor->step = run->box.stride[d];
+        cursor->left_in_row = run->box.extent[d] - 1;
     }
     cursor->index++;
     *offset = cursor->offset;

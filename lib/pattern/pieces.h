@@ -19,8 +19,8 @@ typedef struct slvi_piece {
     int sequence; /* Pieces with one way, peer and key are matched in the order in which they were added. */
     int64_t count;
     slvi_box box;
-    int8_t padding_side; /* As in slvi_run. */
-    int64_t *offsets;    /* In a listed draft. An element that is negative at either end is dropped. */
+    slvi_padded_rows padded;
+    int64_t *offsets; /* In a listed draft. An element that is negative at either end is dropped. */
 } slvi_piece;
 
 /* A builder sets the members up to `velocities`, and leaves the rest zero. */

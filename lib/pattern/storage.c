@@ -204,16 +204,20 @@ static slv_status list_offsets(const slvi_sites *sites, const slvi_box *cells, c
     return SLV_OK;
 }
 
-/* -1 or 1 if the region's rows are the ghosts at one end of the field's rows, beside the free padding. */
-static int8_t padding_side(const slvi_storage *storage, const slvi_region *region)
+/* A region has padded rows if they are the ghosts at one end of the field's rows, and travel row by row. */
+static slvi_padded_rows find_padded_rows(const slvi_storage *storage, const slvi_region *region)
 {
-    const int axis = storage->order[0];
+    int place = 0;
+    while (place < SLV_MAX_DIMS && storage->cells.extent[storage->order[place]] == 1)
+        place++;
+    const int axis = storage->order[place];
     if (storage->draft.free_padding == 0 || axis != contiguous_axis(storage))
-        return 0;
+        return (slvi_padded_rows){0};
     const int64_t margin = storage->margin[axis], lo = region->cells.lo[axis] + margin;
-    if (region->cells.hi[axis] - region->cells.lo[axis] != margin)
-        return 0;
-    return (int8_t)(lo == 0 ? -1 : lo + margin == storage->cells.extent[axis]);
+    if (region->cells.hi[axis] - region->cells.lo[axis] != margin ||
+        (lo != 0 && lo + margin != storage->cells.extent[axis]))
+        return (slvi_padded_rows){0};
+    return (slvi_padded_rows){(int16_t)margin, lo == 0 ? -1 : 1};
 }
 
 slv_status slvi_storage_add(slvi_storage *storage, const slvi_pair *pair, const slvi_region *region)
@@ -245,6 +249,6 @@ slv_status slvi_storage_add(slvi_storage *storage, const slvi_pair *pair, const 
         cells.stride[place] += components.stride[place] * storage->sites.component_stride;
     SLVI_TRY(slvi_draft_box(&storage->draft, address, &cells));
     if (pair->way == SLV_RECV)
-        storage->draft.pieces[storage->draft.npieces - 1].padding_side = padding_side(storage, region);
+        storage->draft.pieces[storage->draft.npieces - 1].padded = find_padded_rows(storage, region);
     return SLV_OK;
 }

@@ -87,6 +87,17 @@ slv_status slvi_mpi_open_links(slvi_connections *connections, slvi_transport_id 
     return SLV_OK;
 }
 
+/* The progress thread may be several steps behind the caller, so it always sends whole messages. */
+bool slvi_mpi_can_shorten(const slvi_connections *connections, const slvi_link *link)
+{
+    return connections->mpi && connections->mpi->buffers[link->transport] && !connections->mpi->task;
+}
+
+void slvi_mpi_set_send_bytes(slvi_connections *connections, int peer, size_t bytes)
+{
+    slvi_requests_set_send_bytes(&connections->mpi->base.requests, peer, bytes);
+}
+
 static void expect_step(slvi_channel *channel)
 {
     slvi_thread_task_expect(((slvi_mpi *)channel)->task);

@@ -23,4 +23,10 @@ slv_status slvi_mpi_open_links(slvi_connections *connections, slvi_transport_id 
 /* Hands the requests to the progress thread. Every rank must have opened its links, and must call this. */
 slv_status slvi_mpi_use_thread(slvi_connections *connections);
 
+/* Whether a link goes through MPI in a way that can send less than its whole message. */
+bool slvi_mpi_can_shorten(const slvi_connections *connections, const slvi_link *link);
+
+/* For such a link: from the next exchange on, only the first `bytes` of its message are sent. */
+void slvi_mpi_set_send_bytes(slvi_connections *connections, int peer, size_t bytes);
+
 #endif

@@ -24,6 +24,18 @@ void slvi_requests_init(const slvi_comm *comm, slvi_requests *requests)
     *requests = (slvi_requests){{.advance = advance_transfer}, comm, .in_engine = true, .error = MPI_SUCCESS};
 }
 
+static slv_status make_handle(const slvi_requests *requests, slv_way way, slvi_request *request)
+{
+    MPI_Comm comm = requests->comm->data;
+    const int count = request->next_bytes;
+    SLVI_TRY(way == SLV_SEND ? SLVI_MPI(MPI_Send_init(request->buffer, count, MPI_BYTE, request->peer,
+                                                      request->tag, comm, &request->handle))
+                             : SLVI_MPI(MPI_Recv_init(request->buffer, count, MPI_BYTE, request->peer,
+                                                      request->tag, comm, &request->handle)));
+    request->bytes = count;
+    return SLV_OK;
+}
+
 slv_status slvi_requests_add(slvi_requests *requests, slv_way way, void *buffer, size_t bytes, int peer,
                              int tag)
 {
@@ -31,24 +43,39 @@ slv_status slvi_requests_add(slvi_requests *requests, slv_way way, void *buffer,
     for (int64_t at = 0; at < (int64_t)bytes; at += requests->comm->message_bytes) {
         SLVI_TRY(slvi_grow(&requests->items[way], requests->count[way], sizeof(slvi_request)));
         slvi_request *request = &requests->items[way][requests->count[way]];
-        char *part = (char *)buffer + at;
-        int count = (int)slvi_min((int64_t)bytes - at, requests->comm->message_bytes);
-        MPI_Comm comm = requests->comm->data;
-        SLVI_TRY(way == SLV_SEND
-                     ? SLVI_MPI(MPI_Send_init(part, count, MPI_BYTE, peer, tag, comm, &request->handle))
-                     : SLVI_MPI(MPI_Recv_init(part, count, MPI_BYTE, peer, tag, comm, &request->handle)));
-        request->peer = peer;
+        const int count = (int)slvi_min((int64_t)bytes - at, requests->comm->message_bytes);
+        *request =
+            (slvi_request){MPI_REQUEST_NULL, (char *)buffer + at, peer, tag, count, .next_bytes = count};
+        SLVI_TRY(make_handle(requests, way, request));
         requests->count[way]++;
     }
     return SLV_OK;
 }
 
-/* One by one: parts share a tag and match in order, and MPI_Startall promises no order. */
+/* Parts beyond the end are still sent, empty, since the peer waits for each. */
+void slvi_requests_set_send_bytes(slvi_requests *requests, int peer, size_t bytes)
+{
+    for (int i = 0; i < requests->count[SLV_SEND]; i++) {
+        slvi_request *request = &requests->items[SLV_SEND][i];
+        if (request->peer != peer)
+            continue;
+        request->next_bytes = (int)slvi_min((int64_t)bytes, request->capacity);
+        bytes -= (size_t)request->next_bytes;
+    }
+}
+
+/* They start one by one: parts share a tag and match in order, and MPI_Startall promises no order. */
 slv_status slvi_requests_start(slvi_requests *requests, slv_way way)
 {
     requests->unfinished[way] = requests->count[way];
-    for (int i = 0; i < requests->count[way]; i++)
-        SLVI_TRY(SLVI_MPI(MPI_Start(&requests->items[way][i].handle)));
+    for (int i = 0; i < requests->count[way]; i++) {
+        slvi_request *request = &requests->items[way][i];
+        if (request->next_bytes != request->bytes) {
+            SLVI_TRY(SLVI_MPI(MPI_Request_free(&request->handle)));
+            SLVI_TRY(make_handle(requests, way, request));
+        }
+        SLVI_TRY(SLVI_MPI(MPI_Start(&request->handle)));
+    }
     if (requests->in_engine && is_unfinished(requests))
         slvi_progress_add(requests->comm->progress, &requests->transfer);
     return SLV_OK;

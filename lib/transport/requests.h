@@ -8,7 +8,11 @@
 
 typedef struct slvi_request {
     MPI_Request handle;
-    int peer;
+    char *buffer;
+    int peer, tag;
+    int capacity;   /* The bytes of the whole request. */
+    int bytes;      /* Those that `handle` was made for. */
+    int next_bytes; /* Those that the next start is to send. */
 } slvi_request;
 
 typedef struct slvi_requests {
@@ -26,6 +30,11 @@ void slvi_requests_init(const slvi_comm *comm, slvi_requests *requests);
 
 slv_status slvi_requests_add(slvi_requests *requests, slv_way way, void *buffer, size_t bytes, int peer,
                              int tag);
+
+/* From the next start on, only the first `bytes` of the message to a peer are sent. The peer's receive needs
+ * no change. A start that finds a new length has to make the request anew. */
+void slvi_requests_set_send_bytes(slvi_requests *requests, int peer, size_t bytes);
+
 slv_status slvi_requests_start(slvi_requests *requests, slv_way way);
 
 /* Tests those that are unfinished. */

@@ -1,8 +1,13 @@
 EXTRA_DIST += test/grid/checks.sh
+dist_manual_DATA += docs/grids.md
 
 if HAVE_CHECK
 test_selvage_test_SOURCES += \
+    test/grid/contiguous.c \
     test/grid/fields.c \
     test/grid/order.c \
-    test/grid/parts.c
+    test/grid/parts.c \
+    test/grid/subsets.c \
+    test/grid/wall_limits.c \
+    test/grid/walls.c
 endif

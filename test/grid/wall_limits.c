@@ -1,0 +1,125 @@
+/* Walls by example, and the walls and depths that are refused. */
+#include "harness.h"
+
+#include <math.h>
+
+/* Two cells for each rank, with two ghosts on each side. */
+static slv_grid *line_of_cells(bool periodic, int ghost)
+{
+    slv_grid_spec line = slv_grid_spec_for(1, (int64_t[]){2 * (int64_t)nranks});
+    line.periodic[0] = periodic;
+    line.ghost[0] = ghost;
+    slv_grid *grid;
+    OK(slv_grid_create(context, &line, &grid));
+    return grid;
+}
+
+static slv_status pattern_with(slv_grid *grid, slv_wall wall, slv_pattern **pattern)
+{
+    slv_halo_spec halo = slv_halo_spec_for(SLV_STAR_STENCIL);
+    halo.walls = &wall;
+    halo.nwalls = 1;
+    return slv_pattern_halo(grid, &halo, pattern);
+}
+
+TEST(each_kind_of_wall_gives_its_documented_ghosts, ANYWHERE)
+{
+    static const double low_ghosts[][2] = {[SLV_WALL_NONE] = {NAN, NAN},
+                                           [SLV_WALL_CONSTANT] = {10, 10},
+                                           [SLV_WALL_FACE_VALUE] = {17, 19},
+                                           [SLV_WALL_MIRROR] = {3, 1},
+                                           [SLV_WALL_ANTIMIRROR] = {-3, -1}};
+    slv_grid *grid = line_of_cells(false, 2);
+    for (slv_wall_kind kind = SLV_WALL_NONE; kind <= SLV_WALL_ANTIMIRROR; kind++) {
+        slv_pattern *pattern;
+        OK(pattern_with(grid, slv_wall_on(0, SLV_LOW_SIDE, kind, 10), &pattern));
+        slv_plan *plan = plan_on(NULL, pattern, SLV_F64, 1);
+        double values[6] = {NAN, NAN, 1, 3, NAN, NAN},
+               *field = placed(SLV_MEMORY_DEVICE, values, sizeof values);
+        const long launches = spy_seen.launches;
+        OK(slv_exchange(plan, slv_field(field), stream));
+        ck_assert(nranks > 1 || spy_seen.launches - launches == (kind != SLV_WALL_NONE));
+        copy_now(values, field, sizeof values);
+        for (int i = 0; rank == 0 && i < 2; i++)
+            ck_assert(values[i] == low_ghosts[kind][i] || (isnan(values[i]) && kind == SLV_WALL_NONE));
+        ck_assert(rank < nranks - 1 || (isnan(values[4]) && isnan(values[5])));
+        OK(slv_plan_destroy(plan));
+        slv_pattern_destroy(pattern);
+        release(SLV_MEMORY_DEVICE, field);
+    }
+    slv_grid_destroy(grid);
+}
+
+TEST(a_wall_or_depth_that_the_grid_cannot_have_is_refused_on_every_rank, ANYWHERE)
+{
+    slv_grid *closed = line_of_cells(false, 2), *ring = line_of_cells(true, 2),
+             *thin = line_of_cells(false, 2 * nranks + 1);
+    const slv_wall mirror = slv_wall_on(0, SLV_EVERY, SLV_WALL_MIRROR, 0);
+    slv_wall wrong[] = {mirror, mirror, mirror, mirror, mirror, mirror};
+    const char *words[] = {"axis 1", "side 2", "component 1", "field -2", "kind", "slv_wall_on"};
+    wrong[0].axis = 1, wrong[1].side = 2, wrong[2].component = 1, wrong[3].field = -2, wrong[4].kind = 9,
+    wrong[5].size = 0;
+    slv_pattern *pattern;
+    for (int i = 0; i < COUNT(wrong); i++)
+        REFUSED(pattern_with(closed, rank == nranks - 1 ? wrong[i] : mirror, &pattern), SLV_ERR_ARGUMENT,
+                words[i]);
+    REFUSED(pattern_with(ring, mirror, &pattern), SLV_ERR_ARGUMENT, "which is periodic");
+    REFUSED(pattern_with(thin, mirror, &pattern), SLV_ERR_ARGUMENT, "needs images");
+    if (nranks > 1)
+        REFUSED(pattern_with(closed, slv_wall_on(0, 0, SLV_WALL_CONSTANT, rank), &pattern), SLV_ERR_MISMATCH,
+                "walls");
+
+    slv_halo_spec halo = slv_halo_spec_for(SLV_STAR_STENCIL);
+    halo.depth[SLV_HIGH_SIDE] = (int[]){3};
+    REFUSED(slv_pattern_halo(closed, &halo, &pattern), SLV_ERR_ARGUMENT, "high side of axis 0 is 3");
+    halo.depth[SLV_HIGH_SIDE] = (int[]){rank > 0};
+    if (nranks > 1)
+        REFUSED(slv_pattern_halo(closed, &halo, &pattern), SLV_ERR_MISMATCH, "depth");
+    slv_grid_destroy(thin);
+    slv_grid_destroy(ring);
+    slv_grid_destroy(closed);
+}
+
+TEST(a_wall_that_a_group_cannot_have_is_refused_and_so_is_reversing_one, ANYWHERE)
+{
+    static const struct {
+        slv_wall_kind kind;
+        double value;
+        slv_type type;
+        int field;
+        const char *refusal;
+    } cases[] = {
+        {SLV_WALL_MIRROR, 0, SLV_BYTES(3), 1, NULL},
+        {SLV_WALL_MIRROR, 0, SLV_F64, 2, "names field 2"},
+        {SLV_WALL_ANTIMIRROR, 0, SLV_BYTES(8), 0, "not numbers"},
+        {SLV_WALL_CONSTANT, NAN, SLV_F32, 0, NULL},
+        {SLV_WALL_CONSTANT, 1e300, SLV_F32, 0, "does not fit"},
+        {SLV_WALL_CONSTANT, NAN, SLV_I32, 0, "does not fit"},
+        {SLV_WALL_CONSTANT, 0.5, SLV_I32, 0, "does not fit"},
+        {SLV_WALL_FACE_VALUE, 0.5, SLV_I32, 0, NULL},
+        {SLV_WALL_CONSTANT, 255, SLV_U8, 0, NULL},
+        {SLV_WALL_CONSTANT, 256, SLV_U8, 0, "does not fit"},
+        {SLV_WALL_CONSTANT, -1, SLV_U64, 0, "does not fit"},
+    };
+    slv_grid *grid = line_of_cells(false, 2);
+    for (int i = 0; i < COUNT(cases); i++) {
+        NOTE("case %d", i);
+        slv_wall wall = slv_wall_on(SLV_EVERY, SLV_EVERY, cases[i].kind, cases[i].value);
+        wall.field = cases[i].field;
+        slv_pattern *pattern;
+        slv_plan *plan = NULL, *reverse;
+        OK(pattern_with(grid, wall, &pattern));
+        if (cases[i].refusal) {
+            REFUSED(slv_plan_create(pattern, cases[i].type, 2, &plan), SLV_ERR_ARGUMENT, cases[i].refusal);
+        } else {
+            OK(slv_plan_create(pattern, cases[i].type, 2, &plan));
+            OK(slv_plan_verify(plan));
+        }
+        if (plan && i > 0)
+            REFUSED(slv_plan_reverse(plan, SLV_SUM, &reverse), SLV_ERR_UNSUPPORTED,
+                    "walls cannot be reversed");
+        OK(slv_plan_destroy(plan));
+        slv_pattern_destroy(pattern);
+    }
+    slv_grid_destroy(grid);
+}

@@ -1,0 +1,298 @@
+/* Walls, depths and subsets, against a serial loop over global coordinates. */
+#include "harness.h"
+
+#include <selvage/subset.h>
+
+enum { MAX_WALLS = 10, MAX_FIELDS = 4, UNTOUCHED = -77 };
+
+typedef struct trial {
+    slv_grid_spec grid;
+    slv_halo_spec halo;
+    int depth[2][SLV_MAX_DIMS];
+    slv_wall walls[MAX_WALLS];
+    slv_group group;
+    bool sparse, two_arrays;
+    int subset[MAX_FIELDS], nchosen; /* SLV_EVERY for a plain start. */
+
+    const slv_grid_info *part;
+    int64_t extent[SLV_MAX_DIMS], ncells, nelements;
+} trial;
+
+static int draw(uint64_t *state, int count)
+{
+    *state = scramble(*state, 1);
+    return (int)(*state >> 20 & 0xfffff) % count;
+}
+
+static int draw_selector(uint64_t *state, int count)
+{
+    return draw(state, 2) ? SLV_EVERY : draw(state, count);
+}
+
+static void draw_axes(uint64_t *state, trial *t)
+{
+    const int ndims = 1 + draw(state, 4);
+    int64_t cells[SLV_MAX_DIMS];
+    for (int axis = 0; axis < ndims; axis++)
+        cells[axis] = 2 + draw(state, ndims < 3 ? 7 : 6 - ndims);
+    t->grid = slv_grid_spec_for(ndims, cells);
+    t->halo = slv_halo_spec_for(draw(state, 3) ? SLV_BOX_STENCIL : SLV_STAR_STENCIL);
+    const bool shallow = draw(state, 2);
+    for (int axis = 0; axis < ndims; axis++) {
+        const int ghost = t->grid.ghost[axis] = 1 + draw(state, ndims == 4 ? 1 : cells[axis] > 2 ? 3 : 2);
+        t->grid.periodic[axis] = draw(state, 4) == 0;
+        t->halo.face_centred[axis] = draw(state, 5) == 0;
+        for (int side = 0; side < 2; side++) {
+            t->depth[side][axis] = shallow ? draw(state, ghost + 1) : ghost;
+            t->halo.depth[side] = shallow ? t->depth[side] : NULL;
+        }
+    }
+}
+
+static void draw_trial(uint64_t state, trial *t)
+{
+    *t = (trial){0};
+    draw_axes(&state, t);
+    t->halo.components = 1 + draw(&state, 3);
+    t->halo.layout.components_inside = draw(&state, 2);
+    t->sparse = draw(&state, 4) == 0;
+    t->two_arrays = draw(&state, 3) == 0;
+    const slv_type types[] = {SLV_F64, SLV_F64, SLV_F32, SLV_I32, SLV_I64};
+    t->group = slv_group_of(NULL, types[draw(&state, COUNT(types))], 1 + draw(&state, MAX_FIELDS));
+    t->group.wire = t->group.type == SLV_F64 && draw(&state, 3) == 0 ? SLV_F32 : 0;
+    t->halo.walls = t->walls;
+    t->halo.nwalls = draw(&state, MAX_WALLS + 1);
+    for (int w = 0; w < t->halo.nwalls; w++) {
+        const int axis = draw_selector(&state, t->grid.ndims), side = draw_selector(&state, 2);
+        const slv_wall_kind kind = draw(&state, 5);
+        t->walls[w] = slv_wall_on(axis >= 0 && t->grid.periodic[axis] ? SLV_EVERY : axis, side, kind,
+                                  draw(&state, 99) - 40);
+        t->walls[w].field = draw_selector(&state, (int)t->group.nfields);
+        t->walls[w].component = draw_selector(&state, t->halo.components);
+    }
+    t->nchosen = draw(&state, 2) ? SLV_EVERY : 0;
+    for (int f = (int)t->group.nfields - 1; t->nchosen != SLV_EVERY && f >= 0; f--)
+        if (draw(&state, 2))
+            t->subset[t->nchosen++] = f;
+}
+
+/* The global coordinates of a stored cell, and along how many axes it lies outside the rank's entries. */
+static int locate(const trial *t, int64_t cell, int64_t *at, bool *in_depth)
+{
+    int outside = 0;
+    *in_depth = true;
+    for (int axis = 0; axis < SLV_MAX_DIMS; cell /= t->extent[axis++]) {
+        const int64_t i = cell % t->extent[axis] - t->part->ghost[axis];
+        const int64_t end = t->part->owned[axis] + t->halo.face_centred[axis];
+        at[axis] = t->part->first[axis] + i;
+        outside += i < 0 || i >= end;
+        *in_depth = *in_depth && i >= -t->depth[0][axis] && i < end + t->depth[1][axis];
+    }
+    return outside;
+}
+
+static bool is_owned(const trial *t, const int64_t *at)
+{
+    for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
+        const int64_t end = t->part->first[axis] + t->part->owned[axis];
+        if (at[axis] < t->part->first[axis] ||
+            at[axis] >= end + (t->halo.face_centred[axis] && t->part->physical[axis][1]))
+            return false;
+    }
+    return true;
+}
+
+/* The number of the global cell that a place stands for, and the side that it lies beyond on each axis, or
+ * -1. */
+static int64_t image_of(const trial *t, const int64_t *at, int *sides)
+{
+    int64_t number = 0;
+    for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
+        const int64_t n = t->part->cells[axis], face = t->halo.face_centred[axis];
+        sides[axis] = t->part->periodic[axis] ? -1 : at[axis] < 0 ? 0 : at[axis] >= n + face ? 1 : -1;
+        const int64_t image = t->part->periodic[axis] ? (at[axis] + 4 * n) % n
+                              : sides[axis] == 0      ? face - 1 - at[axis]
+                              : sides[axis] == 1      ? 2 * n - 1 + face - at[axis]
+                                                      : at[axis];
+        number = 10 * number + image;
+    }
+    return number;
+}
+
+static bool is_solid(const trial *t, int64_t number)
+{
+    return t->sparse && scramble(5, number) % 4 == 0;
+}
+
+/* A double gets a fraction that a float cannot hold. */
+static double value_of(const trial *t, int64_t number, int component, int field)
+{
+    return (double)(100 * number + 10 * (int64_t)component + field) + (t->group.type == SLV_F64 ? 0.1 : 0);
+}
+
+static const slv_wall *last_wall(const trial *t, int axis, int side, int component, int field)
+{
+    const slv_wall *found = NULL;
+    for (const slv_wall *w = t->walls; w < t->walls + t->halo.nwalls; w++)
+        if ((w->axis < 0 || w->axis == axis) && (w->side < 0 || w->side == side) &&
+            (w->component < 0 || w->component == component) && (w->field < 0 || w->field == field))
+            found = w;
+    return found && found->kind != SLV_WALL_NONE ? found : NULL;
+}
+
+static bool is_chosen(const trial *t, int field)
+{
+    bool chosen = t->nchosen == SLV_EVERY;
+    for (int i = 0; i < t->nchosen; i++)
+        chosen = chosen || t->subset[i] == field;
+    return chosen;
+}
+
+typedef enum moment { SOURCES, DESTINATIONS_AFTERWARDS } moment;
+
+static double reference(const trial *t, moment when, int64_t cell, int component, int field)
+{
+    int64_t at[SLV_MAX_DIMS];
+    int sides[SLV_MAX_DIMS];
+    bool in_depth;
+    const int outside = locate(t, cell, at, &in_depth);
+    const int64_t number = image_of(t, at, sides);
+    double value = value_of(t, number, component, field);
+    for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
+        if (t->part->owned[axis] == 0 || is_solid(t, number))
+            return UNTOUCHED;
+    if (is_owned(t, at))
+        return when == SOURCES || !t->two_arrays ? value : UNTOUCHED;
+    if (when == SOURCES || !in_depth || !is_chosen(t, field) ||
+        (t->halo.stencil == SLV_STAR_STENCIL && outside > 1))
+        return UNTOUCHED;
+    value = t->group.wire ? (float)value : value;
+    for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
+        const slv_wall *wall = sides[axis] < 0 ? NULL : last_wall(t, axis, sides[axis], component, field);
+        if (sides[axis] >= 0 && !wall)
+            return UNTOUCHED;
+        if (wall && wall->kind != SLV_WALL_MIRROR)
+            value = wall->kind == SLV_WALL_CONSTANT     ? wall->value
+                    : wall->kind == SLV_WALL_FACE_VALUE ? 2 * wall->value - value
+                                                        : -value;
+    }
+    return value;
+}
+
+static double reference_at(const trial *t, moment when, int64_t element)
+{
+    const int64_t offset = element % t->nelements, components = t->halo.components;
+    const bool inside = t->halo.layout.components_inside;
+    return reference(t, when, inside ? offset / components : offset % t->ncells,
+                     (int)(inside ? offset % components : offset / t->ncells), (int)(element / t->nelements));
+}
+
+static void store(slv_type type, void *array, int64_t i, double value)
+{
+    if (type == SLV_F64)
+        ((double *)array)[i] = value;
+    else if (type == SLV_F32)
+        ((float *)array)[i] = (float)value;
+    else if (type == SLV_I32)
+        ((int32_t *)array)[i] = (int32_t)value;
+    else
+        ((int64_t *)array)[i] = (int64_t)value;
+}
+
+static double load(slv_type type, const void *array, int64_t i)
+{
+    return type == SLV_F64   ? ((const double *)array)[i]
+           : type == SLV_F32 ? ((const float *)array)[i]
+           : type == SLV_I32 ? ((const int32_t *)array)[i]
+                             : (double)((const int64_t *)array)[i];
+}
+
+/* In sparse storage, each fluid cell is its own site. */
+static void make_pattern(trial *t, slv_grid *grid)
+{
+    t->part = slv_grid_describe(grid);
+    t->ncells = 1;
+    for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
+        t->ncells *= t->extent[axis] = t->part->padded[axis] + t->halo.face_centred[axis];
+    t->nelements = t->ncells * t->halo.components;
+    int64_t *sites = zeros(t->ncells, sizeof *sites), at[SLV_MAX_DIMS];
+    for (int64_t cell = 0; cell < t->ncells; cell++) {
+        int sides[SLV_MAX_DIMS];
+        bool in_depth;
+        locate(t, cell, at, &in_depth);
+        sites[cell] = is_solid(t, image_of(t, at, sides)) ? -1 : cell;
+    }
+    t->halo.layout.site_of_cell64 = t->sparse ? sites : NULL;
+    t->halo.layout.nsites = t->ncells;
+    OK(slv_pattern_halo(grid, &t->halo, &t->group.pattern));
+    free(sites);
+}
+
+/* Returns how many elements changed. */
+static int64_t exchange_and_check(const trial *t, slv_plan *plan)
+{
+    const slv_type type = t->group.type;
+    const int64_t count = t->nelements * t->group.nfields;
+    const size_t bytes = (size_t)(count * slv_type_size(type));
+    void *before = zeros(count, sizeof(double)), *after = zeros(count, sizeof(double));
+    for (int64_t i = 0; i < count; i++) {
+        store(type, before, i, reference_at(t, SOURCES, i));
+        store(type, after, i, UNTOUCHED);
+    }
+    void *arrays[2] = {placed(SLV_MEMORY_DEVICE, before, bytes), placed(SLV_MEMORY_DEVICE, after, bytes)};
+    const slv_fields from = slv_strided(arrays[0], t->nelements),
+                     to = slv_strided(arrays[t->two_arrays], t->nelements);
+    const slv_subset subset = slv_subset_of(t->subset, t->nchosen);
+    OK(t->nchosen == SLV_EVERY ? slv_exchange_start_groups(plan, &from, &to, stream)
+                               : slv_exchange_start_subset_groups(plan, &from, &to, &subset, stream));
+    OK(slv_exchange_wait(plan));
+    copy_now(after, arrays[t->two_arrays], bytes);
+    int64_t changed = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const double expected = reference_at(t, DESTINATIONS_AFTERWARDS, i);
+        REQUIRE(load(type, after, i) == expected, "element %" PRId64 " has %.17g, not %.17g", i,
+                load(type, after, i), expected);
+        changed += expected != load(type, before, i) && expected != UNTOUCHED;
+    }
+    release(SLV_MEMORY_DEVICE, arrays[1]);
+    release(SLV_MEMORY_DEVICE, arrays[0]);
+    free(after), free(before);
+    return changed;
+}
+
+static void run_trials(long first_seed, long count)
+{
+    int64_t changed = 0;
+    for (long seed = first_seed; seed < first_seed + count; seed++) {
+        NOTE("seed %ld", seed);
+        trial t;
+        slv_grid *grid;
+        slv_plan *plan;
+        slv_plan_options options = slv_plan_defaults();
+        options.transport = transports[seed % 3];
+        draw_trial((uint64_t)seed, &t);
+        OK(slv_grid_create(context, &t.grid, &grid));
+        make_pattern(&t, grid);
+        OK(slv_plan_create_groups(&t.group, 1, &options, &plan));
+        changed += exchange_and_check(&t, plan);
+        t.nchosen = SLV_EVERY; /* A subset must leave nothing behind for the next start. */
+        changed += exchange_and_check(&t, plan);
+        OK(slv_plan_destroy(plan));
+        slv_pattern_destroy(t.group.pattern);
+        slv_grid_destroy(grid);
+    }
+    cli_reduce(&changed, 1, MPI_INT64_T, MPI_SUM);
+    ck_assert_int_gt(changed, count);
+}
+
+TEST(random_walls_depths_and_subsets_match_a_serial_loop, ANYWHERE)
+{
+    run_trials(number_from_environment("SEED", 0) + 1000L * nranks, number_from_environment("DRAWS", 40));
+}
+
+TEST(random_walls_depths_and_subsets_pass_verification_and_checksums, ANYWHERE)
+{
+    renew_context("SELVAGE_VERIFY", "1");
+    run_trials(number_from_environment("SEED", 0) + 1000L * nranks + 500,
+               number_from_environment("DRAWS", 40) / 4);
+}
