@@ -85,7 +85,7 @@ static inline slv_group slv_group_of(slv_pattern *pattern, slv_type type, int64_
 }
 
 /** @cond */
-#define slv_group_of(pattern, type, nfields) slv_group_of(pattern, SLV_WARN_IF_SIZE(type), nfields)
+#define slv_group_of(pattern, type, ...) slv_group_of(pattern, SLV_WARN_IF_SIZE(type), __VA_ARGS__)
 /** @endcond */
 
 /** Where a group's fields start. Pointers may be null on a rank that moves nothing through them.

@@ -120,7 +120,7 @@ static slv_status prepare(slv_blocks *blocks, const slv_blocks_spec *given)
     blocks->info.colouring.site_stride = blocks->storage.sites.stride;
     blocks->info.colouring.component_stride = blocks->storage.sites.component_stride;
     SLVI_TRY(slv_stream_create(blocks->context->device, SLV_PRIORITY_NORMAL, &blocks->stream));
-    return slv_event_create(blocks->context->device, false, &blocks->erased);
+    return slv_event_create(blocks->context->device, false, &blocks->zeroed);
 }
 
 static uint64_t fingerprint(const slv_blocks *blocks)
@@ -164,10 +164,10 @@ void slv_blocks_destroy(slv_blocks *blocks)
 {
     if (!blocks)
         return;
-    if (blocks->erased)
-        slv_event_sync(blocks->erased);
+    if (blocks->zeroed)
+        slv_event_sync(blocks->zeroed);
     slvi_blocks_free_lists(blocks);
-    slv_event_destroy(blocks->erased);
+    slv_event_destroy(blocks->zeroed);
     slv_stream_destroy(blocks->stream);
     free(blocks->site_of_cell);
     free(blocks->hops);

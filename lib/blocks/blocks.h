@@ -1,3 +1,4 @@
+/* Red and black blocks of a grid. */
 #ifndef SLVI_BLOCKS_H
 #define SLVI_BLOCKS_H
 
@@ -8,12 +9,12 @@
 enum { SLVI_SELECTIONS = SLV_BLACK + 1 };
 
 /* A program that clears the elements of one size outside one selection. */
-typedef struct slvi_eraser {
+typedef struct slvi_zeroing {
     slv_selection kept;
     int64_t size;
-    void *table; /* On the device: zeros, and then the offsets. */
+    void *table; /* It is in device memory, and holds 16 bytes of zeros and then the offsets. */
     slvi_program program;
-} slvi_eraser;
+} slvi_zeroing;
 
 struct slv_blocks {
     slv_context *context;
@@ -22,17 +23,17 @@ struct slv_blocks {
     int components;
     slv_site *hops;
     int nhops;
-    slvi_storage storage; /* Its draft is the one that each piece's starts from. */
+    slvi_storage storage; /* Each piece's pattern starts from a copy of its draft. */
     int64_t *site_of_cell;
 
-    slv_stream *stream; /* For uploads, which may be needed while the caller's is capturing. */
-    slv_event *erased;
+    slv_stream *stream; /* Uploads use this, since they may be needed while the caller's is capturing. */
+    slv_event *zeroed;  /* The last zeroing launch has finished. */
     slv_site_list lists[SLVI_SELECTIONS];
-    slvi_eraser *erasers;
-    int nerasers;
+    slvi_zeroing *zeroings;
+    int nzeroings;
 };
 
-/* Negative for a solid. */
+/* The offset of a site's component, which is negative for a solid. */
 static inline int64_t slvi_blocks_offset(const slv_blocks *blocks, slv_site site, int64_t component)
 {
     const slv_colouring *colouring = &blocks->info.colouring;
@@ -49,7 +50,7 @@ static inline slv_site slvi_box_first(const slv_box *box)
     return (slv_site){{(int32_t)box->lo[0], (int32_t)box->lo[1], (int32_t)box->lo[2], (int32_t)box->lo[3]}};
 }
 
-/* Steps through a box that is not empty, x fastest. False once it is back at the start. */
+/* Steps through a box that is not empty, x fastest. It returns false once it is back at the start. */
 static inline bool slvi_box_next(const slv_box *box, slv_site *site)
 {
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {

@@ -6,7 +6,7 @@ typedef struct builder {
     const slv_blocks *blocks;
     slv_piece piece;
     slvi_draft draft;
-    slv_site *read; /* Between one pair of boxes. */
+    slv_site *read; /* The sender's cells that the receiver reads, for the current pair of boxes. */
     int64_t nread;
 } builder;
 

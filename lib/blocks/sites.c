@@ -6,13 +6,13 @@
 enum { ZERO_WORDS = 2 };
 
 /* A slv_site_list on the host. */
-typedef struct listing {
+typedef struct host_list {
     slv_site *sites;
     int64_t *starts;
     int64_t nsites, nblocks;
-} listing;
+} host_list;
 
-static slv_status add_block(const slv_blocks *blocks, const slv_box *part, listing *list)
+static slv_status add_block(const slv_blocks *blocks, const slv_box *part, host_list *list)
 {
     const int64_t before = list->nsites;
     slv_site site = slvi_box_first(part);
@@ -29,7 +29,7 @@ static slv_status add_block(const slv_blocks *blocks, const slv_box *part, listi
     return SLV_OK;
 }
 
-static slv_status list_sites(const slv_blocks *blocks, slv_selection selection, listing *list)
+static slv_status list_sites(const slv_blocks *blocks, slv_selection selection, host_list *list)
 {
     const slv_colouring *colouring = &blocks->info.colouring;
     SLVI_TRY(slvi_grow(&list->starts, 0, sizeof *list->starts));
@@ -56,7 +56,7 @@ static slv_status list_sites(const slv_blocks *blocks, slv_selection selection, 
     return SLV_OK;
 }
 
-static slv_status upload_list(slv_blocks *blocks, const listing *list, slv_site_list *copy)
+static slv_status upload_list(slv_blocks *blocks, const host_list *list, slv_site_list *copy)
 {
     void *sites, *starts;
     SLVI_TRY(slvi_upload(list->sites, (size_t)list->nsites * sizeof(slv_site), blocks->stream, &sites));
@@ -76,7 +76,7 @@ slv_status slv_blocks_sites(slv_blocks *blocks, slv_selection selection, const s
     SLVI_TRY(slvi_check_selection(selection));
     slv_site_list *kept = &blocks->lists[selection];
     if (!kept->block_starts) {
-        listing made = {0};
+        host_list made = {0};
         slv_status status = list_sites(blocks, selection, &made);
         if (status == SLV_OK)
             status = upload_list(blocks, &made, kept);
@@ -88,45 +88,45 @@ slv_status slv_blocks_sites(slv_blocks *blocks, slv_selection selection, const s
     return SLV_OK;
 }
 
-static slv_status compile_eraser(slv_blocks *blocks, const listing *others, slvi_eraser *eraser)
+static slv_status compile_zeroing(slv_blocks *blocks, const host_list *others, slvi_zeroing *zeroing)
 {
     int64_t *table;
     SLVI_TRY(SLVI_NEW(table, ZERO_WORDS + others->nsites));
     for (int64_t i = 0; i < others->nsites; i++)
         table[ZERO_WORDS + i] = slvi_blocks_offset(blocks, others->sites[i], 0);
     slv_status status = slvi_upload(table, (size_t)(ZERO_WORDS + others->nsites) * sizeof *table,
-                                    blocks->stream, &eraser->table);
+                                    blocks->stream, &zeroing->table);
     free(table);
     SLVI_TRY(status);
     slvi_compiler compiler = {.layout = &(slvi_message_layout){.device = blocks->context->device}};
-    status = slvi_compile_zeros(&compiler, eraser->table, (const int64_t *)eraser->table + ZERO_WORDS,
-                                others->nsites, eraser->size, blocks->components,
+    status = slvi_compile_zeros(&compiler, zeroing->table, (const int64_t *)zeroing->table + ZERO_WORDS,
+                                others->nsites, zeroing->size, blocks->components,
                                 blocks->info.colouring.component_stride);
-    return slvi_compile_finish(&compiler, status, blocks->stream, &eraser->program);
+    return slvi_compile_finish(&compiler, status, blocks->stream, &zeroing->program);
 }
 
-static slv_status find_eraser(slv_blocks *blocks, slv_selection kept, int64_t size,
-                              const slvi_program **program)
+static slv_status find_zeroing(slv_blocks *blocks, slv_selection kept, int64_t size,
+                               const slvi_program **program)
 {
     int i = 0;
-    while (i < blocks->nerasers && (blocks->erasers[i].kept != kept || blocks->erasers[i].size != size))
+    while (i < blocks->nzeroings && (blocks->zeroings[i].kept != kept || blocks->zeroings[i].size != size))
         i++;
-    if (i == blocks->nerasers) {
-        SLVI_TRY(slvi_grow(&blocks->erasers, i, sizeof *blocks->erasers));
-        slvi_eraser made = {kept, .size = size};
-        listing others = {0};
+    if (i == blocks->nzeroings) {
+        SLVI_TRY(slvi_grow(&blocks->zeroings, i, sizeof *blocks->zeroings));
+        slvi_zeroing made = {kept, .size = size};
+        host_list others = {0};
         slv_status status = list_sites(blocks, kept == SLV_RED ? SLV_BLACK : SLV_RED, &others);
         if (status == SLV_OK)
-            status = compile_eraser(blocks, &others, &made);
+            status = compile_zeroing(blocks, &others, &made);
         free(others.starts);
         free(others.sites);
         if (status != SLV_OK) {
             slv_free(blocks->context->device, made.table);
             return status;
         }
-        blocks->erasers[blocks->nerasers++] = made;
+        blocks->zeroings[blocks->nzeroings++] = made;
     }
-    *program = &blocks->erasers[i].program;
+    *program = &blocks->zeroings[i].program;
     return SLV_OK;
 }
 
@@ -157,7 +157,7 @@ slv_status slv_blocks_zero_others(slv_blocks *blocks, slv_selection selection, s
     if (selection == SLV_ALL_SITES)
         return SLV_OK;
     const slvi_program *program = NULL;
-    SLVI_TRY(find_eraser(blocks, selection, size, &program));
+    SLVI_TRY(find_zeroing(blocks, selection, size, &program));
     if (program->ntiles == 0)
         return SLV_OK;
     SLVI_TRY(check_field(blocks, field));
@@ -165,8 +165,8 @@ slv_status slv_blocks_zero_others(slv_blocks *blocks, slv_selection selection, s
     SLVI_TRY(stream->device->backend->run(&launch, stream));
     if (slvi_is_capturing(stream))
         return SLV_OK;
-    SLVI_TRY(slv_stream_wait(stream, blocks->erased));
-    return slv_event_record(blocks->erased, stream);
+    SLVI_TRY(slv_stream_wait(stream, blocks->zeroed));
+    return slv_event_record(blocks->zeroed, stream);
 }
 
 void slvi_blocks_free_lists(slv_blocks *blocks)
@@ -176,9 +176,9 @@ void slvi_blocks_free_lists(slv_blocks *blocks)
         slv_free(device, (void *)blocks->lists[s].sites);
         slv_free(device, (void *)blocks->lists[s].block_starts);
     }
-    for (int i = 0; i < blocks->nerasers; i++) {
-        slvi_program_free(device, &blocks->erasers[i].program);
-        slv_free(device, blocks->erasers[i].table);
+    for (int i = 0; i < blocks->nzeroings; i++) {
+        slvi_program_free(device, &blocks->zeroings[i].program);
+        slv_free(device, blocks->zeroings[i].table);
     }
-    free(blocks->erasers);
+    free(blocks->zeroings);
 }

@@ -31,7 +31,8 @@ static slv_status add_links(const slvi_connections *connections, slv_way way, bo
     return SLV_OK;
 }
 
-/* One thread gets the same order, and sooner, by taking the messages as they lie. */
+/* A single CPU thread combines values in the right order by taking the messages in turn, and needs no tables.
+ */
 static bool merges_in_parallel(const slv_plan *plan)
 {
     const slv_device *device = plan->layout.device;

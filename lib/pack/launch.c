@@ -54,7 +54,8 @@ slv_status slvi_binding_capture(slvi_binding *binding, slv_stream *stream)
         slvi_tables_forget_graphs(&binding->addresses);
         slvi_tables_forget_graphs(&binding->subset.positions);
     }
-    /* The addresses come second, and must not be refused once the positions' upload has been recorded. */
+    /* A refusal must record nothing, so the addresses are checked before the positions' upload is recorded.
+     */
     if (binding->uses_table) {
         clear_unused_addresses(binding);
         SLVI_TRY(slvi_tables_check_capture(&binding->addresses));

@@ -2,33 +2,33 @@
  * that touch it. Otherwise a hash picks each index's home, which keeps it in a hash table. */
 #include "pattern/directory.h"
 
-#include "pattern/draft.h"
+#include "pattern/pieces.h"
 
-/* A range, or one index and its place at its owner. */
-typedef struct claim {
+/* What a rank owns: a range of indices, or one index with its place among those that the rank owns. */
+typedef struct ownership {
     int64_t index, count_or_place;
-} claim;
+} ownership;
 
 typedef struct entry {
-    claim what;
-    int64_t owner; /* Plus one, so that zeroed memory is an empty table. */
+    ownership owned;
+    int64_t owner; /* The owner's rank plus one, so that zeroed memory is an empty table. */
 } entry;
 
 typedef struct directory {
     const slvi_comm *comm;
-    bool ranges;
-    int64_t least;
-    uint64_t slice;
+    bool ranges;    /* Every rank owns a range. */
+    int64_t least;  /* The lowest index of any range. */
+    uint64_t slice; /* The number of indices that each home has. */
     entry *entries;
-    int64_t nentries; /* A power of two, for a hash table. */
+    int64_t nentries; /* For a hash table, this is a power of two. */
 } directory;
 
-static int64_t home_of(const directory *book, int64_t index)
+static int64_t home_of(const directory *dir, int64_t index)
 {
-    const uint64_t nranks = (uint64_t)book->comm->size;
-    if (!book->ranges)
+    const uint64_t nranks = (uint64_t)dir->comm->size;
+    if (!dir->ranges)
         return (int64_t)((slvi_mix(1, (uint64_t)index) >> 32) * nranks >> 32);
-    const uint64_t home = ((uint64_t)index - (uint64_t)book->least) / book->slice;
+    const uint64_t home = ((uint64_t)index - (uint64_t)dir->least) / dir->slice;
     return (int64_t)(home < nranks ? home : 0);
 }
 
@@ -37,21 +37,21 @@ static int64_t owned_index(const slv_ghosts_spec *spec, int64_t place)
     return spec->is_range ? spec->first + place : slvi_index_at(spec->owned, place);
 }
 
-/* Writes to each index's home: the index, and its place too if it is owned. `*order` is the order of writing.
- */
-static slv_status write_home(const directory *book, const slv_ghosts_spec *spec, bool owned, int64_t **order,
-                             slvi_messages *out)
+/* Writes each owned index with its place, or else each needed index, into a message to its home. `*order`
+ * gives the order in which they were written. */
+static slv_status write_to_homes(const directory *dir, const slv_ghosts_spec *spec, bool owned,
+                                 int64_t **order, slvi_messages *out)
 {
     const int64_t count = owned ? spec->owned.count : spec->needed.count;
     int64_t *homes;
     SLVI_TRY(SLVI_NEW(homes, count));
     for (int64_t i = 0; i < count; i++)
-        homes[i] = home_of(book, owned ? owned_index(spec, i) : slvi_index_at(spec->needed, i));
+        homes[i] = home_of(dir, owned ? owned_index(spec, i) : slvi_index_at(spec->needed, i));
     const slv_status status = slvi_group_by_rank(homes, count, order, out);
     free(homes);
     SLVI_TRY(status);
     for (int l = 0; l < out->count; l++)
-        out->items[l].bytes *= (int64_t)(owned ? sizeof(claim) : sizeof(int64_t));
+        out->items[l].bytes *= (int64_t)(owned ? sizeof(ownership) : sizeof(int64_t));
     SLVI_TRY(slvi_messages_allocate(out));
     const int64_t *place = *order;
     for (const slvi_message *message = out->items; message < out->items + out->count; message++)
@@ -63,15 +63,15 @@ static slv_status write_home(const directory *book, const slv_ghosts_spec *spec,
     return SLV_OK;
 }
 
-static slv_status write_range(const directory *book, const slv_ghosts_spec *spec, slvi_messages *out)
+static slv_status write_range(const directory *dir, const slv_ghosts_spec *spec, slvi_messages *out)
 {
     if (spec->owned.count == 0)
         return SLV_OK;
-    for (int64_t home = home_of(book, spec->first);
-         home <= home_of(book, spec->first + (spec->owned.count - 1)); home++) {
-        claim *range;
+    for (int64_t home = home_of(dir, spec->first);
+         home <= home_of(dir, spec->first + (spec->owned.count - 1)); home++) {
+        ownership *range;
         SLVI_TRY(slvi_messages_add(out, (int)home, sizeof *range, &range));
-        *range = (claim){spec->first, spec->owned.count};
+        *range = (ownership){spec->first, spec->owned.count};
     }
     return SLV_OK;
 }
@@ -87,66 +87,66 @@ static slv_status refuse_two_owners(int64_t index, int64_t one, int64_t other)
 
 static int by_index(const void *a, const void *b)
 {
-    const int64_t first = ((const entry *)a)->what.index, second = ((const entry *)b)->what.index;
+    const int64_t first = ((const entry *)a)->owned.index, second = ((const entry *)b)->owned.index;
     return (first > second) - (first < second);
 }
 
 static bool holds(const entry *range, int64_t index)
 {
-    return (uint64_t)index - (uint64_t)range->what.index < (uint64_t)range->what.count_or_place;
+    return (uint64_t)index - (uint64_t)range->owned.index < (uint64_t)range->owned.count_or_place;
 }
 
-static slv_status file_ranges(directory *book, const slvi_messages *in)
+static slv_status store_ranges(directory *dir, const slvi_messages *in)
 {
-    book->nentries = in->count;
-    SLVI_TRY(SLVI_NEW(book->entries, in->count));
-    entry *all = book->entries;
+    dir->nentries = in->count;
+    SLVI_TRY(SLVI_NEW(dir->entries, in->count));
+    entry *all = dir->entries;
     for (int l = 0; l < in->count; l++)
-        all[l] = (entry){*(const claim *)in->items[l].data, in->items[l].rank + 1};
+        all[l] = (entry){*(const ownership *)in->items[l].data, in->items[l].rank + 1};
     qsort(all, (size_t)in->count, sizeof *all, by_index);
     for (int l = 1; l < in->count; l++)
-        if (holds(&all[l - 1], all[l].what.index))
-            return refuse_two_owners(all[l].what.index, all[l - 1].owner - 1, all[l].owner - 1);
+        if (holds(&all[l - 1], all[l].owned.index))
+            return refuse_two_owners(all[l].owned.index, all[l - 1].owner - 1, all[l].owner - 1);
     return SLV_OK;
 }
 
-static uint64_t first_slot(const directory *book, int64_t index)
+static uint64_t first_slot(const directory *dir, int64_t index)
 {
-    return slvi_mix(0, (uint64_t)index) & (uint64_t)(book->nentries - 1);
+    return slvi_mix(0, (uint64_t)index) & (uint64_t)(dir->nentries - 1);
 }
 
-static entry *slot_for(const directory *book, int64_t index)
+static entry *slot_for(const directory *dir, int64_t index)
 {
-    uint64_t at = first_slot(book, index);
-    while (book->entries[at].owner && book->entries[at].what.index != index)
-        at = (at + 1) & (uint64_t)(book->nentries - 1);
-    return &book->entries[at];
+    uint64_t at = first_slot(dir, index);
+    while (dir->entries[at].owner && dir->entries[at].owned.index != index)
+        at = (at + 1) & (uint64_t)(dir->nentries - 1);
+    return &dir->entries[at];
 }
 
 /* A large table misses the cache at every step, so its lines are fetched this far ahead. */
 enum { AHEAD = 16, LINES_PROBED = 3, LINE = 64 };
 
-static inline __attribute__((always_inline)) void fetch_slots(const directory *book, int64_t index)
+static inline __attribute__((always_inline)) void prefetch_slots(const directory *dir, int64_t index)
 {
-    const uintptr_t slot = (uintptr_t)&book->entries[first_slot(book, index)];
+    const uintptr_t slot = (uintptr_t)&dir->entries[first_slot(dir, index)];
     for (uintptr_t line = 0; line < LINES_PROBED; line++)
         __builtin_prefetch((const void *)(slot + line * LINE));
 }
 
-static slv_status file_indices(directory *book, const slvi_messages *in)
+static slv_status store_indices(directory *dir, const slvi_messages *in)
 {
     int64_t count = 0;
     for (int l = 0; l < in->count; l++)
-        count += in->items[l].bytes / (int64_t)sizeof(claim);
-    for (book->nentries = 1; book->nentries <= count + count / 3;)
-        book->nentries *= 2;
-    SLVI_TRY(SLVI_NEW(book->entries, book->nentries));
+        count += in->items[l].bytes / (int64_t)sizeof(ownership);
+    for (dir->nentries = 1; dir->nentries <= count + count / 3;)
+        dir->nentries *= 2;
+    SLVI_TRY(SLVI_NEW(dir->entries, dir->nentries));
     for (const slvi_message *message = in->items; message < in->items + in->count; message++)
-        for (const claim *next = message->data, *end = next + message->bytes / (int64_t)sizeof *next;
+        for (const ownership *next = message->data, *end = next + message->bytes / (int64_t)sizeof *next;
              next < end; next++) {
             if (end - next > AHEAD)
-                fetch_slots(book, next[AHEAD].index);
-            entry *slot = slot_for(book, next->index);
+                prefetch_slots(dir, next[AHEAD].index);
+            entry *slot = slot_for(dir, next->index);
             if (slot->owner)
                 return refuse_two_owners(next->index, slot->owner - 1, message->rank);
             *slot = (entry){*next, message->rank + 1};
@@ -154,18 +154,18 @@ static slv_status file_indices(directory *book, const slvi_messages *in)
     return SLV_OK;
 }
 
-static slvi_owner find(const directory *book, int64_t index)
+static slvi_owner find(const directory *dir, int64_t index)
 {
-    if (!book->ranges && book->entries) {
-        const entry *slot = slot_for(book, index);
-        return (slvi_owner){slot->owner - 1, slot->what.count_or_place};
+    if (!dir->ranges && dir->entries) {
+        const entry *slot = slot_for(dir, index);
+        return (slvi_owner){slot->owner - 1, slot->owned.count_or_place};
     }
-    for (int64_t lo = 0, hi = book->nentries; lo < hi;) {
+    for (int64_t lo = 0, hi = dir->nentries; lo < hi;) {
         const int64_t middle = (lo + hi) / 2;
-        const entry *range = &book->entries[middle];
+        const entry *range = &dir->entries[middle];
         if (holds(range, index))
-            return (slvi_owner){range->owner - 1, index - range->what.index};
-        if (index < range->what.index)
+            return (slvi_owner){range->owner - 1, index - range->owned.index};
+        if (index < range->owned.index)
             hi = middle;
         else
             lo = middle + 1;
@@ -173,7 +173,7 @@ static slvi_owner find(const directory *book, int64_t index)
     return (slvi_owner){-1, 0};
 }
 
-static slv_status answer(const directory *book, const slvi_messages *questions, slvi_messages *answers)
+static slv_status answer(const directory *dir, const slvi_messages *questions, slvi_messages *answers)
 {
     for (const slvi_message *message = questions->items; message < questions->items + questions->count;
          message++) {
@@ -181,16 +181,16 @@ static slv_status answer(const directory *book, const slvi_messages *questions, 
         slvi_owner *owners;
         SLVI_TRY(slvi_messages_add(answers, message->rank, count * (int64_t)sizeof *owners, &owners));
         for (int64_t i = 0; i < count; i++) {
-            if (!book->ranges && i + AHEAD < count)
-                fetch_slots(book, indices[i + AHEAD]);
-            owners[i] = find(book, indices[i]);
+            if (!dir->ranges && i + AHEAD < count)
+                prefetch_slots(dir, indices[i + AHEAD]);
+            owners[i] = find(dir, indices[i]);
         }
     }
     return SLV_OK;
 }
 
-/* A collective step. */
-static slv_status fill(directory *book, slv_status status, const slv_ghosts_spec *spec)
+/* A collective step. Each rank tells the homes what it owns, and stores what it is told. */
+static slv_status build(directory *dir, slv_status status, const slv_ghosts_spec *spec)
 {
     const bool any = status == SLV_OK && spec->owned.count > 0;
     int64_t facts[] = {any && !spec->is_range, INT64_MIN, INT64_MIN};
@@ -198,21 +198,21 @@ static slv_status fill(directory *book, slv_status status, const slv_ghosts_spec
         facts[1] = ~spec->first;
         facts[2] = spec->first + (spec->owned.count - 1);
     }
-    SLVI_TRY(slvi_comm_allreduce(book->comm, facts, SLVI_COUNT(facts), MPI_MAX));
-    book->ranges = !facts[0];
-    book->least = ~facts[1];
-    book->slice = ((uint64_t)facts[2] - (uint64_t)book->least) / (uint64_t)book->comm->size;
-    book->slice += book->slice < UINT64_MAX;
+    SLVI_TRY(slvi_comm_allreduce(dir->comm, facts, SLVI_COUNT(facts), MPI_MAX));
+    dir->ranges = !facts[0];
+    dir->least = ~facts[1];
+    dir->slice = ((uint64_t)facts[2] - (uint64_t)dir->least) / (uint64_t)dir->comm->size;
+    dir->slice += dir->slice < UINT64_MAX;
 
     slvi_messages out = {0}, in = {0};
     int64_t *order = NULL;
     if (status == SLV_OK)
-        status = book->ranges ? write_range(book, spec, &out) : write_home(book, spec, true, &order, &out);
+        status = dir->ranges ? write_range(dir, spec, &out) : write_to_homes(dir, spec, true, &order, &out);
     free(order);
-    status = slvi_sparse_exchange(book->comm, status, &out, &in);
+    status = slvi_sparse_exchange(dir->comm, status, &out, &in);
     slvi_messages_free(&out);
     if (status == SLV_OK)
-        status = book->ranges ? file_ranges(book, &in) : file_indices(book, &in);
+        status = dir->ranges ? store_ranges(dir, &in) : store_indices(dir, &in);
     slvi_messages_free(&in);
     return status;
 }
@@ -220,13 +220,14 @@ static slv_status fill(directory *book, slv_status status, const slv_ghosts_spec
 slv_status slvi_directory_look_up(const slvi_comm *comm, slv_status status, const slv_ghosts_spec *spec,
                                   slvi_owner *owners)
 {
-    directory book = {.comm = comm};
+    directory dir = {.comm = comm};
     slvi_messages asked = {0}, questions = {0}, answers = {0}, replies = {0};
     int64_t *order = NULL;
-    status = fill(&book, status, spec);
+    status = build(&dir, status, spec);
     status = slvi_sparse_exchange(
-        comm, status == SLV_OK ? write_home(&book, spec, false, &order, &asked) : status, &asked, &questions);
-    status = slvi_sparse_exchange(comm, status == SLV_OK ? answer(&book, &questions, &answers) : status,
+        comm, status == SLV_OK ? write_to_homes(&dir, spec, false, &order, &asked) : status, &asked,
+        &questions);
+    status = slvi_sparse_exchange(comm, status == SLV_OK ? answer(&dir, &questions, &answers) : status,
                                   &answers, &replies);
     int64_t next = 0;
     for (int l = 0; status == SLV_OK && order && l < replies.count; l++)
@@ -237,6 +238,6 @@ slv_status slvi_directory_look_up(const slvi_comm *comm, slv_status status, cons
     slvi_messages_free(&questions);
     slvi_messages_free(&asked);
     free(order);
-    free(book.entries);
+    free(dir.entries);
     return status;
 }

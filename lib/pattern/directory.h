@@ -1,4 +1,4 @@
-/* Who owns a global index. Each index has a home rank, which alone keeps its entry. */
+/* Finds out who owns a global index. Each index has a home rank, which alone keeps its entry. */
 #ifndef SLVI_DIRECTORY_H
 #define SLVI_DIRECTORY_H
 
@@ -8,7 +8,7 @@
 
 typedef struct slvi_owner {
     int64_t rank;  /* -1 if there is none. */
-    int64_t place; /* Among that rank's owned indices. */
+    int64_t place; /* Its position among that rank's owned indices. */
 } slvi_owner;
 
 /* A collective step. Finds the owner of each of the spec's needed indices. */

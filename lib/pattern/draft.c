@@ -122,7 +122,7 @@ static void find_consecutive_runs(slv_pattern *pattern)
     }
 }
 
-/* Until now everything has counted the list's entries. */
+/* Turns the counts and spans from entries of the list into elements. */
 static void count_in_elements(slv_pattern *pattern, int64_t block)
 {
     pattern->block = block;

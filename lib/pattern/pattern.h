@@ -42,13 +42,13 @@ typedef struct slvi_neighbour {
     int first_run[2], nruns[2];
 } slvi_neighbour;
 
-/* How to say which cell an offset is. All zero if that is not known. */
+/* The layout of a field, which says what cell an offset belongs to. It is all zero if that is not known. */
 typedef struct slvi_naming {
     int ndims;
     bool sites;                  /* Dimension 0 of `field` is a site, and the cell is not known. */
     slvi_box field;              /* The whole field. */
     int64_t first[SLV_MAX_DIMS]; /* The global coordinates of its first cell. */
-    int *velocities;             /* For a lattice, its own copy. */
+    int *velocities;             /* A copy of a lattice's velocities, or NULL. */
 } slvi_naming;
 
 /* A field may be made of parts, such as the boxes of a domain, each of which may be an allocation of its own.
@@ -71,7 +71,7 @@ static inline int64_t slvi_part_extent(const slvi_parts *parts, int64_t part)
 /* Its runs are either all boxes or all lists. */
 struct slv_pattern {
     slv_context *context;
-    int64_t serial; /* The same on every rank. */
+    int64_t serial; /* Its number within the context, which is the same on every rank. */
     slv_pattern_info info;
     slvi_neighbour *neighbours;
     slvi_run *runs;

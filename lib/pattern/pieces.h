@@ -20,7 +20,8 @@ typedef struct slvi_piece {
     int64_t count;
     slvi_box box;
     slvi_padded_rows padded;
-    int64_t *offsets; /* In a listed draft. An element that is negative at either end is dropped. */
+    int64_t *offsets; /* A listed draft has these in place of the box. An element that is negative at either
+                         end is dropped. */
 } slvi_piece;
 
 /* A builder sets the members up to `velocities`, and leaves the rest zero. */
@@ -29,11 +30,11 @@ typedef struct slvi_draft {
     int64_t extent[2];
     bool listed;      /* The pieces are lists, on every rank. */
     int64_t block;    /* For lists: 0, or how many elements each entry stands for. */
-    bool overlapping; /* For boxes: sources may be destinations. Lists are examined. */
+    bool overlapping; /* Boxes may be both sources and destinations. For lists, this is found out. */
     bool dense;       /* Every offset below the extent belongs to the field. */
     int64_t free_padding;
     slvi_parts parts[2]; /* By slv_way. Each piece lies within one part. The builder keeps the arrays. */
-    slvi_walls walls;    /* From slvi_walls_read(). */
+    slvi_walls walls;    /* slvi_walls_read() sets this. */
     slvi_naming naming;
     slv_velocities velocities;
     /* If the keys come from the user, this appends a key's description to an error message. */

@@ -11,7 +11,7 @@ typedef struct builder {
     bool has_strides;
 } builder;
 
-/* A key is the direction of travel, in base 3, and the dimension in the digit above. */
+/* A key has a digit in base 3 for the direction of travel along each axis, under a leading 1. */
 static int key_for(const builder *state, const slv_side *side, slv_way way)
 {
     int key = 1;

@@ -117,7 +117,7 @@ slv_status slvi_storage_init(const slv_grid *grid, const slv_layout *layout, con
     SLVI_TRY(describe_field(cells, draft));
     if (is_sparse(layout))
         return slvi_sites_init(layout, draft->extent[SLV_SEND], components, draft, &storage->sites);
-    /* For when other ranks are sparse, and this one's boxes must become lists too. */
+    /* If another rank is sparse, this one's boxes must become lists too, and these sites then describe it. */
     storage->sites =
         (slvi_sites){.count = INT64_MAX, .stride = 1, .component_stride = cells->stride[SLVI_COMPONENT]};
     return SLV_OK;

@@ -5,9 +5,9 @@
 #include "pattern/draft.h"
 #include "pattern/walk.h"
 
-/* From a cell index to the offsets of its components. */
+/* Turns a cell index into the offsets of its components. */
 typedef struct slvi_sites {
-    slv_indices map; /* No values: a cell is its own site. */
+    slv_indices map; /* If this has no values, each cell is its own site. */
     int64_t count;
     int64_t stride, component_stride;
 } slvi_sites;
@@ -16,15 +16,15 @@ typedef struct slvi_sites {
 slv_status slvi_sites_init(const slv_layout *layout, int64_t ncells, int components, slvi_draft *draft,
                            slvi_sites *sites);
 
-/* Gives -1 for a solid. */
+/* The offset of a cell's component is -1 if the cell is solid. */
 slv_status slvi_sites_offset(const slvi_sites *sites, int64_t cell, int64_t component, int64_t *offset);
 
 typedef struct slvi_storage {
     slvi_draft draft;
-    slvi_box cells; /* All that are stored. In dense storage, with their components. */
-    int64_t margin[SLV_MAX_DIMS];
+    slvi_box cells;               /* All the stored cells; in dense storage, with their components. */
+    int64_t margin[SLV_MAX_DIMS]; /* The ghost layers that are stored on each side. */
     slvi_sites sites;
-    int order[SLVI_BOX_DIMS]; /* The dimensions, fastest on the wire first. */
+    int order[SLVI_BOX_DIMS]; /* The dimensions, starting with the one that runs fastest in a message. */
 } slvi_storage;
 
 /* Local. `extra` is NULL, or true for each axis that has one more entry than cells. */
@@ -48,6 +48,7 @@ typedef struct slvi_region {
     slvi_wall_tag wall;
 } slvi_region;
 
+/* Adds a region to the draft, as a box or a list that goes to or comes from the peer of the pair. */
 slv_status slvi_storage_add(slvi_storage *storage, const slvi_pair *pair, const slvi_region *region);
 
 #endif

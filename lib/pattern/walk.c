@@ -18,7 +18,7 @@ static int steps_to_cover(const slv_grid *grid, int axis, int reach)
     return steps;
 }
 
-/* False if it has no cells. */
+/* Finds the cells of the rank that lies `step` places from this one, and says whether it has any. */
 static bool box_at(const slv_grid *grid, const int *step, slv_box *box)
 {
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
@@ -29,7 +29,7 @@ static bool box_at(const slv_grid *grid, const int *step, slv_box *box)
     return slvi_box_intersect(box, box);
 }
 
-/* `gap` leads from the receiver to the sender, so both of them number this pair alike. */
+/* `gap` is the step from the receiver to the sender, so both of them reach this pair at the same turn. */
 static slv_status visit_pair(const slv_grid *grid, slv_way way, const int *gap, slvi_pair_visitor *visit,
                              void *data)
 {
