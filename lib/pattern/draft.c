@@ -50,7 +50,7 @@ static void add_run(slv_pattern *pattern, slvi_neighbour *neighbour, const slvi_
     }
     pattern->runs[pattern->nruns - 1].count += piece->count;
     neighbour->public.count[way] += piece->count;
-    for (int64_t i = 0; pattern->list && i < piece->count; i++)
+    for (int64_t i = 0; pattern->list && piece->offsets && i < piece->count; i++)
         if (pattern->wide_list)
             ((int64_t *)pattern->list)[(*listed)++] = piece->offsets[i];
         else

@@ -74,7 +74,7 @@ TEST(by_default_the_boundary_is_sixteen_cells_thick_along_x_and_wastes_no_thread
     OK(slv_grid_create(context, &box, &grid));
     OK(slv_grid_boundary(grid, NULL, &boundary));
     const slv_box interior = {{16, 1, 1, 0}, {112, 9, 9, 1}};
-    ck_assert_mem_eq(&boundary.interior, &interior, sizeof interior);
+    ck_assert(memcmp(&boundary.interior, &interior, sizeof interior) == 0);
     ck_assert_int_eq(boundary.nthreads, 128 * 10 * 10 - 96 * 8 * 8);
     slv_boundary_spec spec = slv_boundary_defaults();
     spec.alignment = 0;

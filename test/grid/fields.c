@@ -47,7 +47,7 @@ typedef struct footprint {
 /* Every element of a layout belongs to the field, whether it travels or not. */
 static footprint draw_layout(uint64_t seed)
 {
-    slv_grid_spec box = slv_grid_spec_2d(2 * nranks, 1);
+    slv_grid_spec box = slv_grid_spec_2d(2 * (int64_t)nranks, 1);
     box.periodic[0] = box.periodic[1] = true;
     box.procs[0] = nranks;
     slv_halo_spec halo = slv_halo_spec_for(SLV_STAR_STENCIL);
@@ -75,7 +75,7 @@ static footprint draw_lists(uint64_t seed)
 {
     footprint made = {0};
     int64_t offsets[2][3];
-    for (int i = 0; i < 6; i++) {
+    for (int64_t i = 0; i < 6; i++) {
         const int64_t offset = offsets[i % 2][i / 2] = 9 * i + (int64_t)(scramble(seed, i) % 9);
         made.used[offset] = true;
         made.written[offset] = i % 2 == SLV_RECV;

@@ -27,7 +27,7 @@ TEST(a_pack_on_another_stream_follows_the_upload_of_its_pointers, GRAPHS)
                         allocate(SLV_MEMORY_DEVICE, slv_packer_describe(packer)->bytes[SLV_SEND])};
 
     /* The last list replaces the first in a table, so a launch that comes too early packs the first again. */
-    for (int list = 0; list < LISTS; list++) {
+    for (int64_t list = 0; list < LISTS; list++) {
         const int64_t *pointers[FIELDS] = {field + 10 * list, field + 10 * list + 2, field + 10 * list + 7};
         OK(slv_stream_sync(stream));
         delay_stream(stream, 2000);

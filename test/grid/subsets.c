@@ -84,7 +84,7 @@ static slv_plan *make_plan(const char *transport)
 static void change_subset_at_every_step(void)
 {
     static const uint64_t choices[] = {0x001, 0x3ff, 0x000, 0x200, 0x01f, 0x155, 0x2aa, 0x0e0, 0x001, 0x3fe};
-    all_values *memory = allocate(SLV_MEMORY_DEVICE, sizeof *memory);
+    all_values *memory = allocate(SLV_MEMORY_DEVICE, sizeof(all_values));
     FOR_EACH_TRANSPORT (transport) {
         slv_plan *plans[2] = {make_plan(transport)};
         OK(slv_plan_reverse(plans[0], SLV_SUM, &plans[1]));
@@ -121,7 +121,7 @@ TEST(subsets_work_with_the_progress_thread, PEERS)
 TEST(the_checksums_see_ranks_name_different_subsets, PEERS)
 {
     renew_context("SELVAGE_VERIFY", "1");
-    all_values *memory = allocate(SLV_MEMORY_DEVICE, sizeof *memory);
+    all_values *memory = allocate(SLV_MEMORY_DEVICE, sizeof(all_values));
     slv_plan *plan = make_plan(NULL);
     fill(memory, 0);
     OK(start(plan, memory, (uint64_t)rank + 1));
@@ -143,7 +143,7 @@ static int64_t bytes_sent(slv_plan *plan)
 TEST(a_subset_sends_only_its_own_bytes_and_repeats_without_allocating, ANYWHERE)
 {
     renew_context("SELVAGE_PROGRESS_THREAD", "0");
-    all_values *memory = allocate(SLV_MEMORY_DEVICE, sizeof *memory);
+    all_values *memory = allocate(SLV_MEMORY_DEVICE, sizeof(all_values));
     FOR_EACH_TRANSPORT (transport) {
         slv_plan *plan = make_plan(transport);
         for (int step = 0; step < 3; step++) {
@@ -162,12 +162,13 @@ TEST(a_subset_sends_only_its_own_bytes_and_repeats_without_allocating, ANYWHERE)
 
 TEST(graphs_replay_up_to_four_subsets, GRAPHS)
 {
-    all_values *memory = allocate(SLV_MEMORY_DEVICE, sizeof *memory);
+    all_values *memory = allocate(SLV_MEMORY_DEVICE, sizeof(all_values));
     slv_plan *plan = make_plan(transports[1]);
     int capturable = !slv_plan_describe(plan)->capture_obstacle;
     cli_reduce(&capturable, 1, MPI_INT, MPI_MIN);
-    slv_graph *graphs[5] = {0};
-    for (int i = 0; capturable && i < COUNT(graphs); i++) {
+    enum { CAPTURES = 5 };
+    slv_graph *graphs[CAPTURES] = {0};
+    for (int i = 0; capturable && i < CAPTURES; i++) {
         OK(slv_capture_begin(stream));
         if (i < 4) {
             OK(start(plan, memory, UINT64_C(0x21) << i));
@@ -182,7 +183,7 @@ TEST(graphs_replay_up_to_four_subsets, GRAPHS)
         OK(slv_graph_launch(graphs[step % 4], stream));
         check(memory, step, UINT64_C(0x21) << step % 4, false);
     }
-    for (int i = 0; i < COUNT(graphs); i++)
+    for (int i = 0; i < CAPTURES; i++)
         slv_graph_destroy(graphs[i]);
     OK(slv_plan_destroy(plan));
     release(SLV_MEMORY_DEVICE, memory);
@@ -192,7 +193,7 @@ TEST(graphs_replay_up_to_four_subsets, GRAPHS)
 
 TEST(a_bad_subset_is_refused_and_leaves_the_plan_as_it_was, ANYWHERE)
 {
-    all_values *memory = allocate(SLV_MEMORY_DEVICE, sizeof *memory);
+    all_values *memory = allocate(SLV_MEMORY_DEVICE, sizeof(all_values));
     slv_pattern *pattern = shift_pattern();
     slv_plan *plan = plan_on("staged", pattern, SLV_I32, FIELDS), *two_groups = make_plan(NULL);
     const slv_fields fields = slv_strided(memory, EACH);

@@ -83,10 +83,10 @@ TEST(a_wall_or_depth_that_the_grid_cannot_have_is_refused_on_every_rank, ANYWHER
 TEST(a_wall_that_a_group_cannot_have_is_refused_and_so_is_reversing_one, ANYWHERE)
 {
     static const struct {
-        slv_wall_kind kind;
+        int64_t kind;
         double value;
         slv_type type;
-        int field;
+        int64_t field;
         const char *refusal;
     } cases[] = {
         {SLV_WALL_MIRROR, 0, SLV_BYTES(3), 1, NULL},
@@ -104,7 +104,7 @@ TEST(a_wall_that_a_group_cannot_have_is_refused_and_so_is_reversing_one, ANYWHER
     slv_grid *grid = line_of_cells(false, 2);
     for (int i = 0; i < COUNT(cases); i++) {
         NOTE("case %d", i);
-        slv_wall wall = slv_wall_on(SLV_EVERY, SLV_EVERY, cases[i].kind, cases[i].value);
+        slv_wall wall = slv_wall_on(SLV_EVERY, SLV_EVERY, (slv_wall_kind)cases[i].kind, cases[i].value);
         wall.field = cases[i].field;
         slv_pattern *pattern;
         slv_plan *plan = NULL, *reverse;
