@@ -287,12 +287,15 @@ TEST(selvage_verify_sees_one_field_overwrite_another, ANYWHERE)
 {
     renew_context("SELVAGE_VERIFY", "1");
     slv_pattern *pattern = ring_pattern(BOTH_WAYS, 4);
-    slv_plan *plan = plan_on(NULL, pattern, SLV_U8, 2);
+    const slv_group groups[] = {slv_group_of(pattern, SLV_U8, 1), slv_group_of(pattern, SLV_U8, 1)};
+    slv_plan *plan;
+    OK(slv_plan_create_groups(groups, 2, NULL, &plan));
     uint8_t values[20], *fields = allocate(SLV_MEMORY_DEVICE, sizeof values);
     for (int i = 0; i < 20; i++)
         values[i] = (uint8_t)(20 * rank + i);
     copy_now(fields, values, sizeof values);
-    REFUSED(slv_exchange(plan, slv_strided(fields, 1), stream), SLV_ERR_CORRUPT, "fields overlap");
+    const slv_fields overlapping[] = {slv_field(fields), slv_field(fields + 1)};
+    REFUSED(slv_exchange_groups(plan, overlapping, NULL, stream), SLV_ERR_CORRUPT, "fields overlap");
     OK(slv_plan_destroy(plan));
     OK(slv_free(device, fields));
     slv_pattern_destroy(pattern);

@@ -3,7 +3,8 @@
  *
  * Every source is read before any destination is written, and both happen after the work that is
  * already on the caller's stream. Any number of plans may be in flight, started and waited for in
- * any order. A NULL stream is the default one.
+ * any order; only the `ccl` transport, which is used if you name it, needs every rank to start them in
+ * the same order. A NULL stream is the default one.
  */
 #ifndef SELVAGE_PLAN_H
 #define SELVAGE_PLAN_H
@@ -18,7 +19,7 @@ typedef struct slv_plan slv_plan;
 typedef struct slv_plan_options {
     size_t size;
     const char *name;      /**< For messages. By default "#1", "#2" and so on. */
-    const char *transport; /**< In place of the context's choice. */
+    const char *transport; /**< In place of the context's choice, and written like SELVAGE_TRANSPORT. */
     /** Where the fields will be: SLV_MEMORY_DEVICE (pinned and managed memory do too), or
      * SLV_MEMORY_HOST, for which start first waits for the stream, if one is given. */
     slv_memory memory;
@@ -35,6 +36,10 @@ static inline slv_plan_options slv_plan_defaults(void)
 /** Collective. A plan for one group of device fields. */
 slv_status slv_plan_create(slv_pattern *pattern, slv_type type, int64_t nfields, slv_plan **plan);
 
+/** @cond */
+#define slv_plan_create(pattern, type, ...) slv_plan_create(pattern, SLV_WARN_IF_SIZE(type), __VA_ARGS__)
+/** @endcond */
+
 /** Collective. All the groups, which must be the same on every rank, travel as one message a peer.
  * `options` may be NULL.
  *
@@ -46,8 +51,8 @@ slv_status slv_plan_create_groups(const slv_group *groups, int ngroups, const sl
 /** Collective. A plan that runs this one backwards: its sources are this one's destinations, and each is
  * combined with the element that it would have come from. `op` is SLV_SUM, SLV_MIN or SLV_MAX, and every
  * group must hold numbers. An element starts from its own value, and takes the others in order of rank and
- * then of slv_pattern_offsets(), so results repeat bit for bit on every transport. The two plans are
- * independent. */
+ * then of slv_pattern_offsets(), so results repeat bit for bit on every transport. A NaN gives NaN. The two
+ * plans are independent. A plan with walls is refused. */
 slv_status slv_plan_reverse(slv_plan *plan, slv_op op, slv_plan **reverse);
 
 /** Local. Waits for the plan's queued work. Between start and wait it refuses, with SLV_ERR_STATE.
@@ -74,8 +79,9 @@ typedef struct slv_plan_info {
 typedef struct slv_route {
     int peer;
     size_t bytes[2];
-    const char *transport; /**< "self", "peer", "direct" or "staged". */
-    const char *reason;    /**< Why faster transports were passed over; empty if none was. */
+    const char *transport; /**< "self", "peer", "ccl", "direct" or "staged". */
+    /** Why faster transports were passed over; empty if none was. For a tuned plan, the timings. */
+    const char *reason;
 } slv_route;
 
 /** This rank's totals, which the plan owns. */
@@ -95,7 +101,7 @@ typedef struct slv_plan_stats {
     /** Seconds spent waiting for peers' data: by the caller's thread, and by work queued on the device. */
     double host_wait, device_wait;
     int ntransports;
-    const slv_traffic *sent; /**< For each transport, fastest first. */
+    const slv_traffic *sent; /**< For self, peer, direct and staged; and then for ccl, if that is allowed. */
 } slv_plan_stats;
 
 /** Local. Waits for the plan's queued work, and gives this rank's totals so far, which the plan owns. */

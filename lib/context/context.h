@@ -24,6 +24,8 @@ struct slv_context {
     slvi_shared *shared;
     slvi_stats_log stats_log;
     struct slvi_progress_thread *thread; /* NULL while no plan needs it. */
+    struct slvi_ccl_comm *ccl;           /* NULL until a plan needs it. */
+    void (*free_ccl)(struct slvi_ccl_comm *ccl);
     bool has_interrupt;
     int next_tag;
     bool tag_taken[SLVI_MAX_PLANS];

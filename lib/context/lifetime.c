@@ -23,6 +23,8 @@ static void free_local_parts(slv_context *context)
 void slvi_context_free(slv_context *context, bool all_ranks_do)
 {
     free_local_parts(context);
+    if (context->ccl)
+        context->free_ccl(context->ccl);
     slvi_shared_free(&context->shared, !all_ranks_do);
     slv_device_close(context->host);
     slv_device_close(context->device);

@@ -18,6 +18,8 @@ typedef struct slvi_handle {
 
 #define SLVI_MAX_BATCH 2
 
+struct slvi_stamps;
+
 typedef struct slvi_backend {
     const char *name;
     bool immediate; /* Work runs in the call that queues it, and all memory is the host's. */
@@ -78,6 +80,8 @@ typedef struct slvi_backend {
     slv_status (*run_batch)(const slvi_launch *launches, int count, slv_stream *stream);
     void (*range_push)(const char *name); /* For the vendor's profiler. */
     void (*range_pop)(void);
+    const char *ccl_library; /* The file name of the vendor's collective communication library. */
+    slv_status (*stamp)(const struct slvi_stamps *stamps, slv_stream *stream); /* See stamps.h. */
 } slvi_backend;
 
 struct slv_stream {

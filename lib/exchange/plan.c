@@ -177,7 +177,7 @@ slv_status slv_plan_reverse(slv_plan *plan, slv_op op, slv_plan **reverse)
     return status;
 }
 
-slv_status slv_plan_create(slv_pattern *pattern, slv_type type, int64_t nfields, slv_plan **plan)
+slv_status(slv_plan_create)(slv_pattern *pattern, slv_type type, int64_t nfields, slv_plan **plan)
 {
     slv_group group = slv_group_of(pattern, type, nfields);
     return slv_plan_create_groups(&group, 1, NULL, plan);

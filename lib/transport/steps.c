@@ -106,6 +106,10 @@ slv_status slvi_check_device_waits(const slvi_connections *connections)
     bool any = false, done;
     for (int signal = 0; signal < slvi_signal_count(&connections->signals); signal++)
         any = any || __atomic_load_n(&connections->signals.timed_out[signal], __ATOMIC_RELAXED);
+    for (int i = 0; i < connections->nchannels; i++) {
+        const uint32_t *failed = connections->channels[i]->failed;
+        any = any || (failed && __atomic_load_n(failed, __ATOMIC_ACQUIRE));
+    }
     if (!any)
         return SLV_OK;
     /* A channel that has failed also ends the wait, and knows the real cause. */

@@ -38,8 +38,11 @@ slv_status slvi_place_links(slvi_connections *connections, slvi_transport_id tra
     const size_t bytes =
         slvi_link_bytes(connections, transport, SLV_SEND) + slvi_link_bytes(connections, transport, SLV_RECV);
     slv_device *device = connections->layout->device;
-    const bool used_by_thread =
-        transport == SLVI_DIRECT && connections->layout->context->info.progress_thread;
+    bool used_by_thread = false;
+    if (transport == SLVI_DIRECT) {
+        used_by_thread =
+            connections->layout->context->info.progress_thread; /* order: coherent-direct-buffers */
+    }
     SLVI_TRY(used_by_thread ? slvi_alloc_coherent(device, bytes, (void **)buffer)
                             : slv_alloc(device, kind, bytes, (void **)buffer));
     connections->buffer_bytes += bytes;

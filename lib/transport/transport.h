@@ -10,7 +10,7 @@
 
 #include <selvage/plan.h>
 
-#define SLVI_REASON_BYTES 512
+#define SLVI_REASON_BYTES 1024
 
 /* What a rank tells its peers about itself, so that both ends of a link make the same choice. */
 typedef struct slvi_endpoint {
@@ -39,6 +39,7 @@ struct slvi_channel {
     bool needs_host;       /* The host must see its messages arrive before the unpack can be queued. */
     bool blocks_start;     /* `after_pack` blocks the host until the pack is done. */
     const char *capture_obstacle; /* Why a graph cannot hold its steps, or NULL. */
+    const uint32_t *failed;       /* NULL, or a word that its queued work sets. `progress` then says why. */
 
     /* The steps of an exchange, in their order. The pack and the unpack are queued on `stream`. */
     void (*before_pack)(slvi_channel *channel);
