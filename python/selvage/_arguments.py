@@ -1,0 +1,90 @@
+"""Checks users' arguments and converts them for C, since ctypes would silently cut off what does not fit."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import numpy.typing as npt
+
+T = TypeVar("T")
+
+
+def integer(value: Any, name: str, bits: int = 32) -> int:
+    """Return an integer that fits in so many bits."""
+    try:
+        whole = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, not {value!r}") from None
+    if not -(1 << bits - 1) <= whole < 1 << bits - 1:
+        raise ValueError(f"{name} is {whole}, which does not fit in {bits} bits")
+    return whole
+
+
+def integer64(value: Any, name: str) -> int:
+    """Return an integer that fits in 64 bits."""
+    return integer(value, name, 64)
+
+
+def index(value: Any, count: int, name: str) -> int:
+    """Return an index among so many, of which a negative one counts from the end."""
+    if not -count <= integer64(value, name) < count:
+        raise ValueError(f"{name} is {value}, but there are only {count}")
+    return operator.index(value) % count
+
+
+def flag(value: Any, name: str) -> bool:
+    """Return a truth value. Text is refused, since "no" would count as true."""
+    if value not in (True, False):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def per_axis(value: Any, ndim: int, name: str, convert: Callable[[Any, str], T]) -> tuple[T, ...]:
+    """Return a value for each axis, from a sequence of them or from one for all."""
+    values = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value] * ndim
+    if len(values) != ndim:
+        raise ValueError(f"{name} has {len(values)} entries, but there are {ndim} axes")
+    return tuple(convert(each, name) for each in values)
+
+
+def choice(value: Any, name: str, choices: Sequence[str]) -> int:
+    """Return the place of a name among the choices, which are in the order of a C enumeration."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} is {value!r}; the choices are {', '.join(map(repr, choices))}")
+    return choices.index(value)
+
+
+def text(value: str | None, name: str) -> bytes | None:
+    """Return a C string, or None for NULL."""
+    if value is None:
+        return None
+    if not isinstance(value, str) or "\0" in value:
+        raise TypeError(f"{name} must be a string without null characters, not {value!r}")
+    return value.encode()
+
+
+def integers(values: npt.ArrayLike, name: str) -> npt.NDArray[np.int64]:
+    """Return a contiguous host array of 64-bit integers."""
+    array = np.asarray(values)
+    if array.size and array.dtype.kind not in "iu":
+        raise TypeError(f"{name} must hold integers, not {array.dtype}")
+    if array.size and array.dtype == np.uint64:
+        integer64(array.max(), f"the largest of {name}")
+    return np.ascontiguousarray(array, np.int64)
+
+
+def c_array(array: npt.NDArray[Any]) -> Any:
+    """Return a contiguous array as a ctypes array. A struct that points to that keeps it alive."""
+    element = np.ctypeslib.as_ctypes_type(array.dtype)
+    return (element * array.size).from_buffer(array if array.flags.writeable else array.copy())
+
+
+def integers32(values: npt.ArrayLike, name: str) -> npt.NDArray[np.int32]:
+    """Return a contiguous host array of 32-bit integers."""
+    array = integers(values, name)
+    integer(array.min(initial=0), f"the least of {name}")
+    integer(array.max(initial=0), f"the largest of {name}")
+    return array.astype(np.int32)

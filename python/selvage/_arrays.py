@@ -1,0 +1,197 @@
+"""Reads where an array's elements are, whichever framework it is from, without copying them."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _native
+
+Array = Any
+"""A NumPy, CuPy, PyTorch or Numba array, or any object with DLPack or the buffer protocol."""
+
+Stream = Any
+"""A CuPy, PyTorch or Numba stream, or the address of a HIP or CUDA stream."""
+
+UNKNOWN_GPU = -1
+_CUDA_LEGACY_STREAM = 1
+_DLPACK_HOSTS = (1, 3, 11)
+_DLPACK_DEFAULT_STREAMS = {2: _CUDA_LEGACY_STREAM, 13: _CUDA_LEGACY_STREAM, 10: 0}  # CUDA, managed, ROCm
+_DLPACK_TYPES = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex", 6: "bool"}
+
+
+class View(NamedTuple):
+    """An array as Selvage sees it. Strides are in bytes."""
+
+    address: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    dtype: np.dtype[Any]
+    read_only: bool
+    gpu: int | None  # None for host memory.
+    stream: int | None  # None for host memory, and where the array does not say.
+
+
+def packed_strides(shape: Sequence[int], itemsize: int) -> tuple[int, ...]:
+    """Return the strides of a contiguous array in C order."""
+    strides = []
+    for length in reversed(shape):
+        strides.append(itemsize)
+        itemsize *= length
+    return tuple(reversed(strides))
+
+
+def stream_address(stream: Stream) -> int:
+    """Return a stream's HIP or CUDA handle, which is 0 for the default stream."""
+    if hasattr(stream, "__cuda_stream__"):
+        stream = stream.__cuda_stream__()[1]
+    for name in ("ptr", "cuda_stream", "handle", "value"):  # CuPy, PyTorch, and Numba in two steps.
+        stream = getattr(stream, name, stream)
+    if not isinstance(stream, (int, type(None))):
+        raise TypeError(f"a stream is a CuPy, PyTorch or Numba stream, or an address; not {stream!r}")
+    return 0 if stream is None or stream == _CUDA_LEGACY_STREAM else stream
+
+
+def _dtype_named(name: str, itemsize: int) -> np.dtype[Any]:
+    """A type that NumPy lacks, such as bfloat16, becomes opaque bytes under its own name."""
+    return np.dtype(name if name in np.sctypeDict else [(name, f"V{itemsize}")])
+
+
+def _numpy_key(array: Array) -> tuple[Any, ...]:
+    return _native.address(array), array.shape, array.strides, array.dtype, not array.flags.writeable
+
+
+def _numpy_view(array: Array) -> View:
+    return View._make((*_numpy_key(array), None, None))
+
+
+def _buffer_view(array: Array) -> View:
+    try:
+        return _numpy_view(np.asarray(memoryview(array)))
+    except TypeError:
+        raise TypeError(
+            f"{type(array).__name__} is not an array: Selvage takes NumPy, CuPy, PyTorch and Numba arrays, "
+            "and whatever else has the buffer protocol, DLPack or __cuda_array_interface__"
+        ) from None
+
+
+def _cupy_key(array: Array) -> tuple[Any, ...]:
+    stream = sys.modules["cupy"].cuda.get_current_stream(array.data.device_id).ptr
+    return array.data.ptr, array.shape, array.strides, array.dtype, stream
+
+
+def _cupy_view(array: Array) -> View:
+    address, shape, strides, dtype, stream = _cupy_key(array)
+    return View(address, shape, strides, dtype, False, array.data.device_id, stream_address(stream))
+
+
+def _torch_key(tensor: Array) -> tuple[Any, ...]:
+    gpu = tensor.get_device()
+    # The public torch.cuda.current_stream() takes longer than a whole call of ours may.
+    stream = sys.modules["torch"]._C._cuda_getCurrentRawStream(gpu) if tensor.is_cuda else None
+    return tensor.data_ptr(), tensor.shape, tensor.stride(), tensor.dtype, tensor.requires_grad, stream
+
+
+def _torch_view(tensor: Array) -> View:
+    if tensor.device.type not in ("cpu", "cuda"):
+        raise ValueError(f"the tensor is on the device {tensor.device}, which Selvage cannot reach")
+    address, shape, strides, dtype, requires_grad, stream = _torch_key(tensor)
+    if requires_grad:
+        raise ValueError("the tensor requires grad, and autograd cannot follow Selvage: pass tensor.detach()")
+    itemsize = tensor.element_size()
+    return View(
+        address,
+        tuple(shape),
+        tuple(stride * itemsize for stride in strides),
+        _dtype_named(str(dtype).removeprefix("torch."), itemsize),
+        False,
+        tensor.get_device() if tensor.is_cuda else None,
+        stream,
+    )
+
+
+def _cuda_interface_key(array: Array) -> tuple[Any, ...]:
+    found = array.__cuda_array_interface__
+    return found["data"], found["shape"], found.get("strides"), found["typestr"], found.get("stream")
+
+
+def _cuda_interface_view(array: Array) -> View:
+    (address, read_only), shape, strides, typestr, stream = _cuda_interface_key(array)
+    dtype = np.dtype(typestr)
+    strides = packed_strides(shape, dtype.itemsize) if strides is None else strides
+    stream = None if stream is None else stream_address(stream)
+    return View(address or 0, tuple(shape), tuple(strides), dtype, read_only, UNKNOWN_GPU, stream)
+
+
+def _dlpack_view(array: Array) -> View:
+    kind, ordinal = array.__dlpack_device__()
+    on_host = kind in _DLPACK_HOSTS
+    if not on_host and kind not in _DLPACK_DEFAULT_STREAMS:
+        raise ValueError(f"the array is on a device of DLPack type {int(kind)}, which Selvage cannot reach")
+    # The producer makes the stream that is named here wait for the array's pending work.
+    stream = None if on_host else _DLPACK_DEFAULT_STREAMS[kind]
+    try:
+        capsule = array.__dlpack__(stream=stream, max_version=(1, 0), copy=False)
+    except TypeError:  # The producer is older than DLPack 1.0.
+        capsule = array.__dlpack__(stream=stream)
+    address, shape, steps, (code, bits, lanes), read_only = _native.read_dlpack(capsule)
+    if bits % 8 or lanes != 1:
+        raise TypeError(
+            f"the array's type has {lanes} lanes of {bits} bits; Selvage needs one of whole bytes"
+        )
+    name = _DLPACK_TYPES.get(code, f"dlpack{code}_")
+    dtype = _dtype_named(name if name == "bool" else f"{name}{bits}", bits // 8)
+    strides = tuple(step * dtype.itemsize for step in steps or packed_strides(shape, 1))
+    return View(address, shape, strides, dtype, read_only, None if on_host else ordinal, None)
+
+
+def _sequence_key(arrays: Sequence[Array]) -> Hashable:
+    return tuple(map(key_of, arrays))
+
+
+class _Reader(NamedTuple):
+    key: Callable[[Array], Hashable]
+    view: Callable[[Array], View]
+
+
+# A rank passes None for an array that only another rank has.
+_readers: dict[type, _Reader] = {type(None): _Reader(type, _buffer_view)}
+
+
+def _is_from(array: Array, module: str, name: str) -> bool:
+    return isinstance(array, getattr(sys.modules.get(module), name, ()))
+
+
+def _find_reader(array: Array) -> _Reader:
+    if isinstance(array, np.ndarray):
+        reader = _Reader(_numpy_key, _numpy_view)
+    elif isinstance(array, (list, tuple)):
+        reader = _Reader(_sequence_key, _buffer_view)
+    elif _is_from(array, "cupy", "ndarray"):
+        reader = _Reader(_cupy_key, _cupy_view)
+    elif _is_from(array, "torch", "Tensor"):
+        reader = _Reader(_torch_key, _torch_view)
+    elif hasattr(array, "__cuda_array_interface__"):
+        reader = _Reader(_cuda_interface_key, _cuda_interface_view)
+    elif hasattr(array, "__dlpack__"):
+        reader = _Reader(_dlpack_view, _dlpack_view)
+    else:
+        reader = _Reader(_buffer_view, _buffer_view)
+    _readers[type(array)] = reader
+    return reader
+
+
+def key_of(array: Array) -> Hashable:
+    """Return, cheaply, a value that changes whenever the view of an array, or of a list of arrays, does."""
+    return (_readers.get(type(array)) or _find_reader(array)).key(array)
+
+
+def view_of(array: Array) -> View:
+    """Describe an array."""
+    view = (_readers.get(type(array)) or _find_reader(array)).view(array)
+    if view.dtype.hasobject or view.dtype.itemsize == 0:
+        raise TypeError(f"an array of dtype {view.dtype} holds no plain data, so it cannot be sent")
+    return view

@@ -1,0 +1,344 @@
+"""Contexts, which make every call into C, and the objects that they own."""
+
+from __future__ import annotations
+
+import atexit
+import ctypes
+import pickle
+import sys
+import threading
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from types import SimpleNamespace
+from typing import Any, NoReturn, TypeVar
+
+from . import _arguments, _errors, _native
+from . import _prototypes as lib
+from . import _structs as structs
+
+Comm = Any
+"""A Context, an mpi4py communicator, or None for all ranks."""
+
+T = TypeVar("T")
+ResourceT = TypeVar("ResourceT", bound="Resource")
+
+
+def error_of(status: int) -> BaseException:
+    """Return the exception for this thread's last failed call."""
+    if interruption := _native.take_interruption():
+        return interruption
+    kind = _errors.BY_STATUS_NAME.get(lib.slv_status_name(status).decode(), _errors.Error)
+    return kind(lib.slv_error_message().decode(errors="replace"))
+
+
+def create(function: Callable[..., int], *arguments: Any) -> int:
+    """Call a C function whose last parameter receives a handle, and return the handle."""
+    handle = ctypes.c_void_p()
+    if status := function(*arguments, ctypes.byref(handle)):
+        raise error_of(status)
+    return handle.value or 0
+
+
+def _stop_mpi(runtime: int) -> None:
+    # Finalising waits for all ranks. A rank that dies of an exception just exits, so mpirun ends the job.
+    if not hasattr(sys, "last_value") or hasattr(sys, "ps1"):
+        lib.slv_runtime_stop(runtime)
+
+
+def communicator_handle(comm: Any) -> int:
+    """Return the C handle of an mpi4py communicator."""
+    mpi = sys.modules.get("mpi4py.MPI")
+    if mpi is None or not isinstance(comm, mpi.Comm):
+        raise TypeError(f"comm must be a selvage.Context, an mpi4py communicator or None, not {comm!r}")
+    if mpi.Is_finalized() or not mpi.Is_initialized():
+        raise _errors.StateError("MPI is not running: it has been finalised, or mpi4py has not started it")
+    if mpi._sizeof(comm) != _native.COMM_BYTES or not lib.slv_mpi_is_running():
+        raise _errors.UnsupportedError(
+            f"mpi4py uses {mpi.get_vendor()[0]}, and Selvage was built with another MPI library: "
+            "install both with the same MPICC"
+        )
+    return structs.Comm.from_address(mpi._addressof(comm)).value or 0
+
+
+def _world_handle() -> int:
+    mpi = sys.modules.get("mpi4py.MPI")
+    if mpi is not None and mpi.Is_initialized():
+        return communicator_handle(mpi.COMM_WORLD)
+    if not lib.slv_mpi_is_running():
+        atexit.register(_stop_mpi, create(lib.slv_runtime_start, None, None, _native.THREAD_MULTIPLE))
+    return _native.COMM_WORLD
+
+
+_unreachable: list[tuple[int, threading.RLock, dict[int, Any], dict[int, int]]] = []
+"""What is left of unreachable contexts. The garbage collector only lists it here, and calls nothing."""
+
+
+def _abandon_unreachable_contexts() -> None:
+    while _unreachable:
+        handle, lock, resources, streams = _unreachable.pop()
+        with lock:
+            for resource, (_, destroy) in resources.items():
+                destroy(resource)
+            for stream in streams.values():
+                lib.slv_stream_destroy(stream)
+            lib.slv_context_abandon(handle)
+
+
+class Context:
+    """The ranks of a communicator, each with its device. Making one is collective.
+
+    Most programs need not make one, since every builder takes an mpi4py communicator, or None for all ranks.
+    An option that is not given comes from its SELVAGE_* environment variable.
+
+    Args:
+        comm: An mpi4py communicator; None for all ranks; or "serial" for one rank that never uses MPI.
+        backend: "auto", "hip" (an AMD or NVIDIA GPU), "host" or "strict".
+        transport: The transports that are allowed, such as "staged" or "peer,direct".
+        device: The GPU's ordinal. By default it is the current GPU, or else one by node-local rank.
+        timeout: Seconds that an exchange or a collective call waits for other ranks.
+        verify: Verify each plan when it is made, and checksum every message.
+        progress_thread: Have a thread make the MPI calls of exchanges.
+        stats: Print every plan's statistics at the end.
+
+    Attributes:
+        rank: This rank's number in the context.
+        size: The number of ranks.
+        info: What the context chose, with the members of C's slv_context_info.
+        device: This rank's device, with the members of C's slv_device_info.
+    """
+
+    def __init__(
+        self,
+        comm: Any = None,
+        *,
+        backend: str | None = None,
+        transport: str | None = None,
+        device: int | None = None,
+        timeout: float | None = None,
+        verify: bool = False,
+        progress_thread: bool = False,
+        stats: bool = False,
+    ) -> None:
+        options = structs.ContextOptions(
+            backend=_arguments.text(backend, "backend"),
+            transport=_arguments.text(transport, "transport"),
+            device=-1 if device is None else _arguments.integer(device, "device"),
+            timeout=timeout or 0,
+            verify=verify,
+            progress_thread=progress_thread,
+            stats=stats,
+        )
+        _abandon_unreachable_contexts()
+        if isinstance(comm, str) and comm == "serial":
+            self._adopt(create(lib.slv_context_create_serial, options), threading.RLock())
+        else:
+            handle = _world_handle() if comm is None else communicator_handle(comm)
+            self._adopt(create(lib.slv_context_create, handle, options), threading.RLock())
+
+    def _adopt(self, handle: int, lock: threading.RLock) -> None:
+        self._handle: int | None = handle
+        self._lock = lock  # C runs without the GIL, and a context serves one thread at a time.
+        self._resources: dict[int, tuple[weakref.ref[Resource], Callable[[int], int | None]]] = {}
+        self._streams: dict[int, int] = {}
+        parts = handle, lock, self._resources, self._streams
+        self._when_unreachable = weakref.finalize(self, _unreachable.append, parts)
+        self._call(lib.slv_context_set_interrupt, handle, _native.RUN_SIGNAL_HANDLERS, None)
+        self._device = lib.slv_context_device(handle)
+        self.info: SimpleNamespace = lib.slv_context_describe(handle).contents.to_python()
+        self.device: SimpleNamespace = lib.slv_device_describe(self._device).contents.to_python()
+        self.rank: int = self.info.rank
+        self.size: int = self.info.nranks
+
+    @property
+    def handle(self) -> int:
+        """The address of the slv_context, for your own C code."""
+        if self._handle is None:
+            raise _errors.StateError("the context has been closed")
+        return self._handle
+
+    def duplicate(self) -> Context:
+        """Return a context of the same ranks, whose messages are its own. Collective."""
+        return self._derive(lib.slv_context_duplicate)
+
+    def subgroup(self, ranks: list[int]) -> Context:
+        """Return a context of some ranks, numbered in the order given. Only they call it."""
+        members = [_arguments.integer(rank, "a rank") for rank in ranks]
+        return self._derive(lib.slv_context_subgroup, (ctypes.c_int * len(members))(*members), len(members))
+
+    def _derive(self, function: Callable[..., int], *arguments: Any) -> Context:
+        _abandon_unreachable_contexts()
+        derived = Context.__new__(Context)
+        with self._lock:
+            derived._adopt(create(function, self.handle, *arguments), self._lock)
+        return derived
+
+    def close(self) -> None:
+        """Destroy the context and all that was made from it. Collective, so it never happens by itself."""
+        self._end(lib.slv_context_destroy, lambda resource: resource.close())
+
+    def _end(self, destroy: Callable[[int], int | None], end_resource: Callable[[Resource], None]) -> None:
+        with self._lock:
+            self._free_unreachable()
+            for reference, _ in list(self._resources.values()):
+                if resource := reference():
+                    end_resource(resource)
+            self._free_unreachable()
+            while self._streams:
+                self._call(lib.slv_stream_destroy, self._streams.popitem()[1])
+            self._when_unreachable.detach()
+            handle, self._handle = self._handle, None
+            self._call(destroy, handle)
+
+    def __enter__(self) -> Context:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if kind is None:
+            self.close()
+        else:  # The other ranks may never join a collective call.
+            self._end(lib.slv_context_abandon, lambda resource: resource._abandon())
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Context cannot be copied or pickled")
+
+    def __repr__(self) -> str:
+        return f"<selvage.Context: rank {self.rank} of {self.size}, backend {self.device.backend}>"
+
+    def _call(self, function: Callable[..., int | None], *arguments: Any) -> None:
+        with self._lock:
+            status = function(*arguments)
+        if status:
+            raise error_of(status)
+
+    def _free_unreachable(self) -> None:
+        for handle in [handle for handle, (reference, _) in self._resources.items() if not reference()]:
+            self._resources.pop(handle)[1](handle)  # Nobody is left to be told of an error.
+
+    def _stream(self, address: int | None) -> int | None:
+        """Return the slv_stream for a HIP or CUDA stream, or None for the default one."""
+        if address and address not in self._streams:
+            with self._lock:
+                self._streams[address] = create(lib.slv_stream_wrap, self._device, address)
+        return self._streams[address] if address else None
+
+    def _synchronise(self, stream: int | None) -> None:
+        self._call(lib.slv_stream_sync, stream or lib.slv_default_stream(self._device))
+
+    def _first(self, value: T | None) -> T | None:
+        """Return the value of the lowest rank that has one. Collective."""
+        root = ctypes.c_int64()
+        candidate = self.size if value is None else self.rank
+        self._call(lib.slv_reduce_i64, self.handle, candidate, structs.OPS.index("min"), ctypes.byref(root))
+        if root.value == self.size:
+            return None
+        message = pickle.dumps(value)
+        length = ctypes.c_int64(len(message))
+        self._call(lib.slv_broadcast, self.handle, ctypes.byref(length), 8, root.value, None)
+        buffer = ctypes.create_string_buffer(message[: length.value], length.value)
+        self._call(lib.slv_broadcast, self.handle, buffer, length.value, root.value, None)
+        first: T = pickle.loads(buffer.raw)
+        return first
+
+    def _raise_on_all(self, error: Exception | None) -> None:
+        """If any rank has an error, raise the lowest such rank's on every rank. Collective."""
+        report = None
+        if error is not None:
+            kind = next(k for k in type(error).__mro__ if k.__module__ in ("builtins", _errors.__name__))
+            report = kind, f"rank {self.rank}: {error}"
+        if first := self._first(report):
+            raise first[0](first[1]) from error
+
+    @contextmanager
+    def _agreement(self) -> Iterator[None]:
+        """Guard the checks before a collective call, so that one rank's failure leaves no other waiting."""
+        try:
+            yield
+        except Exception as error:
+            self._raise_on_all(error)
+        else:
+            self._raise_on_all(None)
+
+
+class Resource:
+    """An object of the C library.
+
+    It has no finaliser, so the garbage collector calls nothing. Once it is unreachable, its context destroys
+    it when the next object is made.
+    """
+
+    def __init__(
+        self,
+        context: Context,
+        destroy: Callable[[int], int | None],
+        make: Callable[..., int],
+        *arguments: Any,
+    ) -> None:
+        self.context = context
+        with context._lock:
+            context._free_unreachable()
+            self._handle: int | None = create(make, *arguments)
+            context._resources[self._handle] = weakref.ref(self), destroy
+
+    @property
+    def handle(self) -> int:
+        """The address of the C object, for your own C code."""
+        if self._handle is None:
+            raise _errors.StateError(f"the {type(self).__name__} has been closed")
+        return self._handle
+
+    def close(self) -> None:
+        """Free the object now. Local."""
+        self._end(None)
+
+    def _abandon(self) -> None:
+        """Free the object whatever its state, as an exception's unwinding must."""
+        self.close()
+
+    def _end(self, function: Callable[[int], int | None] | None) -> None:
+        with self.context._lock:
+            handle, self._handle = self._handle, None
+            if handle is not None:
+                _, destroy = self.context._resources.pop(handle)
+                self.context._call(function or destroy, handle)
+
+    def __enter__(self: ResourceT) -> ResourceT:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if kind is None:
+            self.close()
+        else:
+            self._abandon()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"a {type(self).__name__} cannot be copied or pickled")
+
+
+@cache
+def _world_context() -> Context:
+    return Context()
+
+
+@cache
+def _attribute_key() -> Any:
+    return sys.modules["mpi4py.MPI"].Comm.Create_keyval()
+
+
+def context_of(comm: Comm = None) -> Context:
+    """Return the context that builders use for an mpi4py communicator, or by default for all ranks.
+
+    The first call for a communicator makes the context, and is collective.
+    """
+    if isinstance(comm, Context):
+        return comm
+    if comm is None or communicator_handle(comm) == _world_handle():
+        if _world_context()._handle is None:
+            _world_context.cache_clear()
+        return _world_context()
+    context: Context | None = comm.Get_attr(_attribute_key())
+    if context is None or context._handle is None:
+        context = Context(comm)
+        comm.Set_attr(_attribute_key(), context)
+    return context

@@ -1,0 +1,127 @@
+/* What the Python package cannot do through ctypes: read buffers and DLPack capsules, answer signals during a
+ * wait, and see MPI's macros. */
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+#include <selvage.h>
+
+/* The tensor that a DLPack capsule points to, as version 1 of that protocol lays it out. */
+typedef struct dlpack_tensor {
+    char *data;
+    int32_t device_type, device_id;
+    int32_t ndim;
+    uint8_t type_code, type_bits;
+    uint16_t type_lanes;
+    int64_t *shape, *strides;
+    uint64_t byte_offset;
+} dlpack_tensor;
+
+typedef struct dlpack_versioned {
+    uint32_t major, minor;
+    void *manager, *deleter;
+    uint64_t flags;
+    dlpack_tensor tensor;
+} dlpack_versioned;
+
+enum { DLPACK_READ_ONLY = 1 };
+
+static PyObject *tuple_or_none(const int64_t *values, int count)
+{
+    if (!values && count > 0)
+        Py_RETURN_NONE;
+    PyObject *tuple = PyTuple_New(count);
+    for (int i = 0; tuple && i < count; i++) {
+        PyObject *item = PyLong_FromLongLong(values[i]);
+        if (item)
+            PyTuple_SET_ITEM(tuple, i, item);
+        else
+            Py_CLEAR(tuple);
+    }
+    return tuple;
+}
+
+static PyObject *describe_tensor(const dlpack_tensor *tensor, bool read_only)
+{
+    return Py_BuildValue("NNN(iii)N", PyLong_FromVoidPtr(tensor->data + tensor->byte_offset),
+                         tuple_or_none(tensor->shape, tensor->ndim),
+                         tuple_or_none(tensor->strides, tensor->ndim), tensor->type_code, tensor->type_bits,
+                         tensor->type_lanes, PyBool_FromLong(read_only));
+}
+
+/* The capsule is not consumed, so its own destructor releases the tensor. */
+static PyObject *read_dlpack(PyObject *Py_UNUSED(module), PyObject *capsule)
+{
+    if (PyCapsule_IsValid(capsule, "dltensor"))
+        return describe_tensor(PyCapsule_GetPointer(capsule, "dltensor"), false);
+    const dlpack_versioned *versioned = PyCapsule_GetPointer(capsule, "dltensor_versioned");
+    if (!versioned)
+        return NULL;
+    if (versioned->major != 1)
+        return PyErr_Format(PyExc_TypeError, "the array speaks DLPack %u, and Selvage speaks DLPack 1",
+                            versioned->major);
+    return describe_tensor(&versioned->tensor, versioned->flags & DLPACK_READ_ONLY);
+}
+
+static PyObject *address(PyObject *Py_UNUSED(module), PyObject *array)
+{
+    Py_buffer buffer;
+    if (PyObject_GetBuffer(array, &buffer, PyBUF_STRIDES) < 0)
+        return NULL;
+    PyObject *result = PyLong_FromVoidPtr(buffer.buf);
+    PyBuffer_Release(&buffer);
+    return result;
+}
+
+/* What a signal handler raised while this thread waited in the library. */
+static _Thread_local PyObject *interruption;
+
+/* An slv_interrupt, which ends a wait if a handler raises. */
+static bool run_signal_handlers(void *Py_UNUSED(argument))
+{
+    const PyGILState_STATE gil = PyGILState_Ensure();
+    const bool raised = PyErr_CheckSignals() < 0;
+    if (raised) {
+        PyObject *type, *value, *traceback;
+        PyErr_Fetch(&type, &value, &traceback);
+        PyErr_NormalizeException(&type, &value, &traceback);
+        Py_XSETREF(interruption, value);
+        Py_XDECREF(type);
+        Py_XDECREF(traceback);
+    }
+    PyGILState_Release(gil);
+    return raised;
+}
+
+static PyObject *take_interruption(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments))
+{
+    PyObject *taken = interruption;
+    interruption = NULL;
+    return taken ? taken : Py_NewRef(Py_None);
+}
+
+static PyMethodDef methods[] = {
+    {"take_interruption", take_interruption, METH_NOARGS, NULL},
+    {"address", address, METH_O, NULL},
+    {"read_dlpack", read_dlpack, METH_O, NULL},
+    {NULL, NULL, 0, NULL},
+};
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "selvage._native", .m_size = -1,
+                                 .m_methods = methods};
+
+PyMODINIT_FUNC PyInit__native(void);
+
+PyMODINIT_FUNC PyInit__native(void)
+{
+    PyObject *module = PyModule_Create(&definition);
+    if (!module)
+        return NULL;
+    /* A communicator is a pointer in some MPIs, and an int in others. */
+    if (PyModule_AddIntConstant(module, "COMM_BYTES", sizeof(MPI_Comm)) < 0 ||
+        PyModule_AddIntConstant(module, "COMM_WORLD", (long)MPI_COMM_WORLD) < 0 ||
+        PyModule_AddIntConstant(module, "COMM_NULL", (long)MPI_COMM_NULL) < 0 ||
+        PyModule_AddIntConstant(module, "RUN_SIGNAL_HANDLERS", (long)run_signal_handlers) < 0 ||
+        PyModule_AddIntConstant(module, "PROC_NULL", MPI_PROC_NULL) < 0 ||
+        PyModule_AddIntConstant(module, "THREAD_MULTIPLE", MPI_THREAD_MULTIPLE) < 0)
+        Py_CLEAR(module);
+    return module;
+}

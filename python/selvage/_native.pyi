@@ -1,0 +1,17 @@
+COMM_BYTES: int
+COMM_WORLD: int
+COMM_NULL: int
+PROC_NULL: int
+THREAD_MULTIPLE: int
+RUN_SIGNAL_HANDLERS: int  # The address of an slv_interrupt, which ends a wait if a handler raises.
+
+def address(array: object, /) -> int:
+    """Return the address of the first element of an object that has the buffer protocol."""
+
+def read_dlpack(
+    capsule: object, /
+) -> tuple[int, tuple[int, ...], tuple[int, ...] | None, tuple[int, int, int], bool]:
+    """Return a tensor's address, shape, strides in elements, (type code, bits, lanes) and read-only flag."""
+
+def take_interruption() -> BaseException | None:
+    """Return, once, what a signal handler raised during this thread's last wait."""

@@ -1,0 +1,175 @@
+"""Reductions, files and redistribution, which touch only the cells that a rank owns."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from . import _arguments, _errors
+from . import _prototypes as lib
+from . import _structs as structs
+from ._arrays import Stream, packed_strides
+from ._collectives import FoldOp
+from ._context import Context, Resource
+from ._fields import Arrays, Shape, Template, choose_stream, element_type, require_writable, significant
+from ._plan import Group, Pattern, Plan, make_plan
+
+Region = Sequence[int | slice]
+Result = Any
+"""A NumPy array of float64 with the shape of the arrays' leading axes, or a float if they have none."""
+
+_NO_OP = -1
+
+
+class _Array(Resource):
+    def __init__(
+        self, context: Context, template: Template, make: Callable[..., int], *arguments: Any
+    ) -> None:
+        super().__init__(context, lib.slv_array_destroy, make, *arguments)
+        self._template = template
+
+
+def _box_of(region: Region, shape: Shape) -> tuple[Any, Shape]:
+    """Return the slv_box that an index selects, and the shape that NumPy would give the selection."""
+    if len(region) > len(shape):
+        raise ValueError(f"the region has {len(region)} entries, but there are {len(shape)} axes")
+    box, lengths = structs.Box(hi=(1,) * structs.MAX_DIMS), []
+    for axis, length in enumerate(shape):
+        entry = region[axis] if axis < len(region) else slice(None)
+        if isinstance(entry, slice):
+            cells = range(length)[entry]
+            if cells.step != 1 or not cells:
+                raise ValueError(f"a region's slices must hold cells and have a step of 1, unlike {entry}")
+            box.lo[axis], box.hi[axis] = cells.start, cells.stop
+            lengths.append(len(cells))
+        else:
+            box.lo[axis] = _arguments.index(entry, length, f"the region's cell along axis {axis}")
+            box.hi[axis] = box.lo[axis] + 1
+    return box, tuple(lengths) or (1,)
+
+
+class OwnedCells(_Array):
+    """The owned cells of arrays on a grid or a domain, without ghosts, solids or padding.
+
+    Grid.owned_cells() makes one. It holds no values, so it serves all arrays that are laid out alike. Every
+    method is collective. A reduction takes one launch and one allreduce, and gives a result for each field.
+    """
+
+    def __init__(self, context: Context, spec: Any, template: Template, shape: Shape) -> None:
+        spec.type, spec.nfields = element_type(template.contents.dtype), template.contents.nfields
+        spec.components, spec.file_order = 1, structs.X_SLOWEST
+        leading = template.contents.leading_shape
+        spec.field_shape = leading if len(leading) <= len(spec.field_shape) else ()
+        super().__init__(context, template, lib.slv_array_create, spec)
+        self._shape = shape
+
+    def sum(self, arrays: Arrays, *, reproducible: bool = False, stream: Stream = None) -> Result:
+        """Sum each field. A reproducible sum has the same bits on any number of ranks, and on any device."""
+        return self._reduce(arrays, None, "reproducible_sum" if reproducible else "sum", stream)
+
+    def min(self, arrays: Arrays, *, stream: Stream = None) -> Result:
+        """Return each field's least value."""
+        return self._reduce(arrays, None, "min", stream)
+
+    def max(self, arrays: Arrays, *, stream: Stream = None) -> Result:
+        """Return each field's greatest value."""
+        return self._reduce(arrays, None, "max", stream)
+
+    def dot(
+        self, arrays: Arrays, others: Arrays, *, reproducible: bool = False, stream: Stream = None
+    ) -> Result:
+        """Sum the products of each field with its counterpart in `others`, or with their only field."""
+        return self._reduce(arrays, others, "reproducible_sum" if reproducible else "sum", stream)
+
+    def save(self, path: str | os.PathLike[str], arrays: Arrays, *, stream: Stream = None) -> None:
+        """Write the global array to one .npy file. An earlier file is replaced only by a complete one."""
+        self._transfer(lib.slv_array_save, path, arrays, stream)
+
+    def load(self, path: str | os.PathLike[str], arrays: Arrays, *, stream: Stream = None) -> None:
+        """Read the owned cells from a .npy file of the global array, whoever wrote it."""
+        self._transfer(lib.slv_array_load, path, arrays, stream)
+
+    def redistribute(self, to: OwnedCells, *, name: str | None = None, transport: str | None = None) -> Plan:
+        """Return a plan that copies each cell to its owner in another grid or domain of the same context.
+
+        Run it as `plan.exchange(source, out=destination)`.
+        """
+        return _redistribution(self, to, name, transport)
+
+    def gather(self, region: Region = (), *, root: int = 0) -> Plan:
+        """Return a plan that copies all cells, or a region such as `np.s_[:, 7, :]`, to one rank.
+
+        Run it as `plan.exchange(arrays, out=whole)`. The root's `whole` is contiguous, on the same device as
+        the arrays, and has their leading axes and then the region's shape. Other ranks' is ignored.
+        """
+        return _redistribution(self, self._on_root(region, root), None, None)
+
+    def scatter(self, region: Region = (), *, root: int = 0) -> Plan:
+        """Return the opposite of gather(), to run as `plan.exchange(whole, out=arrays)`."""
+        return _redistribution(self._on_root(region, root), self, None, None)
+
+    def _on_root(self, region: Region, root: int) -> _Array:
+        with self.context._agreement():
+            box, shape = _box_of(region if isinstance(region, Sequence) else (region,), self._shape)
+            handle, root = self.handle, _arguments.integer(root, "root")
+        template = Template(self._template.contents, (), ())
+        if self.context.rank == root:
+            template = replace(
+                template, shapes=(shape,), strides=(significant(shape, packed_strides(shape, 1)),)
+            )
+        return _Array(self.context, template, lib.slv_array_on_root, handle, box, root)
+
+    def _transfer(self, function: Any, path: str | os.PathLike[str], arrays: Arrays, stream: Stream) -> None:
+        with self.context._agreement():
+            handle, name = self.handle, os.fsencode(path)
+            if b"\0" in name:
+                raise ValueError(f"the path {path!r} holds a null character")
+            fields = self._template.read(self.context, arrays)
+            require_writable(fields.views if function is lib.slv_array_load else [])
+            queue = self.context._stream(choose_stream(fields.views, stream))
+        self.context._call(function, handle, fields.to_c(), name, queue)
+
+    def _operands(self, arrays: Arrays, others: Arrays, stream: Stream) -> tuple[list[Any], int | None]:
+        operands = [self._template.read(self.context, arrays)]
+        if others is not None:
+            operands.append(self._template.read(self.context, others, may_repeat=True))
+        address = choose_stream([view for fields in operands for view in fields.views], stream)
+        return [fields.to_c() for fields in operands], self.context._stream(address)
+
+    def _reduce(self, arrays: Arrays, others: Arrays, op: FoldOp, stream: Stream) -> Result:
+        """A rank whose arrays are wrong makes C's one allreduce fail, and only then do the ranks ask why."""
+        function = lib.slv_array_fold if others is None else lib.slv_array_dot
+        results: npt.NDArray[np.float64] = np.empty(self._template.contents.leading_shape)
+        code, error = structs.OPS.index(op), None
+        try:
+            operands, queue = self._operands(arrays, others, stream)
+        except Exception as refusal:
+            operands, queue, code, error = (
+                [structs.Fields()] * (1 + (others is not None)),
+                None,
+                _NO_OP,
+                refusal,
+            )
+        handle = self.handle
+        try:
+            self.context._call(function, handle, *operands, code, queue, results.ctypes.data)
+        except _errors.ArgumentError:
+            self.context._raise_on_all(error)
+            raise
+        return results[()]
+
+
+def _redistribution(source: _Array, destination: _Array, name: str | None, transport: str | None) -> Plan:
+    context = source.context
+    with context._agreement():
+        if not isinstance(destination, _Array):
+            raise TypeError(f"cells go to what owned_cells() returns, not to a {type(destination).__name__}")
+        handles = source.handle, destination.handle
+    pattern = Pattern(context, lib.slv_pattern_redistribute, *handles)
+    group = Group(pattern, source._template, destination._template, apart=True)
+    return make_plan(context, [group], name, transport)

@@ -1,0 +1,312 @@
+"""Plans, and the exchanges that replay them."""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from types import SimpleNamespace
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+
+from . import _arguments, _errors
+from . import _prototypes as lib
+from . import _structs as structs
+from ._arrays import Stream, key_of, stream_address
+from ._context import Context, Resource, error_of
+from ._fields import Arrays, Template, choose_stream, element_type, require_writable
+
+_REMEMBERED_CALLS = 256
+
+_in_flight: dict[Plan, object] = {}
+"""Keeps each started plan alive until its wait, with its arrays and its stream."""
+
+
+class Pattern(Resource):
+    """Which elements go where."""
+
+    def __init__(self, context: Context, builder: Callable[..., int], *arguments: Any) -> None:
+        super().__init__(context, lib.slv_pattern_destroy, builder, *arguments)
+
+
+class Group(NamedTuple):
+    """The fields of one argument of an exchange."""
+
+    pattern: Pattern
+    source: Template
+    destination: Template
+    wire: npt.DTypeLike | None = None
+    apart: bool = False  # The destinations are other arrays than the sources.
+
+    def to_c(self) -> Any:
+        """Return the slv_group."""
+        contents = self.source.contents
+        contents.require(self.destination.contents)
+        return structs.Group(
+            pattern=self.pattern.handle,
+            type=element_type(contents.dtype),
+            nfields=contents.nfields,
+            wire=0 if self.wire is None else element_type(np.dtype(self.wire)),
+        )
+
+
+class Call(NamedTuple):
+    """Arrays that have been checked, in the form that C takes."""
+
+    sources: Any
+    destinations: Any
+    stream: int | None
+    unknown_stream: bool  # Only by blocking can the arrays' framework be made to wait for us.
+
+
+class Plan(Resource):
+    """An exchange that has been set up once, and can be replayed on any arrays that are laid out alike.
+
+    Builders such as Grid.halo() make plans. Every rank runs an exchange, but no call of it is collective.
+    """
+
+    def __init__(self, context: Context, groups: Sequence[Group], make: Callable[..., int], *arguments: Any):
+        super().__init__(context, lib.slv_plan_destroy, make, *arguments)
+        self._groups = tuple(groups)
+        self._reversed = make is lib.slv_plan_reverse
+        self._calls: dict[Hashable, Call] = {}
+        self._started: Call | None = None
+
+    def exchange(
+        self, *arrays: Arrays, out: Arrays = None, only: Iterable[int] | None = None, stream: Stream = None
+    ) -> None:
+        """Run a whole exchange, and block until the result is in the arrays.
+
+        Args:
+            arrays: As many as the plan was made for, with the same shapes, types, strides and device.
+            out: Where the values arrive, if not in the same arrays. With several arrays, it is a tuple.
+            only: The fields that travel, counted through all the arrays. Every rank names the same ones.
+            stream: The stream whose work the exchange follows. By default it is the framework's current one.
+        """
+        call = self._bind(arrays, out, stream)
+        if only is None:
+            with self.context._lock:
+                status = lib.slv_exchange_groups(self._handle, call.sources, call.destinations, call.stream)
+            if status:
+                raise error_of(status)
+        else:
+            self.start(*arrays, out=out, only=only, stream=stream)
+            self.wait()
+            self.context._synchronise(call.stream)
+
+    def start(
+        self, *arrays: Arrays, out: Arrays = None, only: Iterable[int] | None = None, stream: Stream = None
+    ) -> None:
+        """Start an exchange, with the arguments of exchange(). It never waits for a peer.
+
+        Until wait(), touch nothing that is received and write nothing that is sent. The plan keeps the arrays
+        alive.
+        """
+        call = self._bind(arrays, out, stream)
+        sources, destinations = call.sources, call.destinations
+        with self.context._lock:
+            if only is None:
+                status = lib.slv_exchange_start_groups(self._handle, sources, destinations, call.stream)
+            else:
+                status = lib.slv_exchange_start_subset_groups(
+                    self._handle, sources, destinations, self._subsets(only), call.stream
+                )
+        if status:
+            raise error_of(status)
+        self._hold(call, (arrays, out), stream)
+
+    def wait(self) -> None:
+        """End the exchange. On a GPU it need not block: later work on the start's stream sees the result."""
+        with self.context._lock:
+            status = lib.slv_exchange_wait(self.handle)
+        error = error_of(status) if status else None
+        if isinstance(error, _errors.StateError):  # C has refused the call, and left the plan as it was.
+            raise error
+        self._release(error)
+
+    def test(self) -> bool:
+        """Advance the messages, and say whether wait() would return at once. The wait is still needed."""
+        ready = ctypes.c_bool()
+        with self.context._lock:
+            status = lib.slv_exchange_test(self.handle, ctypes.byref(ready))
+        if status:
+            error = error_of(status)
+            if isinstance(error, _errors.StateError):
+                raise error
+            self._release(error)
+        return ready.value
+
+    def overlap(
+        self, *arrays: Arrays, out: Arrays = None, only: Iterable[int] | None = None, stream: Stream = None
+    ) -> Overlap:
+        """Return a context manager that calls start() before its block, and wait() after it."""
+        return Overlap(self, arrays, out, only, stream)
+
+    def reverse(self, op: Literal["sum", "min", "max"] = "sum") -> Plan:
+        """Return a plan that runs backwards, and combines each ghost into its owner's value. Collective."""
+        with self.context._agreement():
+            handle, code = self.handle, _arguments.choice(op, "op", structs.OPS[:3])
+        groups = [
+            group._replace(source=group.destination, destination=group.source) for group in self._groups
+        ]
+        return Plan(self.context, groups, lib.slv_plan_reverse, handle, code)
+
+    def verify(self) -> None:
+        """Run the plan on scratch arrays, and check every element. Collective."""
+        self.context._call(lib.slv_plan_verify, self.handle)
+
+    @property
+    def info(self) -> SimpleNamespace:
+        """This rank's totals, with the members of C's slv_plan_info."""
+        info: SimpleNamespace = lib.slv_plan_describe(self.handle).contents.to_python()
+        return info
+
+    @property
+    def routes(self) -> list[SimpleNamespace]:
+        """For each peer: `peer`, `bytes` sent and received, the `transport`, and the `reason` for it."""
+        return [lib.slv_plan_route(self.handle, i).contents.to_python() for i in range(self.info.nroutes)]
+
+    def statistics(self) -> SimpleNamespace:
+        """Return the `exchanges` so far, seconds of `host_wait` and `device_wait`, and what was `sent`."""
+        pointer = ctypes.POINTER(structs.PlanStats)()
+        self.context._call(lib.slv_plan_statistics, self.handle, ctypes.byref(pointer))
+        totals: SimpleNamespace = pointer.contents.to_python()
+        totals.sent = [totals.sent[index].to_python() for index in range(totals.ntransports)]
+        return totals
+
+    def close(self) -> None:
+        """Free the plan's buffers now. Local. It refuses between start() and wait()."""
+        if self in _in_flight:
+            raise _errors.StateError("the plan is in flight: call wait() before closing it")
+        self._end(None)
+
+    def _abandon(self) -> None:
+        self._end(lib.slv_plan_abandon)
+        _in_flight.pop(self, None)
+
+    def _end(self, function: Callable[[int], int | None] | None) -> None:
+        self._calls.clear()
+        self._groups = ()
+        super()._end(function)
+
+    def _bind(self, arrays: tuple[Arrays, ...], out: Arrays, stream: Stream) -> Call:
+        """Checking arrays costs more than a small exchange, so arrays that were seen before skip it."""
+        key = (
+            *map(key_of, arrays),
+            None if out is None else key_of(out),
+            None if stream is None else stream_address(stream),
+        )
+        call = self._calls.get(key)
+        if call is None:
+            if len(self._calls) >= _REMEMBERED_CALLS:
+                self._calls.clear()
+            call = self._calls[key] = self._check(arrays, out, stream)
+        return call
+
+    def _check(self, arrays: tuple[Arrays, ...], out: Arrays, stream: Stream) -> Call:
+        if self._handle is None:
+            raise _errors.StateError("the Plan has been closed")
+        groups, context = self._groups, self.context
+        outs = [out] * len(groups) if out is None or len(groups) == 1 else out
+        if len(arrays) != len(groups) or not isinstance(outs, (list, tuple)) or len(outs) != len(groups):
+            raise TypeError(f"the plan was made for {len(groups)} array(s), and takes as many, in out= too")
+        sources, destinations = [], []
+        for group, array, given in zip(groups, arrays, outs, strict=True):
+            if given is None and group.apart and group.destination.shapes:
+                raise TypeError("this plan's values arrive in another array: give it as out=")
+            sources.append(group.source.read(context, array))
+            destinations.append(group.destination.read(context, array if given is None else given))
+            require_writable(destinations[-1].views)
+        views = [view for fields in sources + destinations for view in fields.views]
+        address = choose_stream(views, stream)
+        table = structs.Fields * len(groups)
+        in_place = out is None and not any(group.apart for group in groups)
+        return Call(
+            table(*(fields.to_c() for fields in sources)),
+            None if in_place else table(*(fields.to_c() for fields in destinations)),
+            context._stream(address),
+            address is None and any(view.gpu is not None for view in views),
+        )
+
+    def _subsets(self, only: Iterable[int]) -> Any:
+        counts = [group.source.contents.nfields for group in self._groups]
+        chosen = [_arguments.index(field, sum(counts), "a field in only=") for field in only]
+        subsets, first = [], 0
+        for count in counts:
+            own = [field - first for field in chosen if first <= field < first + count]
+            subsets.append(structs.Subset(fields=(ctypes.c_int * len(own))(*own), count=len(own)))
+            first += count
+        return (structs.Subset * len(subsets))(*subsets)
+
+    def _hold(self, call: Call, arguments: tuple[Any, ...], stream: Stream) -> None:
+        if call.stream and stream is None and "cupy" in sys.modules:
+            stream = sys.modules["cupy"].cuda.get_current_stream()
+        self._started = call
+        _in_flight[self] = _frozen(arguments), stream
+
+    def _release(self, error: BaseException | None) -> None:
+        call, self._started = self._started, None
+        if call and call.unknown_stream and not error:
+            self.context._synchronise(call.stream)
+        _in_flight.pop(self, None)
+        if error:
+            raise error
+
+
+def _frozen(arguments: Sequence[Any]) -> list[Any]:
+    """Copy nested lists, so that emptying one of them frees no array."""
+    return [_frozen(each) if isinstance(each, (list, tuple)) else each for each in arguments]
+
+
+class Overlap(NamedTuple):
+    """What Plan.overlap() returns."""
+
+    plan: Plan
+    arrays: tuple[Arrays, ...]
+    out: Arrays
+    only: Iterable[int] | None
+    stream: Stream
+
+    def __enter__(self) -> Plan:
+        self.plan.start(*self.arrays, out=self.out, only=self.only, stream=self.stream)
+        return self.plan
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if kind is None or issubclass(kind, Exception):
+            self.plan.wait()
+        else:  # Ctrl-C and sys.exit() wait for no peer.
+            self.plan._abandon()
+
+
+def make_plan(context: Context, groups: Sequence[Group], name: str | None, transport: str | None) -> Plan:
+    """Bind groups of fields to buffers and transports. Collective."""
+    with context._agreement():
+        places = {group.source.contents.on_gpu for group in groups}
+        if not groups:
+            raise TypeError("a plan needs at least one array")
+        if len(places) > 1:
+            raise ValueError(
+                "a plan's arrays must be on one device, but some are on the host and some on a GPU"
+            )
+        options = structs.PlanOptions(
+            name=_arguments.text(name, "name"),
+            transport=_arguments.text(transport, "transport"),
+            memory=structs.MEMORY_DEVICE if places.pop() else structs.MEMORY_HOST,
+        )
+        table = (structs.Group * len(groups))(*(group.to_c() for group in groups))
+    return Plan(context, groups, lib.slv_plan_create_groups, table, len(groups), options)
+
+
+def combine(plan: Plan, *others: Plan, name: str | None = None, transport: str | None = None) -> Plan:
+    """Return one plan that does the work of several, with one message a peer. Collective.
+
+    Its exchanges take the arrays of each plan in turn. To combine reversed plans, reverse the combination.
+    """
+    with plan.context._agreement():
+        for each in (plan, *others):
+            if each.handle and each._reversed:
+                raise ValueError("reversed plans cannot be combined: combine first, and reverse the result")
+    groups = [group for each in (plan, *others) for group in each._groups]
+    return make_plan(plan.context, groups, name, transport)

@@ -1,0 +1,57 @@
+"""Whole programs, which these tests launch. So they run only where pytest itself is not under mpirun."""
+
+import os
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+ENVIRONMENT = dict(os.environ)  # os.environ does not see what MPI_Init adds for this process alone.
+MANUAL = """
+import numpy as np, selvage
+start = np.random.default_rng(0).random((3, 64, 48, 32))
+grid = selvage.Grid((64, 48, 32), periodic=True, ghost=1)
+c = np.zeros((3, *grid.padded_shape))
+c[(..., *grid.owned)] = start[(..., *grid.global_slices)]
+halo = grid.halo(c, stencil="box")
+halo.exchange(c)
+cells = np.ix_(*(np.arange(s.start - 1, s.stop + 1) % n for s, n in zip(grid.global_slices, grid.shape)))
+assert (c == start[(..., *cells)]).all()
+"""
+
+pytestmark = pytest.mark.skipif(
+    "OMPI_COMM_WORLD_SIZE" in ENVIRONMENT or "PMI_SIZE" in ENVIRONMENT, reason="it is under mpirun"
+)
+
+
+def launch(program, ranks=None):
+    launcher = [*shlex.split(ENVIRONMENT.get("MPIEXEC", "mpiexec")), "-n", str(ranks)] if ranks else []
+    command = [*launcher, sys.executable, "-c", program]
+    return subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True, timeout=60)
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_the_manuals_program_needs_neither_mpirun_nor_mpi4py(ranks):
+    result = launch(f"import sys; sys.modules['mpi4py'] = None\n{MANUAL}print(grid.context.size)", ranks)
+    assert result.returncode == 0, result.stderr
+    assert "".join(result.stdout.split()) == ("22" if ranks else "1")
+
+
+def test_mpi4py_may_be_imported_later():
+    result = launch(
+        f"{MANUAL}from mpi4py import MPI\nassert selvage.context_of(MPI.COMM_WORLD) is grid.context", 2
+    )
+    assert result.returncode == 0, result.stderr
+
+
+def test_an_uncaught_exception_on_one_rank_ends_the_job():
+    result = launch(f"{MANUAL}assert grid.context.rank == 0, 'a bug'\nhalo.exchange(c)", 2)
+    assert result.returncode != 0
+    assert "AssertionError: a bug" in result.stderr
+
+
+def test_a_serial_context_never_starts_mpi():
+    program = MANUAL.replace("ghost=1", "comm=selvage.Context('serial')")
+    result = launch(f"{program}assert not selvage._prototypes.slv_mpi_is_running()")
+    assert result.returncode == 0, result.stderr

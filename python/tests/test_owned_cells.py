@@ -1,0 +1,101 @@
+import numpy as np
+import pytest
+import selvage
+from numpy.testing import assert_array_equal
+from reference import numbered, owned_only
+
+SHAPE = (7, 6, 5)
+
+
+def test_reductions_skip_the_ghosts(framework):
+    grid, whole = selvage.Grid(SHAPE, comm=framework.context), numbered(2, 3, *SHAPE)
+    c, weight = framework.put(owned_only(grid, whole)), framework.put(owned_only(grid, whole[0, 0] % 4))
+    cells, space = grid.owned_cells(c), (2, 3, 4)
+    assert_array_equal(cells.sum(c), whole.sum(space))
+    assert_array_equal(cells.sum(c, reproducible=True), whole.sum(space))
+    assert_array_equal(cells.min(c), whole.min(space))
+    assert_array_equal(cells.max(c), whole.max(space))
+    assert_array_equal(cells.dot(c, c), (whole**2).sum(space))
+    assert_array_equal(cells.dot(c, weight), (whole * (whole[0, 0] % 4)).sum(space))
+
+
+def test_one_field_without_ghosts_gives_a_float():
+    grid, whole = selvage.Grid(SHAPE), numbered(*SHAPE, dtype="f4")
+    view = whole[grid.global_slices][::-1]
+    total = grid.owned_cells(view).sum(view)
+    assert isinstance(total, float)
+    assert total == 210 * 211 / 2
+
+
+def test_sparse_arrays_skip_the_solids():
+    grid, whole = selvage.Grid(SHAPE), numbered(*SHAPE)
+    padded = owned_only(grid, whole)
+    fluid = padded % 3 > 0
+    site_of_cell = np.where(fluid, fluid.cumsum().reshape(fluid.shape) - 1, -1)
+    sites = padded[fluid]
+    assert grid.owned_cells(sites, site_of_cell=site_of_cell).sum(sites) == whole[whole % 3 > 0].sum()
+
+
+def test_a_wrong_array_on_one_rank_fails_a_reduction_on_all(world):
+    grid = selvage.Grid(SHAPE)
+    c = np.ones(grid.padded_shape)
+    cells = grid.owned_cells(c)
+    with pytest.raises(TypeError, match=f"rank {world.size - 1}: .*float32"):
+        cells.sum(c.astype("f4") if world.rank == world.size - 1 else c)
+    assert cells.sum(c) == 210
+
+
+@pytest.mark.parametrize("leading", [(), (1,), (3,), (2, 3)])
+def test_numpy_loads_what_was_saved(framework, shared_folder, leading):
+    grid, whole = selvage.Grid(SHAPE, comm=framework.context), numbered(*leading, *SHAPE)
+    c = framework.put(owned_only(grid, whole))
+    grid.owned_cells(c).save(shared_folder / "état 1.npy", c)
+    saved = np.load(shared_folder / "état 1.npy")
+    assert saved.shape == whole.shape
+    assert_array_equal(saved, whole)
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("dtype", ["f4", "i2", "c16", "?"])
+def test_what_numpy_saved_is_loaded(shared_folder, world, order, dtype):
+    grid, whole = selvage.Grid(SHAPE), (numbered(2, 3, *SHAPE) % 11).astype(dtype)
+    if world.rank == 0:
+        np.save(shared_folder / "c.npy", np.asarray(whole, order=order))
+    c = owned_only(grid, np.zeros_like(whole))
+    cells = grid.owned_cells(c)
+    cells.load(shared_folder / "c.npy", c)
+    assert_array_equal(c, owned_only(grid, whole))
+    cells.save(shared_folder / "again.npy", c)
+    assert np.load(shared_folder / "again.npy").dtype == dtype
+
+
+def test_a_missing_file_is_an_os_error(shared_folder):
+    grid = selvage.Grid(SHAPE)
+    c = np.zeros(grid.padded_shape)
+    with pytest.raises(OSError, match=r"missing\.npy"):
+        grid.owned_cells(c).load(shared_folder / "missing.npy", c)
+
+
+def test_slabs_turn_into_pencils(framework, world):
+    comm, whole = framework.context, numbered(2, *SHAPE)
+    slabs, pencils = (selvage.Grid(SHAPE, procs=procs, comm=comm) for procs in ((0, 1, 1), (1, 1, 0)))
+    c = framework.put(owned_only(slabs, whole))
+    out = framework.put(np.zeros((2, *pencils.owned_shape), order="F"))
+    slabs.owned_cells(c).redistribute(pencils.owned_cells(out)).exchange(c, out=out)
+    assert_array_equal(framework.get(out), whole[(..., *pencils.global_slices)])
+
+
+@pytest.mark.parametrize("region", [(), np.s_[:, 2], np.s_[1:-1, -1, 3:]])
+def test_gather_and_scatter(framework, world, region):
+    grid, whole, root = selvage.Grid(SHAPE, comm=framework.context), numbered(2, *SHAPE), world.size - 1
+    index = (slice(None), *region)
+    c, back = framework.put(owned_only(grid, whole)), framework.put(owned_only(grid, 0 * whole))
+    part = framework.put(np.zeros(whole[index].shape)) if world.rank == root else None
+    cells = grid.owned_cells(c)
+    cells.gather(region, root=root).exchange(c, out=part)
+    cells.scatter(region, root=root).exchange(part, out=back)
+    if world.rank == root:
+        assert_array_equal(framework.get(part), whole[index])
+    expected = 0 * whole
+    expected[index] = whole[index]
+    assert_array_equal(framework.get(back), owned_only(grid, expected))
