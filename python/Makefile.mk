@@ -1,7 +1,7 @@
 # pip builds the Python package, through setup.py. A release only has to carry its files.
 dist_manual_DATA += docs/python.md
 EXTRA_DIST += MANIFEST.in pyproject.toml setup.py examples/maxwell-stefan/maxwell_stefan.py \
-    examples/maxwell-stefan/test_maxwell_stefan.py python/benchmark.py python/left-out.txt \
+    examples/maxwell-stefan/test_maxwell_stefan.py python/bench/exchange.py python/left-out.txt \
     python/selvage/__init__.py python/selvage/_arguments.py python/selvage/_arrays.py \
     python/selvage/_collectives.py python/selvage/_context.py python/selvage/_decomposition.py \
     python/selvage/_domain.py python/selvage/_errors.py python/selvage/_fields.py python/selvage/_grid.py \

@@ -1,4 +1,4 @@
-"""Times the Python package: `mpirun -n 2 python3 benchmark.py`.
+"""Times the Python package: `mpirun -n 2 python3 python/bench/exchange.py`.
 
 It times what a call adds to C's, against a loop in C over the same plan and array. On a GPU it also times
 an exchange of 8 species of 64³ cells a rank, beside one that is written with CuPy and mpi4py.
