@@ -58,6 +58,8 @@ class BuildExtension(build_ext):
             library = next(prefix.glob("lib*/libselvage.so"), None)
             if library is None:
                 raise ExecError(f"SELVAGE_PREFIX is {prefix}, which has no lib/libselvage.so")
+            if f"Version: {VERSION}\n" not in (library.parent / "pkgconfig" / "selvage.pc").read_text():
+                raise ExecError(f"the library in {prefix} is not of this package's version, {VERSION}")
             extension.runtime_library_dirs = [str(library.parent)]
         else:
             library = build_library(folder)

@@ -8,7 +8,7 @@
 Every rank makes a call that is marked collective, in the same order. If it fails on one, it raises on all.
 """
 
-from . import _prototypes
+from . import _native, _prototypes
 from ._collectives import broadcast, dot, fold, reduce, reduce_array, reduce_integer, summarise
 from ._context import Context, context_of
 from ._domain import Box, Domain, balance
@@ -33,7 +33,7 @@ from ._owned_cells import OwnedCells
 from ._plan import Plan, combine
 from ._walls import Wall
 
-__version__: str = _prototypes.slv_version().decode()
+__version__: str = _native.VERSION
 build_description: str = _prototypes.slv_build_description().decode()
 """How the C library was built, such as for which GPUs."""
 

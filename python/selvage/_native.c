@@ -115,8 +115,9 @@ PyMODINIT_FUNC PyInit__native(void)
     PyObject *module = PyModule_Create(&definition);
     if (!module)
         return NULL;
-    /* A communicator is a pointer in some MPIs, and an int in others. */
-    if (PyModule_AddIntConstant(module, "COMM_BYTES", sizeof(MPI_Comm)) < 0 ||
+    /* The call of slv_version() also keeps the linker from dropping libselvage, in which ctypes looks. */
+    if (PyModule_AddStringConstant(module, "VERSION", slv_version()) < 0 ||
+        PyModule_AddIntConstant(module, "COMM_BYTES", sizeof(MPI_Comm)) < 0 ||
         PyModule_AddIntConstant(module, "COMM_WORLD", (long)MPI_COMM_WORLD) < 0 ||
         PyModule_AddIntConstant(module, "COMM_NULL", (long)MPI_COMM_NULL) < 0 ||
         PyModule_AddIntConstant(module, "RUN_SIGNAL_HANDLERS", (long)run_signal_handlers) < 0 ||

@@ -1,4 +1,5 @@
-COMM_BYTES: int
+VERSION: str
+COMM_BYTES: int  # A communicator is a pointer in some MPIs, and an int in others.
 COMM_WORLD: int
 COMM_NULL: int
 PROC_NULL: int

@@ -19,7 +19,6 @@ def declare(name: str, *parameters: Any, result: Any = c_int) -> Any:
 
 slv_status_name = declare("slv_status_name", c_int, result=c_char_p)
 slv_error_message = declare("slv_error_message", result=c_char_p)
-slv_version = declare("slv_version", result=c_char_p)
 slv_build_description = declare("slv_build_description", result=c_char_p)
 slv_runtime_start = declare("slv_runtime_start", _ptr, _ptr, c_int, _ptr)
 slv_runtime_stop = declare("slv_runtime_stop", _ptr)
