@@ -30,14 +30,16 @@ AM_V_HIP_ = $(AM_V_HIP_@AM_DEFAULT_V@)
 AM_V_HIP_0 = @echo "  HIP     " $@;
 
 # Automake tracks headers only for the languages that it knows, so the compiler lists them in HIP_DEPDIR.
+# The list's target is set afterwards, because hipcc takes the argument of -MT for an archive.
 HIP_DEPDIR = .hip-deps
+HIP_DEPFILE = $(HIP_DEPDIR)/$(subst /,-,$@)
 -include $(wildcard $(HIP_DEPDIR)/*.d)
-CLEANFILES += $(HIP_DEPDIR)/*.d
+CLEANFILES += $(HIP_DEPDIR)/*
 
 SUFFIXES = .hip
 .hip.lo:
 	@$(MKDIR_P) $(HIP_DEPDIR)
 	$(AM_V_HIP)$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(SHELL) $(srcdir)/hip/compile $(HIPCC) \
 	    $(HIP_FLAGS) $(HIPFLAGS) $(INTERNAL_CPPFLAGS) -I$(srcdir)/examples -I$(srcdir)/programs \
-	    -Wall -Wextra -Wconversion $(WERROR) -MMD -MP -MT $@ -MF $(HIP_DEPDIR)/$(subst /,-,$@).d \
-	    -prefer-pic -c $< -o $@
+	    -Wall -Wextra -Wconversion $(WERROR) -MMD -MP -MF $(HIP_DEPFILE).new -prefer-pic -c $< -o $@
+	@sed '1s|^[^:]*:|$@:|' $(HIP_DEPFILE).new >$(HIP_DEPFILE).d
