@@ -12,7 +12,7 @@ typedef struct slvi_settings {
     const char *backend, *transport; /* In the environment's own storage. */
     int64_t device;
     int64_t gpu_aware; /* 0, 1, or -1 to ask MPI. */
-    double timeout;
+    double timeout, ccl_timeout;
     int64_t verify, progress_thread, queue_direct, stats;
     int64_t strict_seed;
     int64_t node_size;

@@ -4,7 +4,7 @@
 
 #include <strings.h>
 
-const char *const slvi_transport_names[SLVI_TRANSPORTS] = {"self", "peer", "direct", "staged"};
+const char *const slvi_transport_names[SLVI_TRANSPORTS] = {"self", "peer", "direct", "staged", "ccl"};
 
 static bool is_word(const char *text, size_t length, const char *word)
 {
@@ -13,16 +13,21 @@ static bool is_word(const char *text, size_t length, const char *word)
 
 static slv_status allow(const char *name, size_t length, slvi_choice *choice)
 {
-    bool automatic = is_word(name, length, "auto"), known = automatic;
+    const bool tunes = is_word(name, length, "tune"), automatic = tunes || is_word(name, length, "auto");
+    bool known = automatic;
+    choice->tunes |= tunes;
     choice->automatic |= automatic;
-    for (int id = 0; id < SLVI_TRANSPORTS; id++)
-        if (automatic || is_word(name, length, slvi_transport_names[id]))
-            known = choice->allows[id] = true;
+    for (int id = 0; id < SLVI_TRANSPORTS; id++) {
+        const bool named = is_word(name, length, slvi_transport_names[id]);
+        known |= named;
+        choice->names[id] |= named;
+        /* `ccl` has a rule of its own, which a program that has not asked for it may not keep. */
+        choice->allows[id] |= named || (automatic && id != SLVI_CCL);
+    }
     if (known)
         return SLV_OK;
     return SLVI_FAIL(SLV_ERR_ARGUMENT,
-                     "unknown transport '%.*s'; the choices are auto, self, peer, direct, staged, or several "
-                     "with commas",
+                     "unknown transport '%.*s'; the choices are " SLVI_TRANSPORT_CHOICES ", or several with commas",
                      (int)length, name);
 }
 
@@ -35,13 +40,13 @@ slv_status slvi_choice_parse(const char *text, const char *why_not_direct, slvi_
         text += length + strspn(text + length, ", ");
     } while (*text);
 
-    bool only_direct =
-        choice->allows[SLVI_DIRECT] && !choice->allows[SLVI_PEER] && !choice->allows[SLVI_STAGED];
+    const bool only_direct =
+        choice->allows[SLVI_DIRECT] && !choice->allows[SLVI_PEER] && !choice->allows[SLVI_STAGED] && !choice->allows[SLVI_CCL];
     if (only_direct && why_not_direct)
         return SLVI_FAIL(
             SLV_ERR_UNSUPPORTED,
             "transport 'direct' needs a GPU-aware MPI, and %s; the other choices are auto, self, "
-            "peer, staged",
+            "peer, staged, ccl, tune",
             why_not_direct);
     return SLV_OK;
 }

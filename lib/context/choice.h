@@ -4,23 +4,29 @@
 
 #include <selvage/status.h>
 
-/* Fastest first, which is the order that `auto` tries. */
+/* Programs see this order in slv_plan_stats::sent, so a new transport goes last. */
 typedef enum slvi_transport_id {
     SLVI_SELF,
     SLVI_PEER,
     SLVI_DIRECT,
     SLVI_STAGED,
+    SLVI_CCL,
     SLVI_TRANSPORTS
 } slvi_transport_id;
 
 extern const char *const slvi_transport_names[SLVI_TRANSPORTS];
 
+/* The words that a choice is made of, for error messages. */
+#define SLVI_TRANSPORT_CHOICES "auto, self, peer, direct, staged, ccl, tune"
+
 typedef struct slvi_choice {
-    bool automatic;
+    bool automatic; /* The user said `auto` or `tune`, and so trusts Selvage to pass over what is risky. */
+    bool tunes;     /* A plan times the allowed transports, and takes the fastest. */
     bool allows[SLVI_TRANSPORTS];
+    bool names[SLVI_TRANSPORTS]; /* Those that the user gave by name. */
 } slvi_choice;
 
-/* Reads "auto" or a list of names. `why_not_direct` is NULL, or says why MPI cannot take the fields' memory:
+/* Reads a list of the words above. `why_not_direct` is NULL, or says why MPI cannot take the fields' memory:
  * a choice that leaves no other way is then refused. */
 slv_status slvi_choice_parse(const char *text, const char *why_not_direct, slvi_choice *choice);
 

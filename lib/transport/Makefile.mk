@@ -1,4 +1,14 @@
 lib_libcore_la_SOURCES += \
+    lib/device/stamps.h \
+    lib/transport/ccl.c \
+    lib/transport/ccl_comm.c \
+    lib/transport/ccl_comm.h \
+    lib/transport/ccl_library.c \
+    lib/transport/ccl_library.h \
+    lib/transport/ccl_strict.c \
+    lib/transport/ccl_trial.c \
+    lib/transport/ccl_trial.h \
+    lib/transport/ccl_vendor.c \
     lib/transport/connections.c \
     lib/transport/connections.h \
     lib/transport/direct.c \

@@ -4,7 +4,7 @@
 #include "transport/mpi_channel.h"
 
 /* Each is in the file of its name. */
-extern const slvi_transport slvi_self_transport, slvi_peer_transport, slvi_direct_transport,
+extern const slvi_transport slvi_self_transport, slvi_peer_transport, slvi_ccl_transport, slvi_direct_transport,
     slvi_staged_transport;
 
 static const slvi_transport *const transports[SLVI_TRANSPORTS] = {
@@ -12,7 +12,12 @@ static const slvi_transport *const transports[SLVI_TRANSPORTS] = {
     [SLVI_PEER] = &slvi_peer_transport,
     [SLVI_DIRECT] = &slvi_direct_transport,
     [SLVI_STAGED] = &slvi_staged_transport,
+    [SLVI_CCL] = &slvi_ccl_transport,
 };
+
+/* A link takes the first of these that is allowed and that works. */
+static const slvi_transport_id fastest_first[SLVI_TRANSPORTS] = {SLVI_SELF, SLVI_PEER, SLVI_CCL, SLVI_DIRECT,
+                                                                 SLVI_STAGED};
 
 /* Each rank picks the tag that it receives on, so freeing one is local. They are taken in turn, which
  * leaves the longest time before one is used again. */
@@ -82,6 +87,8 @@ static void assign(slvi_connections *connections, slvi_transport_id id)
     for (slvi_link *link = connections->links; link < connections->links + connections->nlinks; link++) {
         if (link->transport != SLVI_TRANSPORTS)
             continue;
+        if (id == SLVI_CCL && !connections->ours.choice.allows[id] && !link->theirs.choice.allows[id])
+            continue; /* It serves only those who name it, so its absence needs no reason. */
         const char *obstacle = !connections->ours.choice.allows[id] ? "not asked for"
                                : !link->theirs.choice.allows[id]
                                    ? "not asked for by the peer"
@@ -98,7 +105,7 @@ static slv_status require_transports(const slvi_connections *connections)
     FOR_EACH_LINK_OF (connections, SLVI_TRANSPORTS, link)
         return SLVI_FAIL(
             SLV_ERR_UNSUPPORTED,
-            "no transport reaches rank %d (%s); the choices are auto, self, peer, direct, staged",
+            "no transport reaches rank %d (%s); the choices are " SLVI_TRANSPORT_CHOICES,
             link->route.peer, link->reason);
     return SLV_OK;
 }
@@ -125,9 +132,9 @@ slv_status slvi_connections_init(const slvi_message_layout *layout, const char *
     connections->stream = stream;
     connections->signals.timeout = context->info.timeout;
     slv_status status = create_links(connections, describe_this_end(connections, choice));
-    for (slvi_transport_id id = 0; id < SLVI_TRANSPORTS; id++) {
-        assign(connections, id);
-        status = transports[id]->open(connections, status);
+    for (int i = 0; i < SLVI_TRANSPORTS; i++) {
+        assign(connections, fastest_first[i]);
+        status = transports[fastest_first[i]]->open(connections, status);
     }
     if (status == SLV_OK)
         status = require_transports(connections);
