@@ -1,5 +1,7 @@
 lib_libcore_la_SOURCES += \
     lib/device/stamps.h \
+    lib/exchange/tune.c \
+    lib/exchange/tune.h \
     lib/transport/ccl.c \
     lib/transport/ccl_comm.c \
     lib/transport/ccl_comm.h \

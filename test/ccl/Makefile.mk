@@ -1,0 +1,5 @@
+EXTRA_DIST += test/ccl/checks.sh test/ccl/double.cpp test/ccl/run
+
+if HAVE_CHECK
+test_selvage_test_SOURCES += test/ccl/ccl.c test/ccl/tune.c
+endif
