@@ -15,6 +15,7 @@
 #include <cstring>
 #include <fcntl.h>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <sys/mman.h>
 #include <thread>
@@ -67,6 +68,7 @@ struct communicator {
     std::atomic<int> error{SUCCESS};
     std::atomic<bool> in_call{false}, aborted{false}, ended{false};
     std::atomic<uint64_t> groups_issued{0}, groups_run{0};
+    std::mutex running;
     std::shared_ptr<int> kernels = std::make_shared<int>(); /* Each kernel holds a copy, queued or in a graph. */
 };
 
@@ -119,11 +121,10 @@ bool advance(const communicator &comm, operation &op)
     return op.moved == op.bytes && (!op.sends || box.piece_bytes == 0);
 }
 
-void run_kernel(communicator &comm, std::vector<operation> operations, uint64_t turn)
+void run_kernel(communicator &comm, std::vector<operation> operations)
 {
-    while (comm.groups_run != turn)
-        std::this_thread::yield();
-    if (comm.fault == "network_fails_later" && turn > 0)
+    const std::lock_guard lock(comm.running);
+    if (comm.fault == "network_fails_later" && comm.groups_run > 0)
         comm.error = REMOTE_ERROR;
     const bool stuck = comm.fault == "kernel_hangs" || comm.error != SUCCESS;
     for (bool finished = false; !finished && !comm.aborted; std::this_thread::yield()) {
@@ -131,10 +132,9 @@ void run_kernel(communicator &comm, std::vector<operation> operations, uint64_t 
         for (operation &op : operations)
             finished = !stuck && advance(comm, op) && finished;
     }
-    comm.groups_run++;
 }
 
-/* A kernel in a graph takes its turn when it runs. */
+/* The double does not see the launch of a graph, so a kernel in one runs as soon as no other does. */
 void launch_kernel(communicator *comm, hipStream_t stream, const std::vector<operation> &operations)
 {
     hipStreamCaptureStatus capture;
@@ -142,7 +142,10 @@ void launch_kernel(communicator *comm, hipStream_t stream, const std::vector<ope
     const bool captured = capture != hipStreamCaptureStatusNone;
     const uint64_t turn = captured ? 0 : comm->groups_issued++;
     hip_on_cpu::enqueue(stream, [=, held = comm->kernels] {
-        run_kernel(*comm, operations, captured ? comm->groups_issued++ : turn);
+        while (!captured && comm->groups_run != turn)
+            std::this_thread::yield();
+        run_kernel(*comm, operations);
+        comm->groups_run += !captured;
     });
 }
 
@@ -207,7 +210,11 @@ int ncclCommInitRankConfig(void **made, int nranks, unique_id id, int rank, cons
     if (shared == MAP_FAILED || nranks > MAX_RANKS)
         return SYSTEM_ERROR;
     const char *fault = getenv("CCL_DOUBLE_FAULT");
-    auto *comm = new communicator{rank, nranks, fault ? fault : "", static_cast<shared_memory *>(shared), nullptr};
+    auto *comm = new communicator();
+    comm->rank = rank;
+    comm->nranks = nranks;
+    comm->fault = fault ? fault : "";
+    comm->shared = static_cast<shared_memory *>(shared);
     comm->shared->ranks_attached += comm->fault != "init_hangs";
     comm->error = comm->fault == "init_fails" ? SYSTEM_ERROR : SUCCESS;
     comm->pending = [comm] { return comm->shared->ranks_attached == comm->nranks; };
