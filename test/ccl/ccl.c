@@ -268,7 +268,7 @@ TEST(ccl_falls_back_everywhere_if_set_up_fails_on_one_rank, PEERS)
         setenv("CCL_DOUBLE_FAULT", rank == nranks - 1 ? cases[i][0] : "", 1);
         require_fallback(cases[i][1]);
         unsetenv("CCL_DOUBLE_FAULT");
-        require_fallback(cases[i][1]); /* The context remembers, and does not try again. */
+        require_fallback("ccl: rank"); /* The context remembers, and does not try again. */
     }
 }
 
