@@ -206,7 +206,10 @@ static void soak(slv_context *context, tally *score, double seconds)
 int main(int argc, char **argv)
 {
     double soak_seconds = 0;
+    int64_t size = 2;
     const cli_option options[] = {
+        {"size", "N", "report the transports for N cells a rank along each axis (default: 2)", .integer = &size,
+         .least = 1, .most = 1000},
         {"soak", "SECONDS", "then go on for this long, with random delays", .real = &soak_seconds,
          .most = 1e7},
     };
@@ -218,6 +221,7 @@ int main(int argc, char **argv)
     slv_context *context = NULL;
     cli_require_ok(slv_context_create(MPI_COMM_WORLD, &chosen, &context));
     survey_print(context);
+    survey_print_routes(context, size);
 
     tally score = {.random = (uint64_t)cli_rank() << 32};
     check_all(context, &score, (provocation){STEPS, 4, 1000}, false);

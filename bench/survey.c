@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { LINE_BYTES = 512, MAX_LINES = 64, MAX_ROUTE_KINDS = 4 };
+enum { LINE_BYTES = 1024, MAX_LINES = 64 };
 
 /* Prints each rank's line, if it has one and it differs from the one before. */
 static void print_lines(const char *line)
@@ -60,22 +60,22 @@ static void print_devices(slv_context *context)
     print_lines(line);
 }
 
-static void print_routes(slv_context *context)
+void survey_print_routes(slv_context *context, int64_t size)
 {
-    static const char *const names[MAX_ROUTE_KINDS] = {"self", "peer", "direct", "staged"};
+    static const char *const names[] = {"self", "peer", "ccl", "direct", "staged"};
     workload load;
     const workload_spec spec = {
-        .lattice = SLV_D3Q27, .size = 2, .nfields = 1, .type = SLV_F64, .porosity = 1, .depth = 1};
+        .lattice = SLV_D3Q27, .size = size, .nfields = 1, .type = SLV_F64, .porosity = 1, .depth = 1};
     workload_open(context, &spec, &load);
     slv_plan *plan = NULL;
     if (workload_plan(&load, NULL, &plan) != SLV_OK)
         cli_print("transport: none: %s\n", slv_error_message());
-    for (int kind = 0; kind < MAX_ROUTE_KINDS; kind++) {
+    for (int kind = 0; kind < CLI_COUNT(names); kind++) {
         char line[LINE_BYTES] = "";
         const slv_route *route;
         for (int i = 0; (route = slv_plan_route(plan, i)); i++)
             if (strcmp(route->transport, names[kind]) == 0)
-                snprintf(line, sizeof line, "transport: %s (%.480s)", route->transport,
+                snprintf(line, sizeof line, "transport: %s (%.990s)", route->transport,
                          *route->reason ? route->reason
                          : kind         ? "the fastest, and its trial passed"
                                         : "the neighbour is the rank itself");
@@ -97,7 +97,6 @@ void survey_print(slv_context *context)
     cli_print("backend: %s (%s)\n", slv_device_describe(slv_context_device(context))->backend,
               info->backend_reason);
     print_devices(context);
-    print_routes(context);
 }
 
 #define DIRECT_ADVICE \
@@ -109,6 +108,9 @@ void survey_print(slv_context *context)
 
 const char *survey_advice(const char *transport)
 {
+    if (strstr(transport, "ccl"))
+        return "To go through MPI instead, leave ccl out of SELVAGE_TRANSPORT. NCCL_DEBUG=INFO shows the network\n"
+               "that NCCL or RCCL has chosen; on Slingshot they need the aws-ofi plugin.\n";
     if (strstr(transport, "direct"))
         return DIRECT_ADVICE;
     if (strstr(transport, "peer"))
