@@ -208,8 +208,8 @@ int main(int argc, char **argv)
     double soak_seconds = 0;
     int64_t size = 2;
     const cli_option options[] = {
-        {"size", "N", "report the transports for N cells a rank along each axis (default: 2)", .integer = &size,
-         .least = 1, .most = 1000},
+        {"size", "N", "report the transports for N cells a rank along each axis (default: 2)",
+         .integer = &size, .least = 1, .most = 1000},
         {"soak", "SECONDS", "then go on for this long, with random delays", .real = &soak_seconds,
          .most = 1e7},
     };

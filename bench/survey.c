@@ -109,7 +109,8 @@ void survey_print(slv_context *context)
 const char *survey_advice(const char *transport)
 {
     if (strstr(transport, "ccl"))
-        return "To go through MPI instead, leave ccl out of SELVAGE_TRANSPORT. NCCL_DEBUG=INFO shows the network\n"
+        return "To go through MPI instead, leave ccl out of SELVAGE_TRANSPORT. NCCL_DEBUG=INFO shows the "
+               "network\n"
                "that NCCL or RCCL has chosen; on Slingshot they need the aws-ofi plugin.\n";
     if (strstr(transport, "direct"))
         return DIRECT_ADVICE;

@@ -7,7 +7,8 @@
 /* Collective. Prints the build, the MPI, and each rank's device. */
 void survey_print(slv_context *context);
 
-/* Collective. Prints the transports that a D3Q27 lattice takes, and why, at `size` cells a rank along each axis. */
+/* Collective. Prints the transports that a D3Q27 lattice takes, and why, at `size` cells a rank along each
+ * axis. */
 void survey_print_routes(slv_context *context, int64_t size);
 
 /* What to try when this transport fails. */

@@ -27,7 +27,8 @@ static slv_status allow(const char *name, size_t length, slvi_choice *choice)
     if (known)
         return SLV_OK;
     return SLVI_FAIL(SLV_ERR_ARGUMENT,
-                     "unknown transport '%.*s'; the choices are " SLVI_TRANSPORT_CHOICES ", or several with commas",
+                     "unknown transport '%.*s'; the choices are " SLVI_TRANSPORT_CHOICES
+                     ", or several with commas",
                      (int)length, name);
 }
 
@@ -40,8 +41,8 @@ slv_status slvi_choice_parse(const char *text, const char *why_not_direct, slvi_
         text += length + strspn(text + length, ", ");
     } while (*text);
 
-    const bool only_direct =
-        choice->allows[SLVI_DIRECT] && !choice->allows[SLVI_PEER] && !choice->allows[SLVI_STAGED] && !choice->allows[SLVI_CCL];
+    const bool only_direct = choice->allows[SLVI_DIRECT] && !choice->allows[SLVI_PEER] &&
+                             !choice->allows[SLVI_STAGED] && !choice->allows[SLVI_CCL];
     if (only_direct && why_not_direct)
         return SLVI_FAIL(
             SLV_ERR_UNSUPPORTED,

@@ -1,9 +1,10 @@
 /* The two small launches that surround the sends and receives of the `ccl` transport. C and HIP both read
  * this.
  *
- * NCCL's messages have no tags, and a receive that is aborted ends as if it had succeeded. So the first launch
- * writes a *stamp* at the end of each outgoing message, which names its plan and its step, and the second
- * checks the stamps that came in. The two also tell the host that the device is waiting for messages. */
+ * NCCL's messages have no tags, and a receive that is aborted ends as if it had succeeded. So the first
+ * launch writes a *stamp* at the end of each outgoing message, which names its plan and its step, and the
+ * second checks the stamps that came in. The two also tell the host that the device is waiting for messages.
+ */
 #ifndef SLVI_STAMPS_H
 #define SLVI_STAMPS_H
 

@@ -60,8 +60,9 @@ static transport_set safe_transports(const slv_plan *plan, slvi_choice choice)
     const slv_device *device = plan->layout.device;
     transport_set set = 0;
     for (int id = 0; id < SLVI_TRANSPORTS; id++) {
-        const bool risky = (id == SLVI_PEER && !device->peer_proven) ||
-                           (id == SLVI_DIRECT && !device->backend->immediate && !plan->context->info.gpu_aware);
+        const bool risky =
+            (id == SLVI_PEER && !device->peer_proven) ||
+            (id == SLVI_DIRECT && !device->backend->immediate && !plan->context->info.gpu_aware);
         if (choice.names[id] || (choice.allows[id] && !risky))
             set |= ONLY(id);
     }
@@ -74,7 +75,8 @@ static slv_status add_messages(const slvi_message_layout *layout, slvi_draft *dr
     for (const slv_message *message = layout->messages; message < layout->messages + layout->info.nmessages;
          message++)
         for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
-            const int64_t words = (int64_t)(message->bytes[way] + sizeof(uint64_t) - 1) / (int64_t)sizeof(uint64_t);
+            const int64_t words =
+                (int64_t)(message->bytes[way] + sizeof(uint64_t) - 1) / (int64_t)sizeof(uint64_t);
             if (words == 0 || message->peer == layout->context->comm.rank)
                 continue;
             slvi_box box = {next, {words}, {1}};
@@ -105,7 +107,8 @@ static slv_status make_scratch(tuner *tuning)
     return slvi_draft_finish(&draft, status, &tuning->pattern);
 }
 
-/* The user never sees this plan, so it takes no number, and is neither verified nor listed by SELVAGE_STATS. */
+/* The user never sees this plan, so it takes no number, and is neither verified nor listed by SELVAGE_STATS.
+ */
 static slv_status create_candidate(const tuner *tuning, transport_set candidate, slv_plan **plan)
 {
     slv_context *context = tuning->plan->context;

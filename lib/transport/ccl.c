@@ -64,20 +64,21 @@ static slv_status report_verdict(const ccl_channel *ccl, int i)
     const char *plan = ccl->connections->name;
     const int peer = ccl->group.messages[SLV_RECV][i].link->route.peer;
     switch (__atomic_load_n(&ccl->verdicts[i], __ATOMIC_RELAXED)) {
-    case SLVI_STAMP_GOOD:
-        return SLV_OK;
+    case SLVI_STAMP_GOOD: return SLV_OK;
     case SLVI_STAMP_OF_OTHER_FORM:
-        return SLVI_FAIL(SLV_ERR_MISMATCH,
-                         "plan %s was captured into a graph by only one of this rank and rank %d; with the ccl "
-                         "transport, both ends must capture an exchange or neither",
-                         plan, peer);
+        return SLVI_FAIL(
+            SLV_ERR_MISMATCH,
+            "plan %s was captured into a graph by only one of this rank and rank %d; with the ccl "
+            "transport, both ends must capture an exchange or neither",
+            plan, peer);
     case SLVI_STAMP_OF_FAILED_SENDER:
         return SLVI_FAIL(SLV_ERR_STATE, "plan %s has failed on rank %d, which so sent no data", plan, peer);
     default:
-        return SLVI_FAIL(SLV_ERR_MISMATCH,
-                         "plan %s did not get its own message from rank %d; with the ccl transport, all ranks "
-                         "must start their exchanges in the same order",
-                         plan, peer);
+        return SLVI_FAIL(
+            SLV_ERR_MISMATCH,
+            "plan %s did not get its own message from rank %d; with the ccl transport, all ranks "
+            "must start their exchanges in the same order",
+            plan, peer);
     }
 }
 
@@ -94,7 +95,8 @@ static slv_status report_failure(slvi_channel *channel, bool *done)
     return slvi_ccl_group_status(&ccl->group);
 }
 
-/* If every incoming message came, then it was a receiver that held the group up, and there is no telling which.
+/* If every incoming message came, then it was a receiver that held the group up, and there is no telling
+ * which.
  */
 static bool is_late(slvi_channel *channel, const slvi_link *link)
 {
@@ -142,7 +144,8 @@ static slv_status place_messages(ccl_channel *ccl)
     FOR_EACH_LINK_OF (connections, SLVI_CCL, link)
         for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
             ccl->buffer_bytes += slvi_round_up(message_bytes(link, way), SLVI_MESSAGE_ALIGNMENT);
-    SLVI_TRY(slv_alloc(connections->layout->device, SLV_MEMORY_DEVICE, ccl->buffer_bytes, (void **)&ccl->buffer));
+    SLVI_TRY(
+        slv_alloc(connections->layout->device, SLV_MEMORY_DEVICE, ccl->buffer_bytes, (void **)&ccl->buffer));
     char *next = ccl->buffer + header_bytes;
     for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
         SLVI_TRY(SLVI_NEW(ccl->group.messages[way], connections->nlinks));

@@ -5,7 +5,10 @@
 #include <dlfcn.h>
 #include <limits.h>
 
-#define FUNCTION(name) {"nccl" #name, offsetof(slvi_ccl_library, name)}
+#define FUNCTION(name) \
+    { \
+        "nccl" #name, offsetof(slvi_ccl_library, name) \
+    }
 
 static const struct {
     const char *name;

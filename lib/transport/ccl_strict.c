@@ -1,5 +1,5 @@
-/* The `ccl` communicator on the `strict` backend, which imitates NCCL with MPI so that a program can be checked
- * without a GPU. The messages are queued on the stream, and can be captured.
+/* The `ccl` communicator on the `strict` backend, which imitates NCCL with MPI so that a program can be
+ * checked without a GPU. The messages are queued on the stream, and can be captured.
  *
  * All plans' stamps travel under one tag, and so match in the order in which they were queued, as NCCL's
  * messages do. The data travels apart from them, under its plan's tag. A wrong order is therefore always
@@ -32,7 +32,8 @@ static bool has_stamp_of_other_plan(const strict_group *strict)
     bool found = false;
     for (int i = 0; i < group->count[SLV_RECV]; i++) {
         slvi_stamp stamp;
-        memcpy(&stamp, strict->copy_of[SLV_RECV][i] + data_bytes(&group->messages[SLV_RECV][i]), sizeof stamp);
+        memcpy(&stamp, strict->copy_of[SLV_RECV][i] + data_bytes(&group->messages[SLV_RECV][i]),
+               sizeof stamp);
         found = found || stamp.tag != group->connections->ours.tag;
     }
     return found;
@@ -41,7 +42,8 @@ static bool has_stamp_of_other_plan(const strict_group *strict)
 static slv_status have_messages_arrived(const strict_group *strict, bool *arrived)
 {
     SLVI_TRY(slvi_requests_status(&strict->stamps, arrived));
-    return *arrived && !has_stamp_of_other_plan(strict) ? slvi_requests_status(&strict->data, arrived) : SLV_OK;
+    return *arrived && !has_stamp_of_other_plan(strict) ? slvi_requests_status(&strict->data, arrived)
+                                                        : SLV_OK;
 }
 
 static bool advance(slvi_transfer *transfer)
@@ -93,8 +95,9 @@ static void deliver_messages(const void *arguments)
                group->messages[SLV_RECV][i].bytes);
     if (strict->gave_up && !group->report->aborted) {
         group->timed_out = true;
-        slvi_ccl_abort(group->comm, SLVI_FAIL(SLV_ERR_TIMEOUT, "plan %s waited more than %g s for its messages",
-                                              group->connections->name, group->limit));
+        slvi_ccl_abort(group->comm,
+                       SLVI_FAIL(SLV_ERR_TIMEOUT, "plan %s waited more than %g s for its messages",
+                                 group->connections->name, group->limit));
     }
 }
 

@@ -5,8 +5,8 @@
 #include "transport/ccl_comm.h"
 
 /* Attaches the channel's group to the context's communicator, exchanges messages of the real sizes once, and
- * checks every byte. That also makes NCCL connect the peers, which it does on first use, and for which a start
- * would otherwise have to wait. The status is this rank's alone. */
+ * checks every byte. That also makes NCCL connect the peers, which it does on first use, and for which a
+ * start would otherwise have to wait. The status is this rank's alone. */
 slv_status slvi_ccl_run_trial(slvi_channel *channel, slvi_ccl_group *group);
 
 #endif

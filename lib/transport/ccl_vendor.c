@@ -1,8 +1,8 @@
 /* The `ccl` communicator on a GPU, where NCCL or RCCL provides it.
  *
- * Their kernels wait for ever, and the host may be blocked in a call of the user's own when one is stuck. So a
- * *watchdog* thread wakes ten times a second, and aborts the communicator if a group has waited too long. It
- * makes no MPI call, and takes no part in an exchange.
+ * Their kernels wait for ever, and the host may be blocked in a call of the user's own when one is stuck. So
+ * a *watchdog* thread wakes ten times a second, and aborts the communicator if a group has waited too long.
+ * It makes no MPI call, and takes no part in an exchange.
  *
  * The watchdog also makes the calls that begin and end the communicator, since those may block: an abort
  * stops the kernels at once, but does not return while a graph still holds one of them. */
@@ -213,11 +213,10 @@ static slv_status add_messages(const slvi_ccl_group *group, void *stream)
         for (int i = 0; i < group->count[way]; i++) {
             const slvi_ccl_message *message = &group->messages[way][i];
             const int peer = message->link->route.peer;
-            const int result =
-                way == SLV_SEND
-                    ? library->Send(message->start, message->bytes, SLVI_CCL_BYTE, peer, vendor->handle, stream)
-                    : library->Recv(message->start, message->bytes, SLVI_CCL_BYTE, peer, vendor->handle,
-                                    stream);
+            const int result = way == SLV_SEND ? library->Send(message->start, message->bytes, SLVI_CCL_BYTE,
+                                                               peer, vendor->handle, stream)
+                                               : library->Recv(message->start, message->bytes, SLVI_CCL_BYTE,
+                                                               peer, vendor->handle, stream);
             SLVI_TRY(slvi_ccl_library_status(library, result, way == SLV_SEND ? "ncclSend" : "ncclRecv"));
         }
     return SLV_OK;
@@ -243,7 +242,8 @@ static slv_status vendor_queue(slvi_ccl_group *group, slv_stream *stream)
     slv_status status = was_aborted ? slvi_ccl_status_locked(comm) : call_group(group, stream->handle);
     pthread_mutex_unlock(&comm->lock);
     if (status == SLV_OK)
-        status = slvi_progress_wait(&stream->device->progress, &(slvi_wait){has_call_finished, .subject = comm});
+        status =
+            slvi_progress_wait(&stream->device->progress, &(slvi_wait){has_call_finished, .subject = comm});
     if (status != SLV_OK && !was_aborted) { /* The kernel must not be launched after its buffers have gone. */
         slvi_ccl_abort(comm, status);
         wait_for_watchdog(comm->state);
@@ -252,4 +252,4 @@ static slv_status vendor_queue(slvi_ccl_group *group, slv_stream *stream)
 }
 
 const slvi_ccl_provider slvi_ccl_vendor_provider = {
-.queue = vendor_queue, .connect = vendor_connect, .disconnect = vendor_disconnect};
+    .queue = vendor_queue, .connect = vendor_connect, .disconnect = vendor_disconnect};

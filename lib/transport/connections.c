@@ -4,14 +4,12 @@
 #include "transport/mpi_channel.h"
 
 /* Each is in the file of its name. */
-extern const slvi_transport slvi_self_transport, slvi_peer_transport, slvi_ccl_transport, slvi_direct_transport,
-    slvi_staged_transport;
+extern const slvi_transport slvi_self_transport, slvi_peer_transport, slvi_ccl_transport,
+    slvi_direct_transport, slvi_staged_transport;
 
 static const slvi_transport *const transports[SLVI_TRANSPORTS] = {
-    [SLVI_SELF] = &slvi_self_transport,
-    [SLVI_PEER] = &slvi_peer_transport,
-    [SLVI_DIRECT] = &slvi_direct_transport,
-    [SLVI_STAGED] = &slvi_staged_transport,
+    [SLVI_SELF] = &slvi_self_transport,     [SLVI_PEER] = &slvi_peer_transport,
+    [SLVI_DIRECT] = &slvi_direct_transport, [SLVI_STAGED] = &slvi_staged_transport,
     [SLVI_CCL] = &slvi_ccl_transport,
 };
 
@@ -103,10 +101,9 @@ static void assign(slvi_connections *connections, slvi_transport_id id)
 static slv_status require_transports(const slvi_connections *connections)
 {
     FOR_EACH_LINK_OF (connections, SLVI_TRANSPORTS, link)
-        return SLVI_FAIL(
-            SLV_ERR_UNSUPPORTED,
-            "no transport reaches rank %d (%s); the choices are " SLVI_TRANSPORT_CHOICES,
-            link->route.peer, link->reason);
+        return SLVI_FAIL(SLV_ERR_UNSUPPORTED,
+                         "no transport reaches rank %d (%s); the choices are " SLVI_TRANSPORT_CHOICES,
+                         link->route.peer, link->reason);
     return SLV_OK;
 }
 

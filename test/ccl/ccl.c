@@ -184,7 +184,8 @@ TEST(ccl_reports_plans_started_in_different_orders, PEERS)
         if (second == SLV_OK) {
             OK(slv_stream_sync(stream));
             cli_barrier(); /* So that no rank aborts the communicator while another still needs it. */
-            REFUSED(wait_and_look(&loops[0]), SLV_ERR_MISMATCH, "must start their exchanges in the same order");
+            REFUSED(wait_and_look(&loops[0]), SLV_ERR_MISMATCH,
+                    "must start their exchanges in the same order");
         } else {
             REFUSED(second, SLV_ERR_MISMATCH, "must start their exchanges in the same order");
             cli_barrier();
@@ -224,7 +225,8 @@ TEST(ccl_times_out_in_a_graph_and_every_rank_then_falls_back, PEERS)
         slv_graph *graph = ring_capture(&loop);
         OK(slv_graph_launch(graph, stream));
         OK(slv_stream_sync(stream));
-        REFUSED(slv_graph_launch(graph, stream), SLV_ERR_TIMEOUT, "waited 0.3 s (SELVAGE_TIMEOUT) for rank 0 (ccl)");
+        REFUSED(slv_graph_launch(graph, stream), SLV_ERR_TIMEOUT,
+                "waited 0.3 s (SELVAGE_TIMEOUT) for rank 0 (ccl)");
         require_ghosts_untouched(&loop);
         REFUSED(start(&other), SLV_ERR_TIMEOUT, "communicator was aborted");
         slv_graph_destroy(graph);
@@ -289,7 +291,8 @@ TEST(ccl_reports_a_network_error_without_waiting_for_the_timeout, PEERS)
 
 TEST(ccl_falls_back_without_a_library_that_works, PEERS)
 {
-    if (!library_is("refused"))
-        SKIP("it needs TEST_CCL=refused");
-    require_fallback(getenv("TEST_CCL_REASON"));
+    const char *reason = getenv("TEST_CCL_REASON");
+    if (!library_is("refused") || !reason)
+        SKIP("it needs TEST_CCL=refused, and TEST_CCL_REASON");
+    require_fallback(reason);
 }

@@ -2,11 +2,11 @@
  * behaves as awkwardly as their documents allow:
  *
  * - Messages between two ranks match in order. Different sizes never match, and so hang.
- * - A group is a kernel that holds up its hardware queue until all its messages have been received. The groups
- *   of a communicator run one at a time, in the order in which they were issued.
+ * - A group is a kernel that holds up its hardware queue until all its messages have been received. The
+ * groups of a communicator run one at a time, in the order in which they were issued.
  * - A call returns ncclInProgress, and takes effect only after it has been polled a few times.
- * - An abort makes kernels end as if they had succeeded. Like ncclCommDestroy, it does not return while a graph
- *   holds one.
+ * - An abort makes kernels end as if they had succeeded. Like ncclCommDestroy, it does not return while a
+ * graph holds one.
  *
  * It ends the program if one of their rules is broken. CCL_DOUBLE_FAULT names a failure for it to stage. */
 #include "../hip-on-cpu/internal.h"
@@ -69,7 +69,8 @@ struct communicator {
     std::atomic<bool> in_call{false}, aborted{false}, ended{false};
     std::atomic<uint64_t> groups_issued{0}, groups_run{0};
     std::mutex running;
-    std::shared_ptr<int> kernels = std::make_shared<int>(); /* Each kernel holds a copy, queued or in a graph. */
+    std::shared_ptr<int> kernels =
+        std::make_shared<int>(); /* Each kernel holds a copy, queued or in a graph. */
 };
 
 struct open_group {
@@ -103,7 +104,8 @@ class call_scope {
 /* Moves a piece if it can, and says whether the operation has finished. */
 bool advance(const communicator &comm, operation &op)
 {
-    mailbox &box = op.sends ? comm.shared->mailboxes[comm.rank][op.peer] : comm.shared->mailboxes[op.peer][comm.rank];
+    mailbox &box =
+        op.sends ? comm.shared->mailboxes[comm.rank][op.peer] : comm.shared->mailboxes[op.peer][comm.rank];
     const size_t waiting = box.piece_bytes, left = op.bytes - op.moved;
     if (op.sends && waiting == 0 && left > 0) {
         const size_t bytes = std::min(left, sizeof box.piece);
@@ -279,7 +281,8 @@ int ncclCommDestroy(void *comm)
 
 const char *ncclGetErrorString(int code)
 {
-    return code == REMOTE_ERROR ? "remote process exited or there was a network error" : "unhandled system error";
+    return code == REMOTE_ERROR ? "remote process exited or there was a network error"
+                                : "unhandled system error";
 }
 
 const char *ncclGetLastError(void *)

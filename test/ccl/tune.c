@@ -35,7 +35,8 @@ static double time_of(const tuning *found, const char *name)
     return -1;
 }
 
-/* Returns what the plan timed, having checked that all ranks took the fastest, and that the setting pins it. */
+/* Returns what the plan timed, having checked that all ranks took the fastest, and that the setting pins it.
+ */
 static tuning tune_ring(const char *setting)
 {
     ring loop = ring_open(setting, BOTH_WAYS, ELEMENTS, 3);
@@ -117,6 +118,7 @@ TEST(tuning_on_only_some_ranks_is_refused_on_all, PEERS)
     slv_plan_options options = slv_plan_defaults();
     options.transport = rank == 0 ? "tune" : "auto";
     slv_plan *plan;
-    REFUSED(slv_plan_create_groups(&group, 1, &options, &plan), SLV_ERR_MISMATCH, "whether the transport is 'tune'");
+    REFUSED(slv_plan_create_groups(&group, 1, &options, &plan), SLV_ERR_MISMATCH,
+            "whether the transport is 'tune'");
     slv_pattern_destroy(pattern);
 }
