@@ -32,7 +32,7 @@ slv_status slvi_ccl_connect(const slv_context *context)
         memcpy(slvi_error_buffer(), comm->fault_text, sizeof comm->fault_text);
     pthread_mutex_unlock(&comm->lock);
     SLVI_TRY(slvi_agree(&context->comm, fault));
-    if (!comm->connected && comm->provider->connect)
+    if (!comm->connected)
         SLVI_TRY(comm->provider->connect(comm, context));
     comm->connected = true;
     return SLV_OK;

@@ -41,13 +41,13 @@ typedef struct slvi_ccl_group {
 
 /* What moves the messages: the vendor's library on a GPU, and an imitation of it on `strict`. */
 typedef struct slvi_ccl_provider {
-    /* Queues all of a group's sends and receives. The other members may be NULL. */
+    /* Queues all of a group's sends and receives. */
     slv_status (*queue)(slvi_ccl_group *group, slv_stream *stream);
     /* A collective step. */
     slv_status (*connect)(slvi_ccl_comm *comm, const slv_context *context);
     /* Local. It returns false if the communicator is still in use, and so must never be freed. */
     bool (*disconnect)(slvi_ccl_comm *comm);
-    /* A group is closed even if it failed to open. */
+    /* These may be NULL. A group is closed even if it failed to open. */
     slv_status (*open_group)(slvi_ccl_group *group);
     void (*close_group)(slvi_ccl_group *group);
 } slvi_ccl_provider;

@@ -7,10 +7,12 @@
 #include "transport/ccl_comm.h"
 #include "transport/requests.h"
 
+/* A plan's tag is even. */
+enum { STAMP_TAG = 1 };
+
 typedef struct strict_group {
     slvi_transfer transfer; /* It sets `flags` when the requests have finished. */
     slvi_ccl_group *group;
-    slvi_comm stamp_comm;
     slvi_requests data, stamps;
     char *copies; /* MPI may not touch device memory, so it uses these host copies of the messages. */
     char **copy_of[2];
@@ -82,7 +84,7 @@ static void send_messages(const void *arguments)
     if (status != SLV_OK)
         slvi_ccl_abort(group->comm, status);
     strict->counters.step++;
-    slvi_progress_add(strict->stamp_comm.progress, &strict->transfer);
+    slvi_progress_add(strict->data.comm->progress, &strict->transfer);
 }
 
 /* Queued work, which follows the wait. */
@@ -124,19 +126,18 @@ static slv_status add_requests(strict_group *strict, slv_way way, const slvi_ccl
     const int tag = way == SLV_SEND ? link->theirs.tag : strict->group->connections->ours.tag;
     SLVI_TRY(slvi_requests_add(&strict->data, way, copy, data_bytes(message), link->route.peer, tag));
     return slvi_requests_add(&strict->stamps, way, copy + data_bytes(message), sizeof(slvi_stamp),
-                             link->route.peer, SLVI_STAMP_TAG);
+                             link->route.peer, STAMP_TAG);
 }
 
 static slv_status strict_open_group(slvi_ccl_group *group)
 {
-    const slvi_comm *comm = &group->connections->layout->context->comm;
+    const slvi_comm *comm = group->comm->state;
     strict_group *strict;
     SLVI_TRY(SLVI_NEW(strict, 1));
     group->state = strict;
-    *strict = (strict_group){{.advance = advance}, group, .stamp_comm = *comm};
-    strict->stamp_comm.data = comm->control; /* Any tag of `data` may be some plan's. */
+    *strict = (strict_group){{.advance = advance}, .group = group};
     slvi_requests_init(comm, &strict->data);
-    slvi_requests_init(&strict->stamp_comm, &strict->stamps);
+    slvi_requests_init(comm, &strict->stamps);
 
     size_t bytes = 0;
     for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
@@ -159,7 +160,7 @@ static void strict_close_group(slvi_ccl_group *group)
     strict_group *strict = group->state;
     if (!strict)
         return;
-    slvi_progress_remove(strict->stamp_comm.progress, &strict->transfer);
+    slvi_progress_remove(strict->data.comm->progress, &strict->transfer);
     const bool data_released = slvi_requests_free(&strict->data);
     if (slvi_requests_free(&strict->stamps) && data_released)
         free(strict->copies);
@@ -168,5 +169,29 @@ static void strict_close_group(slvi_ccl_group *group)
     free(strict);
 }
 
-const slvi_ccl_provider slvi_ccl_strict_provider = {
-    .queue = strict_queue, .open_group = strict_open_group, .close_group = strict_close_group};
+static slv_status strict_connect(slvi_ccl_comm *comm, const slv_context *context)
+{
+    slvi_comm *own;
+    const slv_status status = slvi_agree(&context->comm, SLVI_NEW(own, 1));
+    if (status != SLV_OK) {
+        free(own);
+        return status;
+    }
+    comm->state = own;
+    SLVI_TRY(slvi_comm_open(context->comm.setup, context->comm.progress, context->comm.timeout, own));
+    own->message_bytes = context->comm.message_bytes;
+    return SLV_OK;
+}
+
+/* After a failure some messages may never be received. MPI could hand them to a later communicator that took
+ * this one's place, so it is kept. */
+static bool strict_disconnect(slvi_ccl_comm *comm)
+{
+    if (comm->fault == SLV_OK)
+        slvi_comm_free(comm->state);
+    free(comm->state);
+    return true;
+}
+
+const slvi_ccl_provider slvi_ccl_strict_provider = {strict_queue, strict_connect, strict_disconnect,
+                                                    strict_open_group, strict_close_group};
