@@ -5,6 +5,7 @@ lib_libcore_la_SOURCES += \
     hip/allocation.h hip/allocation.hip \
     hip/atomics.h \
     hip/backend.hip \
+    hip/ccl.h hip/ccl.hip \
     hip/copy.h hip/copy.hip \
     hip/event.h hip/event.hip \
     hip/flags.h \

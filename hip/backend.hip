@@ -1,6 +1,7 @@
 /* Finds and opens devices, and assembles the hip backend's table from the other files of this folder. */
 #include "allocation.h"
 #include "atomics.h"
+#include "ccl.h"
 #include "copy.h"
 #include "event.h"
 #include "fold.h"
@@ -97,6 +98,7 @@ slvi_backend make_table()
     slvi_hip_add_event_calls(&table);
     slvi_hip_add_graph_calls(&table);
     slvi_hip_add_range_calls(&table);
+    slvi_hip_add_ccl_calls(&table);
     return table;
 }
 
