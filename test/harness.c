@@ -133,16 +133,26 @@ long number_from_environment(const char *name, long otherwise)
     return text && *text ? strtol(text, NULL, 10) : otherwise;
 }
 
-START_TEST(run_current)
+/* TEST_TRANSPORT replaces the usual list with one transport, for those that only some tests can use. */
+static void list_transports(void)
 {
-    const spy_holdings before = spy_held();
-    circumstances[0] = '\0';
-    renew_context(NULL, NULL);
+    transports[0] = getenv("TEST_TRANSPORT");
+    transports[1] = NULL;
+    if (transports[0])
+        return;
     int count = 0;
     transports[count++] = "staged";
     if (slv_context_describe(context)->node_size == nranks)
         transports[count++] = "peer";
     transports[count] = slv_context_describe(context)->gpu_aware ? "direct" : NULL;
+}
+
+START_TEST(run_current)
+{
+    const spy_holdings before = spy_held();
+    circumstances[0] = '\0';
+    renew_context(NULL, NULL);
+    list_transports();
     current->body();
     destroy_context();
     const spy_holdings after = spy_held();
