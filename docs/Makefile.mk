@@ -25,7 +25,6 @@ dist_manual_DATA = \
 # What the pages link to is installed at the same place relative to them.
 LINKED_FILES = $$(cd $(srcdir) && docs/linked-files README.md $(dist_manual_DATA))
 
-.PHONY: install-linked-files uninstall-linked-files
 install-data-hook: install-linked-files
 uninstall-hook: uninstall-linked-files
 
