@@ -1,7 +1,10 @@
 /** @file
- * Red-black domain decomposition. Blocks of a given size tile a grid from its first cell, whatever ranks they
- * fall on; the last along an axis may be smaller. Selections of output and input give the pieces D_rr, D_rb,
- * D_br and D_bb of a stencil. colours.h has the predicates for your kernels.
+ * Red-black domain decomposition, as in a Schwarz preconditioner. Blocks of a given size tile a grid from its
+ * first cell, whatever ranks they fall on, and the last along an axis may be smaller. They are coloured like
+ * a chessboard.
+ *
+ * A *piece* of a stencil operator D writes the sites of one colour from those of another, as D_rb writes red
+ * from black. colours.h has the functions with which your kernels tell which couplings belong to a piece.
  */
 #ifndef SELVAGE_BLOCKS_H
 #define SELVAGE_BLOCKS_H
@@ -16,15 +19,16 @@ typedef struct slv_blocks slv_blocks;
 
 typedef struct slv_blocks_spec {
     size_t size;
-    int block[SLV_MAX_DIMS];
-    /** From a site to those that it reads, within the ghosts. None means the nearest on each side of each
-     * axis. */
+    int block[SLV_MAX_DIMS]; /**< The cells of a block along each axis. */
+    /** The stencil: the steps from a site to the sites that it reads, which may not reach beyond the ghosts.
+     * With no hops, it is the nearest site on each side along each axis. */
     const slv_site *hops;
     int nhops;
     int components; /**< Values per cell; 1 by default. */
-    /** Checkerboard storage. Cells are numbered x fastest, with the ghosts, and with rows padded to an even
-     * length. A cell's site is half its number, among the even sites or, if the sum of its global coordinates
-     * is odd, among the odd ones that follow. Of the layout, only what concerns components may then be set.
+    /** The even sites are stored first, and then the odd ones. Cells are numbered x fastest, with the ghosts,
+     * and with rows padded to an even length. A cell's site is half its number, among the even sites or, if
+     * the sum of its global coordinates is odd, among the odd ones that follow. The layout may then only set
+     * `components_inside` and `component_stride`.
      */
     bool even_odd;
     slv_layout layout;
@@ -50,18 +54,18 @@ typedef struct slv_blocks_info {
     int64_t extent; /**< Elements in a field. */
 } slv_blocks_info;
 
-/** This rank's view, which the blocks own. */
+/** This rank's colouring and field size, which the blocks own. */
 const slv_blocks_info *slv_blocks_describe(const slv_blocks *blocks);
 
-/** A selection's owned sites, block by block; of a block that straddles ranks, this rank's part. Solids are
- * left out. Blocks, and the sites in each, come x fastest. */
+/** A selection's owned sites, block by block. If a block straddles ranks, only this rank's part is listed.
+ * Solids are left out. Blocks, and the sites in each, come x fastest. */
 typedef struct slv_site_list {
     int64_t nsites, nblocks;
-    const slv_site *sites;       /**< In device memory, as is the next. */
+    const slv_site *sites;       /**< Both arrays are in device memory. */
     const int64_t *block_starts; /**< Each block's first site, and then `nsites`. */
 } slv_site_list;
 
-/** Local. The blocks own the list, which is made when it is first asked for. */
+/** Local. Gives a selection's sites. The blocks own the list, which is made when it is first asked for. */
 slv_status slv_blocks_sites(slv_blocks *blocks, slv_selection selection, const slv_site_list **list);
 
 /** Local. Queues one launch that zeroes a device field at the owned sites outside the selection. A NULL
@@ -69,11 +73,12 @@ slv_status slv_blocks_sites(slv_blocks *blocks, slv_selection selection, const s
 slv_status slv_blocks_zero_others(slv_blocks *blocks, slv_selection selection, slv_type type, void *field,
                                   slv_stream *stream);
 
-/** Collective. Fills the ghosts that the piece reads, and no others. If it reads none, an exchange makes no
- * MPI call and no launch. */
+/** Collective. Makes a pattern that fills the ghosts that the piece reads, and no others. If it reads none,
+ * an exchange makes no MPI call and no launch. */
 slv_status slv_pattern_piece(slv_blocks *blocks, slv_piece piece, slv_pattern **pattern);
 
-/** Local. Waits for its own queued work. None of yours, and no graph, may still need it. */
+/** Local. It waits for the work that the blocks have queued. No work of yours, and no graph, may still use
+ * their lists. */
 void slv_blocks_destroy(slv_blocks *blocks);
 
 SLV_END_DECLS

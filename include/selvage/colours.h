@@ -24,7 +24,8 @@ typedef struct slv_site {
     int32_t at[SLV_MAX_DIMS];
 } slv_site;
 
-/** It is passed to kernels by value. An unused axis has one cell. */
+/** All that the functions below need to know about the grid, its blocks and the layout. It comes from
+ * slv_blocks_describe(), and is passed to kernels by value. An unused axis has one cell. */
 typedef struct slv_colouring {
     int32_t cells[SLV_MAX_DIMS], block[SLV_MAX_DIMS];
     int32_t first[SLV_MAX_DIMS]; /**< This rank's first owned cell. */
@@ -35,6 +36,7 @@ typedef struct slv_colouring {
     int64_t component_stride;
 } slv_colouring;
 
+/** The site that is `hop` away. */
 SLV_INLINE slv_site slv_site_after(slv_site site, slv_site hop)
 {
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
@@ -80,7 +82,7 @@ SLV_INLINE bool slv_hop_counts(const slv_colouring *colouring, slv_piece piece, 
 }
 
 /** The offset of the site's first component; the others follow at `component_stride`. If your layout has a
- * `site_of_cell`, it is the index into that. */
+ * `site_of_cell`, the result is an index into that map instead. */
 SLV_INLINE int64_t slv_site_offset(const slv_colouring *colouring, slv_site site)
 {
     int64_t cell = colouring->origin;

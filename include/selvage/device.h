@@ -40,14 +40,14 @@ slv_status slv_device_count(const char *backend, int *count);
 /** Opens a device without MPI. A GPU also becomes this thread's current device. */
 slv_status slv_device_open(const char *backend, int ordinal, slv_device **device);
 
-/** Closes what slv_device_open() gave. It lives on until its memory, streams and events are gone. */
+/** Closes what slv_device_open() gave. The device lives on until its memory, streams and events are gone. */
 void slv_device_close(slv_device *device);
 
 /** The device's properties, which the device owns. */
 const slv_device_info *slv_device_describe(const slv_device *device);
 
 typedef enum slv_memory {
-    SLV_MEMORY_DEVICE, /**< Only queued work may touch it. */
+    SLV_MEMORY_DEVICE, /**< The device's memory. Only queued work may touch it. */
     SLV_MEMORY_PINNED, /**< Host memory that queued work may touch too. */
     SLV_MEMORY_HOST,   /**< Ordinary memory. On the `host` backend, every pointer is of this kind. */
     SLV_MEMORY_MANAGED /**< From `hipMallocManaged`. */
@@ -76,7 +76,8 @@ slv_status slv_stream_wrap(slv_device *device, void *native, slv_stream **stream
 /** The stream's `hipStream_t`, to launch kernels on. NULL on a CPU backend. */
 void *slv_stream_native(const slv_stream *stream);
 
-/** Queued work still completes. Refuses during a capture, or between a start and its wait. */
+/** Destroys a stream, whose queued work still completes. It refuses during a capture, and between an
+ * exchange's start and its wait. */
 slv_status slv_stream_destroy(slv_stream *stream);
 
 /** Blocks until all the work queued on the stream is done. */
@@ -98,6 +99,7 @@ slv_status slv_launch_host(slv_host_function *function, const void *arguments, s
 /** Creates an event. Only a `timed` one measures time; an untimed one is cheaper to record. */
 slv_status slv_event_create(slv_device *device, bool timed, slv_event **event);
 
+/** Destroys an event. */
 void slv_event_destroy(slv_event *event);
 
 /** Makes the event stand for the work queued on `stream` so far. Until then it counts as done. */

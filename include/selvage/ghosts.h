@@ -13,14 +13,15 @@ SLV_BEGIN_DECLS
 
 typedef struct slv_ghosts_spec {
     size_t size;
-    slv_indices owned; /**< Any 64-bit numbers, in any order. */
-    bool is_range;     /**< In place of values, the rank owns `owned.count` indices from `first`. */
+    slv_indices owned; /**< The global indices that this rank owns: any numbers, in any order. */
+    bool is_range;     /**< It owns `owned.count` indices from `first`, and lists no values. */
     int64_t first;
-    slv_indices needed; /**< In any order. They may repeat, and may be this rank's own. */
-    int block;          /**< 1 by default. */
+    slv_indices needed; /**< Those that it needs, in any order. They may repeat, or be its own. */
+    int block;          /**< The values for each index; 1 by default. */
     bool ghosts_apart;  /**< The needed values have a field of their own, which is the destination. */
 } slv_ghosts_spec;
 
+/** A spec for a rank that lists the indices that it owns. */
 static inline slv_ghosts_spec slv_ghosts_spec_for(slv_indices owned, slv_indices needed)
 {
     slv_ghosts_spec spec;
@@ -32,8 +33,8 @@ static inline slv_ghosts_spec slv_ghosts_spec_for(slv_indices owned, slv_indices
     return spec;
 }
 
-/** Where all ranks own ranges, which may lie in any order and with gaps, set-up does not grow with their
- * length. */
+/** A spec for a rank that owns `count` indices from `first`. The ranks' ranges may lie in any order, and with
+ * gaps. If all ranks own ranges, the cost of set-up does not grow with their length. */
 static inline slv_ghosts_spec slv_ghosts_spec_for_range(int64_t first, int64_t count, slv_indices needed)
 {
     slv_ghosts_spec spec = slv_ghosts_spec_for(slv_indices64(NULL, count), needed);

@@ -3,8 +3,11 @@
  *
  * It can hold your kernels, copies, packs, and the start and wait of any plan whose
  * slv_plan_info::capture_obstacle is NULL. Pointers are recorded as they are, so a loop that swaps two
- * arrays captures two steps. A call that cannot be captured says why, does nothing, and leaves the capture
- * going: so do those that block, or that use an event.
+ * arrays captures two steps. A call that cannot be captured, such as one that blocks or uses an
+ * event, says why, does nothing, and leaves the capture going.
+ *
+ * The advances of a fused exchange (fused.h) can be captured too. Launch such a graph between
+ * slv_fused_begin() and slv_fused_end().
  *
  * Start and wait also work within your own `hipStreamBeginCapture`. Selvage then cannot see the launches:
  * keep the plan alive, and order them with its other exchanges yourself.
@@ -29,7 +32,7 @@ slv_status slv_capture_end(slv_stream *stream, slv_graph **graph);
  * and reports one that has timed out. */
 slv_status slv_graph_launch(slv_graph *graph, slv_stream *stream);
 
-/** Waits for the graph's last launch. */
+/** Waits for the graph's last launch, and destroys it. */
 void slv_graph_destroy(slv_graph *graph);
 
 SLV_END_DECLS

@@ -33,15 +33,15 @@
 
 SLV_BEGIN_DECLS
 
-/** It is passed to kernels by value. */
+/** How threads are laid over the rows. It comes from slv_shape_for(), and is passed to kernels by value. */
 typedef struct slv_shape {
     int wavefront;
-    int b, c, entries;
+    int b, c, entries;  /**< A block's rows and columns, and their product. */
     int slots;          /**< Blocks of a row that are worked on at once. */
-    int active_lanes;   /**< Of a wavefront. */
-    int rows_per_group; /**< A workgroup is HIP's and CUDA's block of threads. */
-    int threads;        /**< In a workgroup. */
-    int shared_count;   /**< Values that a workgroup needs in shared memory. Of doubles, at most 32 KiB. */
+    int active_lanes;   /**< The lanes of a wavefront that have work. */
+    int rows_per_group; /**< The rows of one workgroup, which CUDA calls a block of threads. */
+    int threads;        /**< The threads of one workgroup. */
+    int shared_count;   /**< The values that a workgroup needs in shared memory: at most 4,096. */
     int64_t first, end; /**< The rows to work on. */
 } slv_shape;
 
@@ -65,16 +65,17 @@ SLV_INLINE int64_t slv_shape_groups(slv_shape shape)
                : 0;
 }
 
-/** One thread's part. */
+/** What one thread works on. */
 typedef struct slv_lane {
     int64_t row;
     int row_in_group;
-    int index;       /**< In its wavefront. */
+    int index;       /**< The thread's index in its wavefront. */
     int slot, entry; /**< Its first block of the row, and its first entry of that. */
     bool has_row;    /**< The row is within the range. */
-    bool active;     /**< And the lane has an entry to work on. */
+    bool active;     /**< It has a row, and an entry to work on. */
 } slv_lane;
 
+/** The work of one thread of one workgroup. */
 SLV_INLINE slv_lane slv_lane_of(slv_shape shape, int64_t group, int thread)
 {
     slv_lane lane;

@@ -30,9 +30,9 @@ static inline slv_indices slv_indices64(const int64_t *values, int64_t count)
 
 /** A send list meets the peer's receive list that has the same key, element for element. */
 typedef struct slv_list {
-    int peer; /**< A rank, this one included. A list for `MPI_PROC_NULL` is ignored. */
-    int key;  /**< Tells apart several lists for one peer. Any number. */
-    slv_indices offsets;
+    int peer;            /**< A rank, this one included. A list for `MPI_PROC_NULL` is ignored. */
+    int key;             /**< Any number, to tell apart several lists for one peer. */
+    slv_indices offsets; /**< Where the elements are, counted from the start of a field. */
 } slv_list;
 
 typedef struct slv_lists_spec {
@@ -54,8 +54,8 @@ static inline slv_lists_spec slv_lists_spec_for(int64_t extent)
     return spec;
 }
 
-/** Collective. Refuses unmatched counts, unknown ranks, repeated keys, offsets outside the extent
- * and destinations that are written twice. */
+/** Collective. Makes a pattern of the lists. It refuses unmatched counts, unknown ranks, repeated keys,
+ * offsets outside the extent and destinations that are written twice. */
 slv_status slv_pattern_lists(slv_context *context, const slv_lists_spec *spec, slv_pattern **pattern);
 
 SLV_END_DECLS

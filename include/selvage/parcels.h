@@ -1,5 +1,6 @@
 /** @file
- * Buffers whose sizes only their senders know, of any length. Every call is collective and blocks.
+ * Messages, called *parcels*, of any length, whose sizes only their senders know. What a rank receives is put
+ * in an *inbox*. Every call that makes an inbox is collective, and blocks.
  *
  * What is sent may be memory of any kind, as in collective.h. What arrives is put in new memory of the kind
  * asked for: SLV_MEMORY_HOST, SLV_MEMORY_PINNED or SLV_MEMORY_DEVICE.
@@ -26,13 +27,13 @@ typedef struct slv_inbox_info {
     size_t bytes;
 } slv_inbox_info;
 
-/** Sends at most one parcel to each rank, this one included. Nobody need know who will write to it, and
- * nothing is as long as the communicator. */
+/** Sends at most one parcel to each rank, this one included. A rank need not know who will send to
+ * it, and no array or message grows with the number of ranks. */
 slv_status slv_deliver(slv_context *context, const slv_parcel *parcels, int nparcels, slv_memory memory,
                        slv_stream *stream, slv_inbox **inbox);
 
-/** Who will send to me? The inbox has an empty parcel from each rank that lists this one. `MPI_PROC_NULL` is
- * ignored. */
+/** Finds the ranks that list this one among their `receivers`: the inbox has an empty parcel from each of
+ * them. `MPI_PROC_NULL` is ignored. */
 slv_status slv_find_senders(slv_context *context, const int *receivers, int count, slv_inbox **inbox);
 
 /** The root's inbox gets a parcel from each rank, and the others stay empty. */
@@ -43,7 +44,8 @@ slv_status slv_gather(slv_context *context, const void *data, size_t bytes, int 
 slv_status slv_allgather(slv_context *context, const void *data, size_t bytes, slv_memory memory,
                          slv_stream *stream, slv_inbox **inbox);
 
-/** The root's `data` holds `bytes[r]` for each rank `r`, end to end. Only the root's two are read. */
+/** Every inbox gets a parcel from the root, whose `data` holds `bytes[r]` for each rank `r`, end to end.
+ * Other ranks' `data` and `bytes` are not read. */
 slv_status slv_scatter(slv_context *context, const void *data, const size_t *bytes, int root,
                        slv_memory memory, slv_stream *stream, slv_inbox **inbox);
 

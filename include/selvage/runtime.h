@@ -16,7 +16,7 @@ typedef struct slv_runtime slv_runtime;
  * number of threads to this rank's share of the node's cores. `argc` and `argv` may be NULL. */
 slv_status slv_runtime_start(int *argc, char ***argv, int threading, slv_runtime **runtime);
 
-/** Finalises MPI if that start was the one that started it. */
+/** Frees the runtime, and finalises MPI if slv_runtime_start() started it when it made this runtime. */
 slv_status slv_runtime_stop(slv_runtime *runtime);
 
 /** Whether MPI has been started and not yet finalised. */
