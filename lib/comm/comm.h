@@ -28,7 +28,7 @@ typedef struct slvi_comm {
 } slvi_comm;
 
 /* The tags of `control`. */
-enum { SLVI_SIZE_TAG, SLVI_DATA_TAG, SLVI_REDUCTION_TAG, SLVI_SUBGROUP_TAG, SLVI_STAMP_TAG };
+enum { SLVI_SIZE_TAG, SLVI_DATA_TAG, SLVI_REDUCTION_TAG, SLVI_SUBGROUP_TAG };
 
 slv_status slvi_mpi_status(int code, const char *call, const char *file, int line);
 #define SLVI_MPI(call) slvi_mpi_status((call), #call, __FILE__, __LINE__)

@@ -2,6 +2,7 @@
 #include "exchange/plan.h"
 
 #include "device/combine.h"
+#include "exchange/tune.h"
 #include "transport/connections.h"
 
 #include <stdio.h>
@@ -107,8 +108,7 @@ static slv_status create(slv_context *context, slv_status status, const plan_spe
     if (status == SLV_OK)
         status = compare_groups(&made->layout, spec->memory);
     if (status == SLV_OK)
-        status =
-            slvi_connections_init(&made->layout, made->name, spec->choice, made->stream, &made->connections);
+        status = slvi_plan_connect(made, spec->choice);
     if (status == SLV_OK)
         status = slvi_agree(&context->comm, finish_locally(made));
     if (status == SLV_OK && context->settings.verify)

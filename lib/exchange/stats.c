@@ -25,7 +25,8 @@ slv_status slv_plan_statistics(slv_plan *plan, const slv_plan_stats **stats)
         plan->traffic[link->transport].messages += bytes > 0 ? plan->stats.exchanges : 0;
         plan->traffic[link->transport].bytes += bytes * plan->stats.exchanges - (left_out ? left_out[i] : 0);
     }
-    plan->stats.ntransports = SLVI_TRANSPORTS;
+    /* A program that has not asked for ccl sees the four transports that it may have made room for. */
+    plan->stats.ntransports = plan->connections.ours.choice.allows[SLVI_CCL] ? SLVI_TRANSPORTS : SLVI_CCL;
     plan->stats.sent = plan->traffic;
     *stats = &plan->stats;
     return SLV_OK;
