@@ -44,6 +44,14 @@ __device__ inline void complete_block_stores()
     __syncthreads();
 }
 
+/* A kernel that slvi_hip_launch starts early may load only constant tables until it has called this. */
+__device__ inline void wait_for_previous_kernel()
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" : : : "memory");
+#endif
+}
+
 #else
 
 constexpr int DEVICE_SCOPE = __HIP_MEMORY_SCOPE_AGENT, SYSTEM_SCOPE = __HIP_MEMORY_SCOPE_SYSTEM;
@@ -88,6 +96,11 @@ __device__ inline void complete_block_stores()
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent"); /* order: wavefront-stores-before-barrier */
     wait_for_write_back();
     __syncthreads(); /* order: block-stores-before-count */
+}
+
+/* No kernel starts early on AMD. */
+__device__ inline void wait_for_previous_kernel()
+{
 }
 
 #endif

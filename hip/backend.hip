@@ -61,21 +61,25 @@ void close_device(slv_device *device)
     free(state);
 }
 
-slv_status open_device(slv_device *device)
+slv_status fill_state(slv_device *device)
 {
     int kilohertz;
+    SLVI_TRY(SLVI_HIP(hipDeviceGetAttribute(&kilohertz, SLVI_HIP_CLOCK_RATE, device->info.ordinal)));
+    slvi_hip_state_of(device)->ticks_per_second = 1e3 * kilohertz;
+    /* Loading a kernel at its first launch would wait for the device, where another plan may be spinning. */
+    SLVI_TRY(slvi_hip_load_copies(device));
+    SLVI_TRY(slvi_hip_load_folds());
+    return slvi_hip_graphs_start_sooner() ? slvi_hip_graph_cache_create(device) : SLV_OK;
+}
+
+slv_status open_device(slv_device *device)
+{
     SLVI_TRY(enter_device(device));
     SLVI_TRY(describe_device(device));
-    SLVI_TRY(SLVI_HIP(hipDeviceGetAttribute(&kilohertz, SLVI_HIP_CLOCK_RATE, device->info.ordinal)));
-    /* Loading a kernel at its first launch would wait for the device, where another plan may be spinning. */
-    SLVI_TRY(slvi_hip_load_copies());
-    SLVI_TRY(slvi_hip_load_folds());
-
     device->state = calloc(1, sizeof(slvi_hip_state));
     if (!device->state)
         return SLVI_FAIL(SLV_ERR_MEMORY, "out of host memory");
-    slvi_hip_state_of(device)->ticks_per_second = 1e3 * kilohertz;
-    slv_status status = slvi_hip_graphs_start_sooner() ? slvi_hip_graph_cache_create(device) : SLV_OK;
+    const slv_status status = fill_state(device);
     if (status != SLV_OK)
         close_device(device);
     return status;

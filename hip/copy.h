@@ -4,8 +4,8 @@
 
 #include "runtime.h"
 
-/* Loads the kernels onto the current device. */
-slv_status slvi_hip_load_copies();
+/* Loads the kernels onto the device, which must be current, and notes whether they may be launched early. */
+slv_status slvi_hip_load_copies(const slv_device *device);
 
 slv_status slvi_hip_run(const slvi_launch *launch, slv_stream *stream);
 

@@ -2,6 +2,7 @@
 
 #include "flags.h"
 #include "move_word.h"
+#include "vendor.h"
 
 namespace {
 
@@ -22,6 +23,7 @@ __global__ void __launch_bounds__(SLVI_BLOCK) run_program(const slvi_launch laun
     if (has_tile && threadIdx.x < SEGMENT_WORDS)
         reinterpret_cast<uint32_t *>(&segment)[threadIdx.x] =
             reinterpret_cast<const uint32_t *>(&program.segments[tile.segment])[threadIdx.x];
+    wait_for_previous_kernel();
     if (threadIdx.x == SLVI_BLOCK - 1)
         counters = launch.signals.counters ? *launch.signals.counters : slvi_counters{};
     __syncthreads();
@@ -47,8 +49,19 @@ __global__ void __launch_bounds__(SIGNAL_BLOCK)
     run_signals(const slvi_signals signals, uint32_t actions, double ticks_per_second)
 {
     uint64_t *const flag = outgoing_flag(signals, actions, int(threadIdx.x));
+    wait_for_previous_kernel();
     const slvi_counters before = *signals.counters;
     signal_and_wait(signals, actions, before, flag, ticks_per_second);
+}
+
+hipKernelNodeParams describe(const void *kernel, uint32_t blocks, uint32_t threads, void **arguments)
+{
+    hipKernelNodeParams node = {};
+    node.func = const_cast<void *>(kernel);
+    node.gridDim = dim3(blocks);
+    node.blockDim = dim3(threads);
+    node.kernelParams = arguments;
+    return node;
 }
 
 slv_status launch_signals(const slvi_launch *launch, slv_stream *stream)
@@ -56,17 +69,19 @@ slv_status launch_signals(const slvi_launch *launch, slv_stream *stream)
     void *arguments[] = {const_cast<slvi_signals *>(&launch->signals),
                          const_cast<uint32_t *>(&launch->actions),
                          &slvi_hip_state_of(stream->device)->ticks_per_second};
-    return SLVI_HIP(hipLaunchKernel(reinterpret_cast<const void *>(run_signals), dim3(1), dim3(SIGNAL_BLOCK),
-                                    arguments, 0, native(stream)));
+    return slvi_hip_launch(describe(reinterpret_cast<const void *>(run_signals), 1, SIGNAL_BLOCK, arguments),
+                           stream);
 }
 
 } // namespace
 
-slv_status slvi_hip_load_copies()
+slv_status slvi_hip_load_copies(const slv_device *device)
 {
     hipFuncAttributes attributes;
     SLVI_TRY(SLVI_HIP(hipFuncGetAttributes(&attributes, reinterpret_cast<const void *>(run_signals))));
-    return SLVI_HIP(hipFuncGetAttributes(&attributes, reinterpret_cast<const void *>(run_program)));
+    SLVI_TRY(SLVI_HIP(hipFuncGetAttributes(&attributes, reinterpret_cast<const void *>(run_program))));
+    slvi_hip_state_of(device)->launches_early = slvi_hip_can_launch_early(attributes);
+    return SLV_OK;
 }
 
 hipKernelNodeParams slvi_hip_node_for(const slvi_launch *launch, const slv_device *device,
@@ -74,12 +89,8 @@ hipKernelNodeParams slvi_hip_node_for(const slvi_launch *launch, const slv_devic
 {
     arguments[0] = const_cast<slvi_launch *>(launch);
     arguments[1] = &slvi_hip_state_of(device)->ticks_per_second;
-    hipKernelNodeParams node = {};
-    node.func = const_cast<void *>(reinterpret_cast<const void *>(run_program));
-    node.gridDim = dim3(launch->program.ntiles ? launch->program.ntiles : 1);
-    node.blockDim = dim3(SLVI_BLOCK);
-    node.kernelParams = arguments;
-    return node;
+    const uint32_t blocks = launch->program.ntiles ? launch->program.ntiles : 1;
+    return describe(reinterpret_cast<const void *>(run_program), blocks, SLVI_BLOCK, arguments);
 }
 
 slv_status slvi_hip_run(const slvi_launch *launch, slv_stream *stream)
@@ -88,6 +99,5 @@ slv_status slvi_hip_run(const slvi_launch *launch, slv_stream *stream)
     if (launch->program.ntiles == 0 && launch->actions)
         return launch_signals(launch, stream);
     void *arguments[2];
-    const hipKernelNodeParams node = slvi_hip_node_for(launch, stream->device, arguments);
-    return SLVI_HIP(hipLaunchKernel(node.func, node.gridDim, node.blockDim, arguments, 0, native(stream)));
+    return slvi_hip_launch(slvi_hip_node_for(launch, stream->device, arguments), stream);
 }

@@ -10,6 +10,14 @@ void slvi_hip_describe_vendor(slv_device *device);
 /* Says whether a ready-made graph starts sooner than the same kernels launched one by one. */
 bool slvi_hip_graphs_start_sooner();
 
+/* Says whether a kernel with these attributes may be started before the previous one on its stream has ended.
+ */
+bool slvi_hip_can_launch_early(const hipFuncAttributes &kernel);
+
+/* Queues a kernel, which must call wait_for_previous_kernel. Where the device's state allows it, the kernel
+ * starts while the previous one is ending, which saves about a microsecond. */
+slv_status slvi_hip_launch(const hipKernelNodeParams &kernel, slv_stream *stream);
+
 /* Says whether waiting for an event, or querying it, is safe only while the stream that recorded it exists.
  */
 bool slvi_hip_events_need_their_stream();

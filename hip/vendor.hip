@@ -24,6 +24,12 @@ void slvi_hip_add_range_calls(slvi_backend *)
 }
 #endif
 
+static slv_status launch_in_order(const hipKernelNodeParams &kernel, slv_stream *stream)
+{
+    return SLVI_HIP(hipLaunchKernel(kernel.func, kernel.gridDim, kernel.blockDim, kernel.kernelParams, 0,
+                                    native(stream)));
+}
+
 #ifdef __CUDACC__
 
 #include <dlfcn.h>
@@ -43,6 +49,29 @@ void slvi_hip_describe_vendor(slv_device *device)
     device->info.vendor = "nvidia";
     device->info.time_sliced = !mps;
     device->peer_proven = true;
+}
+
+/* This is programmatic dependent launch. Code that was compiled for a GPU before sm_90 lacks the wait, even
+ * if it runs on a later one, and a driver before CUDA 12.3 cannot capture such a launch. */
+bool slvi_hip_can_launch_early(const hipFuncAttributes &kernel)
+{
+    int driver = 0;
+    slvi_hip_clear_error(cudaDriverGetVersion(&driver));
+    return kernel.ptxVersion >= 90 && driver >= 12030;
+}
+
+slv_status slvi_hip_launch(const hipKernelNodeParams &kernel, slv_stream *stream)
+{
+#if CUDART_VERSION >= 12030
+    if (slvi_hip_state_of(stream->device)->launches_early) {
+        cudaLaunchAttribute early = {};
+        early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+        early.val.programmaticStreamSerializationAllowed = 1;
+        const cudaLaunchConfig_t config = {kernel.gridDim, kernel.blockDim, 0, native(stream), &early, 1};
+        return SLVI_HIP(cudaLaunchKernelExC(&config, kernel.func, kernel.kernelParams));
+    }
+#endif
+    return launch_in_order(kernel, stream);
 }
 
 bool slvi_hip_events_need_their_stream()
@@ -96,6 +125,16 @@ void slvi_hip_describe_vendor(slv_device *device)
 bool slvi_hip_graphs_start_sooner()
 {
     return false;
+}
+
+bool slvi_hip_can_launch_early(const hipFuncAttributes &)
+{
+    return false;
+}
+
+slv_status slvi_hip_launch(const hipKernelNodeParams &kernel, slv_stream *stream)
+{
+    return launch_in_order(kernel, stream);
 }
 
 /* Both calls first ask that stream whether it is capturing, without checking that it still exists. */
