@@ -60,6 +60,11 @@ __device__ inline void move_word(const slvi_launch &launch, const slvi_segment &
     word -= index * segment.field_words.value;
     if (segment.operation == SLVI_MERGE)
         return slvi_merge_word(&segment, to, position, word, parity, segment.merge.type, segment.merge.op);
+    if (segment.instance_words.value) {
+        const uint32_t repeat = slvi_divide(word, segment.instance_words);
+        from += slvi_instance_shift(&segment.from, launch.slots[segment.from.slot], field, repeat);
+        to += slvi_instance_shift(&segment.to, launch.slots[segment.to.slot], field, repeat);
+    }
     slvi_locate(&segment, word, &from, &to);
     if (segment.operation != SLVI_COPY)
         return compute_word(segment, to, from, word);

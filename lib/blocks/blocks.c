@@ -94,7 +94,7 @@ static slv_status lay_out(slv_blocks *blocks, const slv_layout *layout)
 {
     slv_colouring *colouring = &blocks->info.colouring;
     slvi_storage *storage = &blocks->storage;
-    SLVI_TRY(slvi_storage_init(blocks->grid, layout, NULL, blocks->components, storage));
+    SLVI_TRY(slvi_storage_init(&blocks->grid->info, layout, NULL, blocks->components, storage));
     colouring->origin = storage->cells.first;
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
         colouring->stride[axis] = storage->cells.stride[axis];

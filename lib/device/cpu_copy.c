@@ -158,6 +158,20 @@ static void copy_field(const slvi_segment *segment, int64_t to, int64_t from, ui
         COPY_WORDS(SLVI_COPY, .word = 1);
 }
 
+/* Copies words of one field of a repeated box, one repeat after another. */
+static void copy_repeats(const slvi_launch *launch, const slvi_segment *segment, int64_t field, int64_t to,
+                         int64_t from, uint32_t first, uint32_t count)
+{
+    const slvi_slot to_slot = launch->slots[segment->to.slot], from_slot = launch->slots[segment->from.slot];
+    for (uint32_t repeat = slvi_divide(first, segment->instance_words), end = first + count; first < end;
+         repeat++) {
+        const uint32_t next = (uint32_t)slvi_min((repeat + 1) * (int64_t)segment->instance_words.value, end);
+        copy_field(segment, to + slvi_instance_shift(&segment->to, to_slot, field, repeat),
+                   from + slvi_instance_shift(&segment->from, from_slot, field, repeat), first, next - first);
+        first = next;
+    }
+}
+
 static void merge_field(const slvi_segment *shared, int64_t to, int64_t position, uint32_t first,
                         uint32_t count, int64_t parity)
 {
@@ -187,12 +201,13 @@ static void copy_tile(const slvi_launch *launch, uint32_t index_of_tile, int64_t
         if (position < 0)
             continue;
         const int64_t target = slvi_field_address(to, launch->slots[to->slot], field, position, parity);
+        const int64_t source = slvi_field_address(from, launch->slots[from->slot], field, position, parity);
         if (segment->operation == SLVI_MERGE)
             merge_field(segment, target, position, first, count, parity);
+        else if (segment->instance_words.value)
+            copy_repeats(launch, segment, field, target, source, first, count);
         else
-            copy_field(segment, target,
-                       slvi_field_address(from, launch->slots[from->slot], field, position, parity), first,
-                       count);
+            copy_field(segment, target, source, first, count);
     }
 }
 

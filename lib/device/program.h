@@ -42,6 +42,22 @@ typedef struct slvi_slot {
     int64_t base, stride;
 } slvi_slot;
 
+/* An instance says where one repeat of a repeated box starts. Its low bits are that offset, and its high bits
+ * are the part of the field that it lies in. */
+#define SLVI_INSTANCE_OFFSET_BITS 40
+
+SLV_INLINE int64_t slvi_instance_offset(uint64_t instance)
+{
+    return (int64_t)(instance & ((UINT64_C(1) << SLVI_INSTANCE_OFFSET_BITS) - 1));
+}
+
+/* What an end needs to find the repeats of a repeated box. It is all zero for any other end. */
+typedef struct slvi_instances {
+    const uint64_t *items;
+    const uint64_t *part_starts; /* The first offset of each part. */
+    int32_t element_bytes, nfields;
+} slvi_instances;
+
 /* One end of a segment. Everything is in bytes. */
 typedef struct slvi_end {
     int64_t offset;
@@ -52,6 +68,7 @@ typedef struct slvi_end {
     int64_t part_offset;
     int64_t stride[SLVI_SEGMENT_DIMS];
     const void *list; /* If not NULL, the last dimension's index is looked up here. */
+    slvi_instances instances;
     int32_t first_entry;
     int16_t slot;
     bool wide_list; /* The list has 64-bit entries. */
@@ -119,6 +136,7 @@ typedef struct slvi_segment {
     int32_t first_field;
     int32_t group_start; /* The number of fields in the groups before this one. */
     slvi_divisor field_words;
+    slvi_divisor instance_words; /* The words in each repeat of a repeated box; or all zero. */
     slvi_divisor extent[SLVI_SEGMENT_DIMS];
     uint32_t words; /* Over all its fields; below 2^31. */
     slvi_operation operation;
@@ -165,6 +183,22 @@ SLV_INLINE int64_t slvi_field_address(const slvi_end *end, slvi_slot slot, int64
     const int64_t base = slot.stride == SLVI_LISTED ? ((const int64_t *)slot.base)[end->first_entry + field]
                                                     : slot.base + field * slot.stride + end->part_offset;
     return base + end->offset + position * end->field_stride + parity * end->odd_offset;
+}
+
+/* How many bytes after slvi_field_address() one repeat of an end's box lies. */
+SLV_INLINE int64_t slvi_instance_shift(const slvi_end *end, slvi_slot slot, int64_t field, uint32_t repeat)
+{
+    const slvi_instances *instances = &end->instances;
+    if (!instances->items)
+        return 0;
+    const uint64_t instance = instances->items[repeat];
+    const int64_t offset = slvi_instance_offset(instance),
+                  part = (int64_t)(instance >> SLVI_INSTANCE_OFFSET_BITS);
+    if (slot.stride != SLVI_LISTED || part == 0)
+        return offset * instances->element_bytes;
+    const int64_t *addresses = (const int64_t *)slot.base + field;
+    return addresses[part * instances->nfields] - addresses[0] +
+           (offset - (int64_t)instances->part_starts[part]) * instances->element_bytes;
 }
 
 SLV_INLINE int64_t slvi_look_up(const slvi_end *end, uint32_t index)

@@ -37,6 +37,12 @@ static slvi_end end_in_fields(slvi_group_run at, slvi_copy *copy)
         copy->extent[1 + d] = run->box.extent[d];
         end.stride[1 + d] = run->box.extent[d] > 1 ? run->box.stride[d] * size : 0;
     }
+    if (run->repeated) {
+        const uint64_t *all = at.list;
+        copy->ninstances = run->box.extent[SLVI_REPEATS];
+        end.instances = (slvi_instances){all + run->list_first, all + pattern->part_starts_at[at.way],
+                                         (int32_t)size, (int32_t)at.group->nfields};
+    }
     return end;
 }
 
@@ -156,6 +162,8 @@ slv_status slvi_copy_to_segment(slvi_copy copy, slvi_segment *segment, int64_t *
                          "one field sends one peer %" PRId64
                          " words of %d bytes; the limit is 2^31 - 1 words",
                          *field_words, segment->word_bytes);
+    if (copy.ninstances > 0)
+        segment->instance_words = slvi_divisor_for(*field_words / copy.ninstances);
     return SLV_OK;
 }
 

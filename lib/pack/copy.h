@@ -18,13 +18,14 @@ typedef struct slvi_copy {
     slvi_segment segment;
     int64_t extent[SLVI_SEGMENT_DIMS];
     int ndims;
+    int64_t ninstances; /* Of a repeated box; or 0. */
 } slvi_copy;
 
 /* A run, and the group whose fields it is in. */
 typedef struct slvi_group_run {
     const slv_group *group;
     int index;        /* Of the group. */
-    const void *list; /* The pattern's list, where the device can read it. */
+    const void *list; /* The pattern's list or its instances, where the device can read it. */
     slv_way way;
     const slvi_run *run;
 } slvi_group_run;

@@ -83,9 +83,10 @@ static slv_status check_words(const slvi_message_layout *layout, slv_way way)
 static slv_status find_list(slv_pattern *pattern, slv_stream *stream, const void **list)
 {
     bool on_host = stream->device->backend->immediate;
+    const void *own = pattern->instances ? pattern->instances : pattern->list;
     if (!on_host && !pattern->device_list)
-        SLVI_TRY(slvi_upload(pattern->list, slvi_pattern_list_bytes(pattern), stream, &pattern->device_list));
-    *list = on_host ? pattern->list : pattern->device_list;
+        SLVI_TRY(slvi_upload(own, slvi_pattern_list_bytes(pattern), stream, &pattern->device_list));
+    *list = on_host ? own : pattern->device_list;
     return SLV_OK;
 }
 

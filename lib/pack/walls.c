@@ -48,17 +48,17 @@ slv_status slvi_check_group_walls(const slv_group *group, int index)
 
 bool slvi_wall_steps_for(const slvi_walls *walls, slvi_wall_tag tag, int64_t field, slvi_wall_steps *steps)
 {
-    for (int axis = 0; tag.sides && axis < SLV_MAX_DIMS; axis++)
-        for (int side = SLV_LOW_SIDE; side <= SLV_HIGH_SIDE; side++) {
-            if (!(tag.sides & SLVI_SIDE_BIT(axis, side)))
-                continue;
-            const slv_wall *wall = slvi_wall_at(walls, axis, side, tag.component, field);
-            if (!wall)
-                return false;
-            if (wall->kind == SLV_WALL_MIRROR)
-                continue;
-            steps->kind[steps->count] = (uint8_t)wall->kind;
-            steps->operand[steps->count++] = operand_of(wall);
-        }
+    for (int axis = 0; tag.sides && axis < SLV_MAX_DIMS; axis++) {
+        const int side = slvi_side_on(tag.sides, axis);
+        if (side < 0)
+            continue;
+        const slv_wall *wall = slvi_wall_at(walls, axis, side, tag.component, field);
+        if (!wall)
+            return false;
+        if (wall->kind == SLV_WALL_MIRROR)
+            continue;
+        steps->kind[steps->count] = (uint8_t)wall->kind;
+        steps->operand[steps->count++] = operand_of(wall);
+    }
     return true;
 }

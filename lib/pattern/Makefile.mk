@@ -10,7 +10,9 @@ lib_libcore_la_SOURCES += \
     lib/pattern/grid.c \
     lib/pattern/grid.h \
     lib/pattern/halo.c \
+    lib/pattern/halo.h \
     lib/pattern/lattice.c \
+    lib/pattern/lattice.h \
     lib/pattern/lists.c \
     lib/pattern/match.c \
     lib/pattern/match.h \

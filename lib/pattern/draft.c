@@ -18,9 +18,15 @@ static void measure(const slvi_draft *draft, slv_pattern *pattern)
         if (draft->listed) {
             for (int64_t i = 0; i < piece->count; i++)
                 widen_span(pattern, piece->address.way, piece->offsets[i], piece->offsets[i]);
+            continue;
+        }
+        int64_t least, most;
+        slvi_box_span(&piece->box, &least, &most);
+        if (piece->firsts) {
+            for (int64_t i = 0; i < piece->box.extent[SLVI_REPEATS]; i++)
+                widen_span(pattern, piece->address.way, piece->firsts[i] + least, piece->firsts[i] + most);
+            pattern->ninstances += piece->box.extent[SLVI_REPEATS];
         } else {
-            int64_t least, most;
-            slvi_box_span(&piece->box, &least, &most);
             widen_span(pattern, piece->address.way, least - (piece->padded.side < 0) * draft->free_padding,
                        most + (piece->padded.side > 0) * draft->free_padding);
         }
@@ -34,6 +40,32 @@ static bool joins_last_run(const slv_pattern *pattern, const slvi_piece *piece)
            !piece->address.wall.sides && !pattern->runs[pattern->nruns - 1].wall.sides;
 }
 
+static void add_instances(slv_pattern *pattern, const slvi_piece *piece, int64_t *listed)
+{
+    const slvi_parts *parts = &pattern->parts[piece->address.way];
+    for (int64_t i = 0, part = 0; i < piece->box.extent[SLVI_REPEATS]; i++) {
+        const int64_t first = piece->firsts[i];
+        if (parts->count > 0 && (first < parts->starts[part] || first >= parts->starts[part + 1]))
+            part = slvi_part_at(parts, first);
+        pattern->instances[(*listed)++] = (uint64_t)part << SLVI_INSTANCE_OFFSET_BITS | (uint64_t)first;
+    }
+}
+
+/* The starts of the parts follow the instances, so that one upload takes both to the device. */
+static slv_status allocate_instances(slv_pattern *pattern)
+{
+    for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
+        pattern->part_starts_at[way] = pattern->ninstances;
+        pattern->ninstances += pattern->parts[way].count;
+    }
+    SLVI_TRY(SLVI_NEW(pattern->instances, pattern->ninstances));
+    for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
+        for (int64_t part = 0; part < pattern->parts[way].count; part++)
+            pattern->instances[pattern->part_starts_at[way] + part] =
+                (uint64_t)pattern->parts[way].starts[part];
+    return SLV_OK;
+}
+
 static void add_run(slv_pattern *pattern, slvi_neighbour *neighbour, const slvi_piece *piece, int64_t *listed)
 {
     slv_way way = piece->address.way;
@@ -43,13 +75,18 @@ static void add_run(slv_pattern *pattern, slvi_neighbour *neighbour, const slvi_
         pattern->runs[pattern->nruns++] = (slvi_run){
             .box = piece->box,
             .list_first = *listed,
+            .repeated = piece->firsts != NULL,
             .padded = piece->padded,
-            .part = slvi_part_at(&pattern->parts[way], piece->offsets ? piece->offsets[0] : piece->box.first),
+            .part = piece->firsts ? 0
+                                  : slvi_part_at(&pattern->parts[way],
+                                                 piece->offsets ? piece->offsets[0] : piece->box.first),
             .wall = piece->address.wall};
         neighbour->nruns[way]++;
     }
     pattern->runs[pattern->nruns - 1].count += piece->count;
     neighbour->public.count[way] += piece->count;
+    if (piece->firsts)
+        add_instances(pattern, piece, listed);
     for (int64_t i = 0; pattern->list && piece->offsets && i < piece->count; i++)
         if (pattern->wide_list)
             ((int64_t *)pattern->list)[(*listed)++] = piece->offsets[i];
@@ -69,6 +106,8 @@ static slv_status gather_runs(const slvi_draft *draft, slv_pattern *pattern)
         if (!pattern->list)
             return SLV_ERR_MEMORY;
     }
+    if (pattern->ninstances > 0)
+        SLVI_TRY(allocate_instances(pattern));
     int64_t listed = 0;
     slvi_neighbour *neighbour = NULL;
     for (int p = 0; p < draft->npieces; p++) {
@@ -189,8 +228,10 @@ slv_status slvi_draft_finish(slvi_draft *draft, slv_status status, slv_pattern *
         status = SLVI_NEW(made, 1);
     if (status == SLV_OK)
         status = assemble(draft, made);
-    for (int p = 0; p < draft->npieces; p++)
+    for (int p = 0; p < draft->npieces; p++) {
+        free(draft->pieces[p].firsts);
         free(draft->pieces[p].offsets);
+    }
     free(draft->pieces);
 
     status = slvi_agree(&draft->context->comm, status);

@@ -1,16 +1,14 @@
 /* Pull, push and in-place streaming move the same links, from a cell `x` of the sender's to a cell `x + c`
  * of the receiver's. They differ only in which end of the link each rank keeps the population at. */
-#include "pattern/storage.h"
-#include "pattern/velocities.h"
+#include "pattern/lattice.h"
 
 typedef struct builder {
     slvi_lattice lattice;
     slvi_storage storage;
 } builder;
 
-static slv_status add_links(builder *state, const slvi_pair *pair, int q)
+bool slvi_lattice_links(const slvi_lattice *lattice, const slvi_pair *pair, int q, slvi_region *links)
 {
-    const slvi_lattice *lattice = &state->lattice;
     const bool sending = pair->way == SLV_SEND;
     const bool kept_at_head =
         sending ? lattice->spec.streaming == SLV_PUSH : lattice->spec.streaming != SLV_PULL;
@@ -21,21 +19,24 @@ static slv_status add_links(builder *state, const slvi_pair *pair, int q)
         region.cells.hi[axis] -= slvi_velocity(lattice, q, axis);
     }
     if (!slvi_box_intersect(&region.cells, &pair->sender))
-        return SLV_OK;
+        return false;
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
         int c = slvi_velocity(lattice, q, axis), kept = kept_at_head ? c : 0, owned = sending ? 0 : c;
         region.cells.lo[axis] += kept;
         region.cells.hi[axis] += kept;
         region.partner[axis] = owned - kept;
     }
-    return slvi_storage_add(&state->storage, pair, &region);
+    *links = region;
+    return true;
 }
 
 static slv_status add_pair(const slvi_pair *pair, void *data)
 {
     builder *state = data;
+    slvi_region links;
     for (int q = 0; !pair->is_same_box && q < state->lattice.spec.velocities.count; q++)
-        SLVI_TRY(add_links(state, pair, q));
+        if (slvi_lattice_links(&state->lattice, pair, q, &links))
+            SLVI_TRY(slvi_storage_add(&state->storage, pair, &links));
     return SLV_OK;
 }
 
@@ -46,7 +47,7 @@ static slv_status read_spec(const slv_grid *grid, const slv_lattice_spec *given,
     if (spec->velocities.ndims != grid->info.ndims)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "the lattice has %d dimensions and the grid has %d",
                          spec->velocities.ndims, grid->info.ndims);
-    SLVI_TRY(slvi_storage_init(grid, &spec->layout, NULL, spec->velocities.count, &state->storage));
+    SLVI_TRY(slvi_storage_init(&grid->info, &spec->layout, NULL, spec->velocities.count, &state->storage));
     for (int axis = 0; axis < grid->info.ndims && spec->streaming != SLV_IN_PLACE; axis++) {
         bool crossed = grid->info.procs[axis] > 1 || grid->info.periodic[axis];
         if (crossed && state->lattice.reach[axis] > state->storage.margin[axis])

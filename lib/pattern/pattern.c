@@ -43,6 +43,9 @@ int64_t slvi_run_offset(const slv_pattern *pattern, const slvi_run *run, int64_t
         return slvi_list_entry(pattern, run->list_first + index / pattern->block) * pattern->block +
                index % pattern->block;
     int64_t offset = run->box.first;
+    if (run->repeated)
+        offset += slvi_instance_offset(
+            pattern->instances[run->list_first + index / (run->count / run->box.extent[SLVI_REPEATS])]);
     for (int d = 0; d < SLVI_BOX_DIMS && index > 0; d++) {
         offset += index % run->box.extent[d] * run->box.stride[d];
         index /= run->box.extent[d];
@@ -128,6 +131,7 @@ void slv_pattern_destroy(slv_pattern *pattern)
         free(pattern->parts[way].starts);
         free(pattern->sorted[way]);
     }
+    free(pattern->instances);
     free(pattern->list);
     free(pattern->runs);
     free(pattern->neighbours);

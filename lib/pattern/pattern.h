@@ -3,6 +3,7 @@
 #define SLVI_PATTERN_H
 
 #include "context/context.h"
+#include "device/program.h"
 #include "pattern/walls.h"
 
 #include <selvage/grid.h>
@@ -11,6 +12,9 @@
 /* A box's dimensions are the axes of a grid, and then the component of a cell. */
 #define SLVI_BOX_DIMS (SLV_MAX_DIMS + 1)
 #define SLVI_COMPONENT SLV_MAX_DIMS
+
+/* In a repeated box the last dimension counts the repeats instead, and has a stride of 0. */
+#define SLVI_REPEATS (SLVI_BOX_DIMS - 1)
 
 /* Offsets in a regular arrangement, with dimension 0 fastest. */
 typedef struct slvi_box {
@@ -29,6 +33,7 @@ typedef struct slvi_run {
     int64_t count;
     slvi_box box;
     int64_t list_first;
+    bool repeated;    /* The box is repeated at each of the pattern's instances from `list_first` on. */
     bool consecutive; /* Its entries count up by one, so a copy need not read them. */
     slvi_padded_rows padded;
     int part; /* The part of the field that it lies in. */
@@ -81,7 +86,14 @@ struct slv_pattern {
     bool wide_list;
     int64_t block;     /* An entry `e` of the list stands for this many offsets, from `e * block`. */
     void *device_list; /* Uploaded for the first plan, and shared by all. */
+    /* NULL, or where the repeats of the repeated boxes start (see program.h), and then each way's parts. */
+    uint64_t *instances;
+    int64_t ninstances; /* Counting the parts too. */
+    int64_t part_starts_at[2];
     slvi_naming naming;
+    /* If the sources are `apart`, these are their own `naming` and `dense`, for a reverse exchange. */
+    slvi_naming source_naming;
+    bool source_dense;
     slvi_parts parts[2];
     slvi_walls walls;
     int64_t free_padding; /* The elements that may be overwritten beside a run with padded rows. */
@@ -100,6 +112,8 @@ static inline slv_pattern *slvi_pattern_retain(slv_pattern *pattern)
 
 static inline size_t slvi_pattern_list_bytes(const slv_pattern *pattern)
 {
+    if (pattern->instances)
+        return (size_t)pattern->ninstances * sizeof *pattern->instances;
     size_t entries =
         pattern->list ? (size_t)(pattern->info.count[SLV_SEND] + pattern->info.count[SLV_RECV]) : 0;
     return entries / (size_t)pattern->block * (pattern->wide_list ? sizeof(int64_t) : sizeof(int32_t));
@@ -139,7 +153,7 @@ static inline bool slvi_cursor_next(slvi_cursor *cursor, int64_t *offset)
     } else {
         cursor->offset = slvi_run_offset(pattern, run, cursor->index);
         int d = 0;
-        while (d < SLVI_BOX_DIMS - 1 && run->box.extent[d] == 1)
+        while (d < SLVI_REPEATS - run->repeated && run->box.extent[d] == 1)
             d++;
         cursor->step = run->box.stride[d];
         cursor->left_in_row = run->box.extent[d] - 1;

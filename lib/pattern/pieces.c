@@ -21,6 +21,22 @@ slv_status slvi_draft_box(slvi_draft *draft, slvi_address address, const slvi_bo
     return add_piece(draft, (slvi_piece){.address = address, .count = slvi_box_count(box), .box = *box});
 }
 
+slv_status slvi_draft_repeated_box(slvi_draft *draft, slvi_address address, const slvi_box *box,
+                                   int64_t count, int64_t **firsts)
+{
+    if (draft->extent[address.way] >> SLVI_INSTANCE_OFFSET_BITS)
+        return SLVI_FAIL(SLV_ERR_LIMIT, "a field of a rank's boxes must span fewer than 2^%d elements",
+                         SLVI_INSTANCE_OFFSET_BITS);
+    slvi_box repeated = *box;
+    repeated.extent[SLVI_REPEATS] = count;
+    repeated.stride[SLVI_REPEATS] = 0;
+    SLVI_TRY(slvi_draft_box(draft, address, &repeated));
+    slvi_piece *piece = &draft->pieces[draft->npieces - 1];
+    SLVI_TRY(SLVI_NEW(piece->firsts, count));
+    *firsts = piece->firsts;
+    return SLV_OK;
+}
+
 slv_status slvi_draft_list(slvi_draft *draft, slvi_address address, int64_t count, int64_t **offsets)
 {
     SLVI_TRY(add_piece(draft, (slvi_piece){.address = address, .count = count}));

@@ -25,6 +25,7 @@ static slv_status duplicate_arrays(const slv_pattern *from, slv_pattern *to)
                        &to->neighbours));
     SLVI_TRY(duplicate(from->runs, (size_t)from->nruns * sizeof *from->runs, &to->runs));
     SLVI_TRY(duplicate(from->list, slvi_pattern_list_bytes(from), &to->list));
+    SLVI_TRY(duplicate(from->instances, slvi_pattern_list_bytes(from), &to->instances));
     for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
         SLVI_TRY(duplicate(from->parts[way].starts, (size_t)(from->parts[way].count + 1) * sizeof(int64_t),
                            &to->parts[way].starts));
@@ -42,6 +43,7 @@ slv_status slvi_pattern_reverse(const slv_pattern *pattern, slv_pattern **revers
     made->neighbours = NULL;
     made->runs = NULL;
     made->list = made->device_list = NULL;
+    made->instances = NULL;
     made->naming.velocities = NULL;
     for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
         made->parts[way].starts = made->sorted[way] = NULL;
@@ -56,8 +58,15 @@ slv_status slvi_pattern_reverse(const slv_pattern *pattern, slv_pattern **revers
     SWAP_WAYS(made->info.count);
     SWAP_WAYS(made->info.extent);
     SWAP_WAYS(made->parts);
+    SWAP_WAYS(made->part_starts_at);
     SWAP_WAYS(made->least);
     SWAP_WAYS(made->most);
+    if (made->apart) {
+        made->naming = pattern->source_naming;
+        made->source_naming = pattern->naming;
+        made->dense = pattern->source_dense;
+        made->source_dense = pattern->dense;
+    }
     for (int i = 0; made->neighbours && i < made->info.nneighbours; i++) {
         SWAP_WAYS(made->neighbours[i].public.count);
         SWAP_WAYS(made->neighbours[i].first_run);

@@ -96,12 +96,11 @@ static void fill_in_strides(const slv_layout *layout, int ndims, slvi_box *cells
                                                                     : size;
 }
 
-slv_status slvi_storage_init(const slv_grid *grid, const slv_layout *layout, const bool *extra,
+slv_status slvi_storage_init(const slv_grid_info *info, const slv_layout *layout, const bool *extra,
                              int components, slvi_storage *storage)
 {
     if (layout->order != SLV_X_FASTEST && layout->order != SLV_X_SLOWEST)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "the layout's order must be SLV_X_FASTEST or SLV_X_SLOWEST");
-    const slv_grid_info *info = &grid->info;
     slvi_draft *draft = &storage->draft;
     slvi_box *cells = &storage->cells;
     cells->first = layout->origin;
@@ -157,6 +156,23 @@ slv_status slvi_storage_free_padding(slvi_storage *storage, int64_t padding)
     return SLV_OK;
 }
 
+slv_status slvi_agree_on_order(const slvi_comm *comm, const int64_t *strides, bool *listed, int *order)
+{
+    int64_t largest[SLVI_BOX_DIMS + 1];
+    memcpy(largest, strides, SLV_MAX_DIMS * sizeof *strides);
+    largest[SLVI_COMPONENT] = (uint64_t)strides[SLVI_COMPONENT] <= 1 ? 0 : INT64_MAX;
+    largest[SLVI_BOX_DIMS] = *listed;
+    SLVI_TRY(slvi_comm_allreduce(comm, largest, SLVI_COUNT(largest), MPI_MAX));
+    *listed = largest[SLVI_BOX_DIMS];
+    for (int d = 0; d < SLVI_BOX_DIMS; d++) {
+        int place = 0;
+        for (int other = 0; other < SLVI_BOX_DIMS; other++)
+            place += largest[other] < largest[d] || (largest[other] == largest[d] && other < d);
+        order[place] = d;
+    }
+    return SLV_OK;
+}
+
 slv_status slvi_storage_agree(const slv_grid *grid, slv_status status, slvi_uniform claim,
                               slvi_storage *storage)
 {
@@ -164,21 +180,11 @@ slv_status slvi_storage_agree(const slv_grid *grid, slv_status status, slvi_unif
     const slvi_uniform uniforms[] = {{"the grid", (int64_t)grid->fingerprint, false}, claim};
     SLVI_TRY(slvi_agree_on(comm, status, uniforms, SLVI_COUNT(uniforms)));
 
-    /* Elements travel in the order in which they lie in memory, as far as the ranks lay them out alike. */
-    int64_t largest[SLVI_BOX_DIMS + 1];
+    int64_t strides[SLVI_BOX_DIMS];
     for (int d = 0; d < SLV_MAX_DIMS; d++)
-        largest[d] = llabs(storage->cells.stride[d]);
-    largest[SLVI_COMPONENT] = storage->sites.component_stride == 1 ? 0 : INT64_MAX;
-    largest[SLVI_BOX_DIMS] = storage->draft.listed;
-    SLVI_TRY(slvi_comm_allreduce(comm, largest, SLVI_COUNT(largest), MPI_MAX));
-    storage->draft.listed = largest[SLVI_BOX_DIMS];
-    for (int d = 0; d < SLVI_BOX_DIMS; d++) {
-        int place = 0;
-        for (int other = 0; other < SLVI_BOX_DIMS; other++)
-            place += largest[other] < largest[d] || (largest[other] == largest[d] && other < d);
-        storage->order[place] = d;
-    }
-    return SLV_OK;
+        strides[d] = llabs(storage->cells.stride[d]);
+    strides[SLVI_COMPONENT] = storage->sites.component_stride;
+    return slvi_agree_on_order(comm, strides, &storage->draft.listed, storage->order);
 }
 
 /* `cells` and `components` step through cell indices and through components in the same order. */
@@ -220,35 +226,44 @@ static slvi_padded_rows find_padded_rows(const slvi_storage *storage, const slvi
     return (slvi_padded_rows){(int16_t)margin, lo == 0 ? -1 : 1};
 }
 
-slv_status slvi_storage_add(slvi_storage *storage, const slvi_pair *pair, const slvi_region *region)
+slv_status slvi_draft_region(slvi_draft *draft, const slvi_pair *pair, const slvi_region *region,
+                             const slvi_box *owned, const slvi_sites *sites, const int *order)
 {
-    slvi_box cells = {.first = storage->cells.first}, components = {.first = region->first_component};
+    slvi_box cells = {.first = owned->first}, components = {.first = region->first_component};
     int64_t to_partner = 0;
     for (int place = 0; place < SLVI_BOX_DIMS; place++) {
-        int d = storage->order[place];
+        int d = order[place];
         if (d == SLVI_COMPONENT) {
             cells.extent[place] = region->components;
             components.stride[place] = 1;
             continue;
         }
         const int64_t start = region->backwards[d] ? region->cells.hi[d] - 1 : region->cells.lo[d];
-        cells.first += (start + storage->margin[d]) * storage->cells.stride[d];
+        cells.first += start * owned->stride[d];
         cells.extent[place] = region->cells.hi[d] - region->cells.lo[d];
-        cells.stride[place] = region->backwards[d] ? -storage->cells.stride[d] : storage->cells.stride[d];
-        to_partner += region->partner[d] * storage->cells.stride[d];
+        cells.stride[place] = region->backwards[d] ? -owned->stride[d] : owned->stride[d];
+        to_partner += region->partner[d] * owned->stride[d];
     }
     /* The key puts the ghosts beyond walls after all the others in a message. */
     const slvi_address address = {pair->way, pair->peer, region->wall.sides, region->wall};
-    if (storage->draft.listed) {
+    if (draft->listed) {
         int64_t *offsets;
-        SLVI_TRY(slvi_draft_list(&storage->draft, address, slvi_box_count(&cells), &offsets));
-        return list_offsets(&storage->sites, &cells, &components, to_partner, offsets);
+        SLVI_TRY(slvi_draft_list(draft, address, slvi_box_count(&cells), &offsets));
+        return list_offsets(sites, &cells, &components, to_partner, offsets);
     }
-    cells.first += components.first * storage->sites.component_stride;
+    cells.first += components.first * sites->component_stride;
     for (int place = 0; place < SLVI_BOX_DIMS; place++)
-        cells.stride[place] += components.stride[place] * storage->sites.component_stride;
-    SLVI_TRY(slvi_draft_box(&storage->draft, address, &cells));
-    if (pair->way == SLV_RECV)
+        cells.stride[place] += components.stride[place] * sites->component_stride;
+    return slvi_draft_box(draft, address, &cells);
+}
+
+slv_status slvi_storage_add(slvi_storage *storage, const slvi_pair *pair, const slvi_region *region)
+{
+    slvi_box owned = storage->cells;
+    for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
+        owned.first += storage->margin[axis] * owned.stride[axis];
+    SLVI_TRY(slvi_draft_region(&storage->draft, pair, region, &owned, &storage->sites, storage->order));
+    if (pair->way == SLV_RECV && !storage->draft.listed)
         storage->draft.pieces[storage->draft.npieces - 1].padded = find_padded_rows(storage, region);
     return SLV_OK;
 }

@@ -28,11 +28,16 @@ typedef struct slvi_storage {
 } slvi_storage;
 
 /* Local. `extra` is NULL, or true for each axis that has one more entry than cells. */
-slv_status slvi_storage_init(const slv_grid *grid, const slv_layout *layout, const bool *extra,
+slv_status slvi_storage_init(const slv_grid_info *info, const slv_layout *layout, const bool *extra,
                              int components, slvi_storage *storage);
 
 /* Local. Checks and notes a spec's `free_padding`. */
 slv_status slvi_storage_free_padding(slvi_storage *storage, int64_t padding);
+
+/* Collective. Elements travel in the order in which they lie in memory, as far as the ranks lay them out
+ * alike. `strides` has this rank's, without their signs. Pieces are lists on all ranks if `*listed` is set on
+ * any. */
+slv_status slvi_agree_on_order(const slvi_comm *comm, const int64_t *strides, bool *listed, int *order);
 
 /* A collective step. Checks that all ranks give the same `claim`, and settles how elements are ordered on the
  * wire. */
@@ -48,7 +53,11 @@ typedef struct slvi_region {
     slvi_wall_tag wall;
 } slvi_region;
 
-/* Adds a region to the draft, as a box or a list that goes to or comes from the peer of the pair. */
+/* Adds a region as one piece. `owned` has the strides of the cells, and the index of the first owned one. */
+slv_status slvi_draft_region(slvi_draft *draft, const slvi_pair *pair, const slvi_region *region,
+                             const slvi_box *owned, const slvi_sites *sites, const int *order);
+
+/* The same for a grid's storage. */
 slv_status slvi_storage_add(slvi_storage *storage, const slvi_pair *pair, const slvi_region *region);
 
 #endif

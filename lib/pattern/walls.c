@@ -113,10 +113,10 @@ static bool some_field_has_wall(const slvi_walls *walls, int axis, int side, int
 
 bool slvi_walls_cover(const slvi_walls *walls, slvi_wall_tag tag)
 {
-    for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
-        for (int side = SLV_LOW_SIDE; side <= SLV_HIGH_SIDE; side++)
-            if (tag.sides & SLVI_SIDE_BIT(axis, side) &&
-                !some_field_has_wall(walls, axis, side, tag.component))
-                return false;
+    for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
+        const int side = slvi_side_on(tag.sides, axis);
+        if (side >= 0 && !some_field_has_wall(walls, axis, side, tag.component))
+            return false;
+    }
     return true;
 }

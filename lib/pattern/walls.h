@@ -6,6 +6,16 @@
 
 #define SLVI_SIDE_BIT(axis, side) (1 << (2 * (axis) + (side)))
 
+/* Both of an axis's bits stand for a side of a box within a domain, where only walls for every side hold. */
+#define SLVI_INNER_SIDE 2
+#define SLVI_INNER_SIDE_BITS(axis) (SLVI_SIDE_BIT(axis, SLV_LOW_SIDE) | SLVI_SIDE_BIT(axis, SLV_HIGH_SIDE))
+
+/* SLV_LOW_SIDE, SLV_HIGH_SIDE or SLVI_INNER_SIDE; or -1 if `sides` has none on this axis. */
+static inline int slvi_side_on(int sides, int axis)
+{
+    return (sides >> 2 * axis & 3) - 1;
+}
+
 /* Marks ghosts that lie beyond walls, and the images that they are set from. It is zero for all others. */
 typedef struct slvi_wall_tag {
     int sides;     /* The SLVI_SIDE_BIT() of each side that they lie beyond, at most one for an axis. */
