@@ -1,5 +1,6 @@
 lib_libcore_la_SOURCES += \
     lib/exchange/checksum.c \
+    lib/exchange/checksum.h \
     lib/exchange/exchange.c \
     lib/exchange/plan.c \
     lib/exchange/plan.h \
@@ -8,3 +9,5 @@ lib_libcore_la_SOURCES += \
     lib/exchange/stats.c \
     lib/exchange/subset.c \
     lib/exchange/verify.c
+
+include lib/exchange/fused/Makefile.mk

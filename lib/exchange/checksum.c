@@ -3,7 +3,7 @@
  * overwrite each other and a caller that touches them in flight. In a reverse exchange the destinations
  * hold more than what arrived, so the receiver sums the message itself. Ghosts beyond walls differ from
  * what was sent for them, so both ends leave them out. */
-#include "exchange/plan.h"
+#include "exchange/checksum.h"
 
 static size_t buffer_bytes(const slv_plan *plan)
 {
@@ -73,6 +73,11 @@ static char *buffer_for(const slv_plan *plan, slv_way way)
     return (char *)plan->checksums.buffer + (way == SLV_RECV ? plan->layout.info.bytes[SLV_SEND] : 0);
 }
 
+char *slvi_checksums_message(const slv_plan *plan, int link, slv_way way)
+{
+    return buffer_for(plan, way) + plan->layout.messages[link].offset[way];
+}
+
 static slv_status gather(slv_plan *plan, slv_way way)
 {
     slvi_launch *launch = &plan->binding.launch;
@@ -90,7 +95,7 @@ static uint64_t sum_of(const slv_plan *plan, int index, slv_way way)
 {
     const slvi_message_layout *layout = &plan->layout;
     const slv_message *message = &layout->messages[index];
-    const char *group = buffer_for(plan, way) + message->offset[way];
+    const char *group = slvi_checksums_message(plan, index, way);
     uint64_t sum = slvi_subset_hash(&plan->binding.subset);
     for (int g = 0; g < layout->ngroups; group += slvi_group_room(&layout->groups[g++], message->peer, way)) {
         const int64_t bytes = slvi_subset_group_bytes(layout, &plan->binding.subset, g, message->peer, way);
@@ -103,20 +108,18 @@ static uint64_t sum_of(const slv_plan *plan, int index, slv_way way)
     return sum;
 }
 
-slv_status slvi_checksums_send(slv_plan *plan)
+slv_status slvi_checksums_send_buffer(slv_plan *plan)
 {
     slvi_checksums *checksums = &plan->checksums;
-    SLVI_TRY(gather(plan, SLV_SEND));
     for (int i = 0; i < plan->connections.nlinks; i++)
         checksums->sums[SLV_SEND][i] = sum_of(plan, i, SLV_SEND);
     SLVI_TRY(slvi_requests_start(&checksums->messages.requests, SLV_RECV));
     return slvi_requests_start(&checksums->messages.requests, SLV_SEND);
 }
 
-slv_status slvi_checksums_check(slv_plan *plan)
+slv_status slvi_checksums_check_buffer(slv_plan *plan)
 {
     slvi_checksums *checksums = &plan->checksums;
-    SLVI_TRY(gather(plan, SLV_RECV));
     SLVI_TRY(slvi_check_device_waits(&plan->connections));
     slvi_channel *channel = &checksums->messages.channel;
     slvi_arrival arrival;
@@ -134,4 +137,16 @@ slv_status slvi_checksums_check(slv_plan *plan)
                 plan->name, route->peer, route->transport);
     }
     return SLV_OK;
+}
+
+slv_status slvi_checksums_send(slv_plan *plan)
+{
+    SLVI_TRY(gather(plan, SLV_SEND));
+    return slvi_checksums_send_buffer(plan);
+}
+
+slv_status slvi_checksums_check(slv_plan *plan)
+{
+    SLVI_TRY(gather(plan, SLV_RECV));
+    return slvi_checksums_check_buffer(plan);
 }

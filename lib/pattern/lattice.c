@@ -56,6 +56,12 @@ static slv_status read_spec(const slv_grid *grid, const slv_lattice_spec *given,
                              state->lattice.reach[axis], axis, state->storage.margin[axis]);
     }
     SLVI_TRY(slvi_storage_free_padding(&state->storage, spec->free_padding));
+    /* Streaming in place needs no ghosts, so its links may reach further than the grid's ghost width. */
+    for (int axis = 0; axis < grid->info.ndims; axis++)
+        for (int side = SLV_LOW_SIDE; side <= SLV_HIGH_SIDE; side++) {
+            int64_t *rim = &state->storage.draft.naming.rim[axis][side];
+            *rim = grid->info.physical[axis][side] ? 0 : slvi_max(*rim, state->lattice.reach[axis]);
+        }
     state->storage.draft.velocities = spec->velocities;
     state->storage.draft.overlapping = spec->streaming == SLV_IN_PLACE;
     return SLV_OK;

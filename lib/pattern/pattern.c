@@ -73,7 +73,7 @@ slv_status slv_pattern_offsets(const slv_pattern *pattern, int index, slv_way wa
 }
 
 /* Strides nest, so the longest one that fits gives its index, and leaves the rest to the others. */
-static void find_indices(const slvi_box *field, int64_t offset, int64_t *index)
+void slvi_box_indices(const slvi_box *field, int64_t offset, int64_t *index)
 {
     int64_t least, most;
     slvi_box_span(field, &least, &most);
@@ -103,7 +103,7 @@ void slvi_pattern_name_offset(const slv_pattern *pattern, int64_t offset, char *
     if (naming->ndims == 0)
         return;
     int64_t index[SLVI_BOX_DIMS];
-    find_indices(&naming->field, offset, index);
+    slvi_box_indices(&naming->field, offset, index);
     int64_t component = index[SLVI_COMPONENT];
     if (component < 0 || component >= naming->field.extent[SLVI_COMPONENT])
         return;

@@ -50,10 +50,14 @@ typedef struct slvi_neighbour {
 /* The layout of a field, which says what cell an offset belongs to. It is all zero if that is not known. */
 typedef struct slvi_naming {
     int ndims;
-    bool sites;                  /* Dimension 0 of `field` is a site, and the cell is not known. */
-    slvi_box field;              /* The whole field. */
-    int64_t first[SLV_MAX_DIMS]; /* The global coordinates of its first cell. */
-    int *velocities;             /* A copy of a lattice's velocities, or NULL. */
+    bool sites;                   /* Dimension 0 of `field` is a site, and the cell is not known. */
+    slvi_box field;               /* The whole field. */
+    int64_t first[SLV_MAX_DIMS];  /* The global coordinates of its first cell. */
+    int64_t margin[SLV_MAX_DIMS]; /* The stored cells before the first owned one. */
+    int64_t owned[SLV_MAX_DIMS];
+    /* On each side, the layers of owned cells that may be sent, or may read a ghost that is received. */
+    int64_t rim[SLV_MAX_DIMS][2];
+    int *velocities; /* A copy of a lattice's velocities, or NULL. */
 } slvi_naming;
 
 /* A field may be made of parts, such as the boxes of a domain, each of which may be an allocation of its own.
@@ -162,6 +166,9 @@ static inline bool slvi_cursor_next(slvi_cursor *cursor, int64_t *offset)
     *offset = cursor->offset;
     return true;
 }
+
+/* The index, along each dimension, of one of the offsets of a field's layout. */
+void slvi_box_indices(const slvi_box *field, int64_t offset, int64_t *index);
 
 int64_t slvi_box_count(const slvi_box *box);
 void slvi_box_span(const slvi_box *box, int64_t *least, int64_t *most);

@@ -108,6 +108,11 @@ slv_status slvi_storage_init(const slv_grid_info *info, const slv_layout *layout
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
         storage->margin[axis] = layout->no_ghosts ? 0 : info->ghost[axis];
         cells->extent[axis] = info->owned[axis] + 2 * storage->margin[axis] + (extra && extra[axis]);
+        draft->naming.margin[axis] = storage->margin[axis];
+        draft->naming.owned[axis] = info->owned[axis];
+        for (int side = SLV_LOW_SIDE; side <= SLV_HIGH_SIDE; side++)
+            draft->naming.rim[axis][side] =
+                info->physical[axis][side] ? 0 : info->ghost[axis] + (extra && extra[axis]);
         draft->naming.first[axis] = is_sparse(layout) ? 0 : info->first[axis] - storage->margin[axis];
     }
     fill_in_strides(layout, info->ndims, cells);
