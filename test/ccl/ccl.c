@@ -180,21 +180,16 @@ TEST(ccl_reports_plans_started_in_different_orders, PEERS)
             ring_stamp(loop, 0, stream);
             OK(start(loop));
         }
-        const slv_status second = slv_exchange_wait(loops[1].plan);
-        if (second == SLV_OK) {
-            OK(slv_stream_sync(stream));
-            cli_barrier(); /* So that no rank aborts the communicator while another still needs it. */
-            REFUSED(wait_and_look(&loops[0]), SLV_ERR_MISMATCH,
-                    "must start their exchanges in the same order");
-        } else {
-            REFUSED(second, SLV_ERR_MISMATCH, "must start their exchanges in the same order");
-            cli_barrier();
-            ck_assert(wait_and_look(&loops[0]) != SLV_OK);
-        }
+        /* Statistics wait for the queued messages, so no rank aborts while another still needs it. */
+        const slv_plan_stats *stats;
+        for (int i = 0; i < COUNT(loops); i++)
+            OK(slv_plan_statistics(loops[i].plan, &stats));
+        cli_barrier();
+        REFUSED(slv_exchange_wait(loops[0].plan), SLV_ERR_MISMATCH,
+                "start their exchanges in the same order");
+        REFUSED(slv_exchange_wait(loops[1].plan), SLV_ERR_STATE, "communicator was aborted");
         for (int i = 0; i < COUNT(loops); i++) {
             require_ghosts_untouched(&loops[i]);
-            slv_plan_destroy(loops[i].plan);
-            loops[i].plan = NULL;
             ring_discard(&loops[i]);
         }
     }
