@@ -24,8 +24,8 @@ typedef struct slvi_stamp_site {
 
 typedef enum slvi_verdict {
     SLVI_STAMP_GOOD,
-    SLVI_STAMP_MISSING,
-    SLVI_STAMP_OF_OTHER_PLAN,
+    SLVI_STAMP_MISSING, /* The receive was aborted, and may have left anything in the buffer. */
+    SLVI_STAMP_OUT_OF_ORDER,
     SLVI_STAMP_OF_OTHER_FORM, /* One end captured the exchange into a graph, and the other did not. */
     SLVI_STAMP_OF_FAILED_SENDER
 } slvi_verdict;
@@ -57,9 +57,9 @@ typedef struct slvi_stamps {
 SLV_INLINE slvi_verdict slvi_judge_stamp(slvi_stamp found, slvi_stamp expected)
 {
     if (found.tag != expected.tag)
-        return SLVI_STAMP_OF_OTHER_PLAN;
+        return SLVI_STAMP_OUT_OF_ORDER;
     if (found.step != expected.step)
-        return found.step == 0 ? SLVI_STAMP_OF_FAILED_SENDER : SLVI_STAMP_MISSING;
+        return found.step == 0 ? SLVI_STAMP_OF_FAILED_SENDER : SLVI_STAMP_OUT_OF_ORDER;
     return found.captured == expected.captured ? SLVI_STAMP_GOOD : SLVI_STAMP_OF_OTHER_FORM;
 }
 
@@ -81,12 +81,13 @@ SLV_INLINE void slvi_write_stamps(const slvi_stamps *stamps, int thread, int thr
 SLV_INLINE void slvi_check_stamps(const slvi_stamps *stamps, int thread, int threads)
 {
     const uint64_t step = stamps->state->begun;
-    bool failed = thread == 0 && stamps->report->aborted;
+    const bool aborted = stamps->report->aborted;
+    bool failed = aborted;
     for (int i = thread; i < stamps->nsites && !stamps->state->had_failed; i += threads) {
         const slvi_stamp expected = {step, stamps->sites[i].tag, stamps->captured};
         const slvi_verdict verdict = slvi_judge_stamp(*stamps->sites[i].stamp, expected);
         if (verdict != SLVI_STAMP_GOOD) {
-            stamps->verdicts[i] = verdict;
+            stamps->verdicts[i] = aborted ? SLVI_STAMP_MISSING : verdict;
             failed = true;
         }
     }

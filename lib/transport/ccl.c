@@ -64,7 +64,6 @@ static slv_status report_verdict(const ccl_channel *ccl, int i)
     const char *plan = ccl->connections->name;
     const int peer = ccl->group.messages[SLV_RECV][i].link->route.peer;
     switch (__atomic_load_n(&ccl->verdicts[i], __ATOMIC_RELAXED)) {
-    case SLVI_STAMP_GOOD: return SLV_OK;
     case SLVI_STAMP_OF_OTHER_FORM:
         return SLVI_FAIL(
             SLV_ERR_MISMATCH,
@@ -72,13 +71,15 @@ static slv_status report_verdict(const ccl_channel *ccl, int i)
             "transport, both ends must capture an exchange or neither",
             plan, peer);
     case SLVI_STAMP_OF_FAILED_SENDER:
-        return SLVI_FAIL(SLV_ERR_STATE, "plan %s has failed on rank %d, which so sent no data", plan, peer);
-    default:
+        return SLVI_FAIL(SLV_ERR_STATE, "plan %s has failed on rank %d, so no data came from there", plan,
+                         peer);
+    case SLVI_STAMP_OUT_OF_ORDER:
         return SLVI_FAIL(
             SLV_ERR_MISMATCH,
             "plan %s did not get its own message from rank %d; with the ccl transport, all ranks "
             "must start their exchanges in the same order",
             plan, peer);
+    default: return SLV_OK;
     }
 }
 
@@ -86,10 +87,8 @@ static slv_status report_verdict(const ccl_channel *ccl, int i)
 static slv_status report_failure(slvi_channel *channel, bool *done)
 {
     const ccl_channel *ccl = (ccl_channel *)channel;
-    const slvi_stamp_report *report = ccl->group.report;
     *done = true;
-    const bool failed = __atomic_load_n(&report->failed, __ATOMIC_ACQUIRE);
-    if (failed && !__atomic_load_n(&report->aborted, __ATOMIC_RELAXED))
+    if (__atomic_load_n(channel->failed, __ATOMIC_ACQUIRE))
         for (int i = 0; i < ccl->group.count[SLV_RECV]; i++)
             SLVI_TRY(report_verdict(ccl, i));
     return slvi_ccl_group_status(&ccl->group);

@@ -185,9 +185,9 @@ TEST(ccl_reports_plans_started_in_different_orders, PEERS)
         for (int i = 0; i < COUNT(loops); i++)
             OK(slv_plan_statistics(loops[i].plan, &stats));
         cli_barrier();
-        REFUSED(slv_exchange_wait(loops[0].plan), SLV_ERR_MISMATCH,
-                "start their exchanges in the same order");
-        REFUSED(slv_exchange_wait(loops[1].plan), SLV_ERR_STATE, "communicator was aborted");
+        for (int i = 0; i < COUNT(loops); i++)
+            REFUSED(slv_exchange_wait(loops[i].plan), SLV_ERR_MISMATCH,
+                    "start their exchanges in the same order");
         for (int i = 0; i < COUNT(loops); i++) {
             require_ghosts_untouched(&loops[i]);
             ring_discard(&loops[i]);
