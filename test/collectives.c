@@ -127,13 +127,57 @@ TEST(a_bad_collective_on_one_rank_is_refused_on_all, ANYWHERE)
             "the count is -1");
     REFUSED(slv_dot(context, x, culprit ? NULL : x, 4, SLV_F64, SLV_SUM, stream, &sum), SLV_ERR_ARGUMENT,
             "y is NULL");
-    if (nranks == 1)
-        return;
+}
+
+TEST(ranks_that_disagree_on_a_collective_are_refused, PEERS)
+{
+    const bool culprit = rank == nranks - 1;
+    double x[1000] = {0}, sum;
+    REFUSED(slv_reduce(context, x, culprit ? 1000 : 1, SLV_F64, SLV_SUM, stream, x), SLV_ERR_MISMATCH,
+            "the count: from 1 to 1000");
+    REFUSED(slv_broadcast(context, x, culprit ? 8 : sizeof x, 0, stream), SLV_ERR_MISMATCH, "the number of bytes");
     REFUSED(slv_reduce(context, x, 3 + culprit, SLV_F64, SLV_SUM, stream, x), SLV_ERR_MISMATCH,
             "the count: from 3 to 4");
     REFUSED(slv_broadcast(context, x, 8, culprit, stream), SLV_ERR_MISMATCH, "the root");
     REFUSED(slv_fold(context, x, 4, SLV_F64, culprit ? SLV_MIN : SLV_SUM, stream, &sum), SLV_ERR_MISMATCH,
             "the operation");
+}
+
+static long messages_and_collectives(void)
+{
+    return spy_seen.requests_made + spy_seen.collectives;
+}
+
+TEST(a_hot_collective_takes_one_allreduce, PEERS)
+{
+    double x[32] = {0}, sum, *on_device = placed(SLV_MEMORY_DEVICE, x, sizeof x);
+    slv_summary summaries[COUNT(x)];
+    long before = messages_and_collectives();
+    OK(slv_reduce_f64(context, 1, SLV_SUM, &sum));
+    const long for_one = messages_and_collectives() - before;
+    before += for_one;
+    OK(slv_reduce(context, on_device, COUNT(x), SLV_F64, SLV_MAX, stream, on_device));
+    OK(slv_summarise(context, x, COUNT(x), stream, summaries));
+    OK(slv_fold(context, on_device, COUNT(x), SLV_F64, SLV_MIN, stream, &sum));
+    OK(slv_dot(context, x, x, COUNT(x), SLV_F64, SLV_REPRODUCIBLE_SUM, stream, &sum));
+    OK(slv_broadcast(context, on_device, sizeof x, nranks - 1, stream));
+    ck_assert(for_one > 0 && messages_and_collectives() - before == 5 * for_one);
+    release(SLV_MEMORY_DEVICE, on_device);
+}
+
+TEST(long_arrays_reduce_as_short_ones_do, ANYWHERE)
+{
+    enum { N = 700 };
+    renew_context("SELVAGE_TEST_MESSAGE_BYTES", "3000");
+    double values[N], least[N];
+    slv_summary summaries[N];
+    for (int i = 0; i < N; i++)
+        values[i] = i % 100 == 0 && rank == i % nranks ? NAN : (double)((rank + i) % nranks - i);
+    OK(slv_reduce(context, values, N, SLV_F64, SLV_MIN, stream, least));
+    OK(slv_summarise(context, values, N, stream, summaries));
+    for (int i = 0; i < N; i++)
+        REQUIRE(i % 100 ? least[i] == -i && summaries[i].max == nranks - 1 - i : isnan(least[i]) && isnan(summaries[i].max),
+                "element %d", i);
 }
 
 /* An uneven share of the terms, and none for rank 1. */
@@ -215,6 +259,24 @@ TEST(the_reproducible_sum_has_the_same_bits_anywhere, ANYWHERE)
     free(x);
 }
 
+/* Two huge terms cancel, and leave what survives of terms of every size below them. */
+TEST(the_reproducible_sum_drops_the_same_digits_in_any_order, ANYWHERE)
+{
+    enum { N = 3000 };
+    double x[N], turned[N];
+    for (int top = -900; top < 1000; top += 211) {
+        for (int i = 0; i < N; i++)
+            x[i] = ldexp((double)(int64_t)scramble(4, i), top - 63 - 110 - (int)(scramble(5, i) % 60));
+        x[0] = -(x[1] = ldexp(1, top));
+        for (int i = 0; i < N; i++)
+            turned[i] = x[(7 * i + 1000) % N];
+        const double sum = fold_shared(x, NULL, N, SLV_F64, SLV_REPRODUCIBLE_SUM, SLV_MEMORY_DEVICE);
+        ck_assert(sum != 0 && sum == fold_shared(turned, NULL, N, SLV_F64, SLV_REPRODUCIBLE_SUM, SLV_MEMORY_HOST));
+        const double without_the_huge = fold_shared(x + 2, NULL, N - 2, SLV_F64, SLV_SUM, SLV_MEMORY_HOST);
+        ck_assert_double_le(fabs(sum - without_the_huge), N * ldexp(1, top - 124));
+    }
+}
+
 TEST(folds_take_no_terms_and_odd_ones, ANYWHERE)
 {
     static const struct {
@@ -227,6 +289,8 @@ TEST(folds_take_no_terms_and_odd_ones, ANYWHERE)
         {{1, NAN, 2}, 3, NAN, NAN},
         {{1, -INFINITY, 2}, 3, -INFINITY, -INFINITY},
         {{INFINITY, 1, -INFINITY}, 3, NAN, -INFINITY},
+        {{1, 0x1p-53, 0x1p-120}, 3, 1 + 0x1p-52, 0x1p-120}, /* Just above a tie, and just below one. */
+        {{1 + 0x1p-52, 0x1p-53, -0x1p-120}, 3, 1 + 0x1p-52, -0x1p-120},
         {{DBL_MAX, DBL_MAX, -DBL_MAX}, 3, DBL_MAX, -DBL_MAX},
         {{DBL_TRUE_MIN, DBL_TRUE_MIN, DBL_TRUE_MIN}, 3, 3 * DBL_TRUE_MIN, DBL_TRUE_MIN},
     };

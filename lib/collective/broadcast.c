@@ -1,4 +1,7 @@
+#include "collective/allreduce.h"
 #include "collective/staging.h"
+
+enum { BYTES_WORTH_A_SUM = 256 };
 
 slv_status slvi_broadcast_bytes(const slvi_comm *comm, char *data, size_t bytes, int root)
 {
@@ -6,7 +9,7 @@ slv_status slvi_broadcast_bytes(const slvi_comm *comm, char *data, size_t bytes,
         const int part = (int)slvi_min((int64_t)bytes - at, comm->message_bytes);
         MPI_Request request;
         SLVI_TRY(SLVI_MPI(MPI_Ibcast(data + at, part, MPI_BYTE, root, comm->setup, &request)));
-        SLVI_TRY(slvi_mpi_wait(1, &request));
+        SLVI_TRY(slvi_comm_wait(comm, 1, &request));
     }
     return SLV_OK;
 }
@@ -23,7 +26,19 @@ slv_status slv_broadcast(slv_context *context, void *data, size_t bytes, int roo
     if (status == SLV_OK)
         status = slvi_view_open(context, way, data, bytes, "data", stream, &view);
     const slvi_uniform uniforms[] = {{"the root", root, true}, {"the number of bytes", (int64_t)bytes, true}};
-    SLVI_TRY(slvi_agree_on(comm, status, uniforms, SLVI_COUNT(uniforms)));
-    SLVI_TRY(slvi_broadcast_bytes(comm, view.host, bytes, root));
-    return slvi_agree(comm, way == SLV_RECV ? slvi_view_store(&view, stream) : SLV_OK);
+    /* A few bytes travel with the agreement, as a sum to which the other ranks add zeros. */
+    static const char zeros[BYTES_WORTH_A_SUM];
+    const bool is_short = bytes <= sizeof zeros;
+    char copy[sizeof zeros]; /* The root's data may be read-only. */
+    const slvi_reduction sum = {way == SLV_SEND ? view.host : zeros,
+                                way == SLV_SEND ? copy : view.host,
+                                is_short ? (int64_t)bytes : 0,
+                                SLV_U8,
+                                SLV_SUM,
+                                .uniforms = uniforms,
+                                .nuniforms = SLVI_COUNT(uniforms)};
+    SLVI_TRY(slvi_agree_and_reduce(comm, status, &sum));
+    if (!is_short)
+        SLVI_TRY(slvi_broadcast_bytes(comm, view.host, bytes, root));
+    return way == SLV_RECV ? slvi_view_store(&view, stream) : SLV_OK;
 }

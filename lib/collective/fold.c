@@ -1,7 +1,6 @@
-/* From every rank's array to one number.
- *
- * The reproducible sum takes two passes. The first finds the largest term anywhere; the second writes each
- * term in fixed point on that scale, and adds integers. */
+#include "collective/fold.h"
+
+#include "collective/allreduce.h"
 #include "collective/staging.h"
 
 #include <math.h>
@@ -9,155 +8,190 @@
 enum { TERMS_WORTH_A_THREAD = 1 << 15, GPU_TERMS_A_BLOCK = 4 * SLVI_BLOCK, BLOCKS_A_PROCESSOR = 8 };
 
 #define MAX_TERMS (INT64_C(1) << 40)
+#define BASE (INT64_C(1) << SLVI_DIGIT_BITS)
 
-typedef struct job {
-    slv_context *context;
-    slv_stream *stream;
-    slvi_fold fold;
-} job;
+/* A reproducible sum of any number of partials. Each of their places is cut in two, so that none overflows:
+ * it is `high * BASE + low`. The two halves always have the same window. */
+typedef struct wide_sum {
+    slvi_partial high, low;
+} wide_sum;
 
-static slv_status find_device(job *work, const void *array, const char *what, slv_device **device)
+static void join_wide_sums(void *into, const void *other)
 {
-    const size_t size = work->fold.single ? sizeof(float) : sizeof(double);
-    if (!array || (uintptr_t)array % size != 0)
-        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s is %s", what,
-                         array ? "not aligned as its type must be" : "NULL");
-    slv_memory kind, last;
-    SLVI_TRY(slv_memory_of(work->context->device, array, &kind));
-    SLVI_TRY(slv_memory_of(work->context->device, (const char *)array + (size_t)work->fold.count * size - 1,
-                           &last));
-    if (kind != SLV_MEMORY_HOST && last == SLV_MEMORY_HOST)
-        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s has fewer than %" PRId64 " elements", what, work->fold.count);
-    *device = kind == SLV_MEMORY_HOST ? work->context->host : work->context->device;
+    slvi_partial_join(&((wide_sum *)into)->high, SLV_REPRODUCIBLE_SUM, ((const wide_sum *)other)->high);
+    slvi_partial_join(&((wide_sum *)into)->low, SLV_REPRODUCIBLE_SUM, ((const wide_sum *)other)->low);
+}
+
+static wide_sum widen(const slvi_partial *partials, int count)
+{
+    wide_sum sum = {0};
+    for (const slvi_partial *partial = partials; partial < partials + count; partial++) {
+        wide_sum halves = {{.window = partial->window}, {partial->value, partial->window, {0}}};
+        for (int i = 0; i < SLVI_PLACES; i++) {
+            halves.high.places[i] = (uint64_t)((int64_t)partial->places[i] >> SLVI_DIGIT_BITS);
+            halves.low.places[i] = partial->places[i] % BASE;
+        }
+        join_wide_sums(&sum, &halves);
+    }
+    return sum;
+}
+
+/* The nearest double. */
+static double round_wide_sum(const wide_sum *sum)
+{
+    if (sum->low.value != 0)
+        return isnan(sum->low.value) ? NAN : sum->low.value;
+    /* Carrying leaves every digit but the first within half of the base. */
+    int64_t digits[1 + SLVI_PLACES] = {0};
+    for (int i = SLVI_PLACES; i > 0; i--) {
+        digits[i] += (int64_t)sum->low.places[i - 1];
+        const int64_t carry = (digits[i] + BASE / 2) >> SLVI_DIGIT_BITS;
+        digits[i] -= carry * BASE;
+        digits[i - 1] = carry + (int64_t)sum->high.places[i - 1];
+    }
+    /* Once there are 90 bits, all that matters of the rest is its sign, which can break a tie. */
+    const __int128 enough = (__int128)1 << 90;
+    __int128 leading = digits[0];
+    int used = 1, rest = 0;
+    for (; used <= SLVI_PLACES && -enough < leading && leading < enough; used++)
+        leading = leading * BASE + digits[used];
+    for (int i = used; i <= SLVI_PLACES && rest == 0; i++)
+        rest = (digits[i] > 0) - (digits[i] < 0);
+    const int exponent = SLVI_LOWEST_WINDOW_EXPONENT + SLVI_DIGIT_BITS * (sum->low.window + 2 - used);
+    return ldexp((double)(2 * leading + rest), exponent - 1);
+}
+
+static double join_partials(const slvi_partial *partials, int count, slv_op op)
+{
+    slvi_partial all = slvi_partial_empty(op);
+    for (int i = 0; i < count; i++)
+        slvi_partial_join(&all, op, partials[i]);
+    return op == SLV_MIN ? -all.value : all.value;
+}
+
+/* The fields share the device. On a CPU, small fields are not worth waking the threads for. */
+static int count_partials(const slvi_fold *fold, const slv_device_info *device)
+{
+    const int64_t on_a_gpu = fold->ntiles ? fold->ntiles : 1 + fold->count / GPU_TERMS_A_BLOCK;
+    const int64_t wanted = device->is_gpu ? on_a_gpu : 1 + fold->count / TERMS_WORTH_A_THREAD;
+    const int64_t most =
+        device->is_gpu ? device->processors * BLOCKS_A_PROCESSOR / fold->nfields : device->processors;
+    const int64_t most_terms = fold->ntiles ? fold->ntiles * SLVI_FOLD_TILE : fold->count;
+    return (int)slvi_max(slvi_min(wanted, most), 1 + (most_terms >> 30));
+}
+
+static slv_status run_on_device(slvi_fold_call *call)
+{
+    slvi_fold *fold = &call->fold;
+    if (fold->count == 0)
+        return SLV_OK;
+    fold->npartials = count_partials(fold, &call->stream->device->info);
+    const size_t bytes = (size_t)fold->nfields * (size_t)fold->npartials * sizeof *fold->partials;
+    SLVI_TRY(slvi_staging_reserve(call->context, SLV_RECV, bytes, (char **)&fold->partials));
+    SLVI_TRY(call->stream->device->backend->fold(fold, call->stream));
+    return slv_stream_sync(call->stream);
+}
+
+/* The scratch memory holds this rank's total for each field, and then the reduction's own. */
+size_t slvi_fold_scratch(int64_t nfields)
+{
+    const size_t totals = (size_t)nfields * sizeof(wide_sum);
+    return totals + slvi_reduction_scratch(totals);
+}
+
+slv_status slvi_fold_finish(slvi_fold_call *call, slv_status status, double *results)
+{
+    const slvi_fold *fold = &call->fold;
+    if (status == SLV_OK)
+        status = results ? run_on_device(call) : SLVI_FAIL(SLV_ERR_ARGUMENT, "the result's address is NULL");
+    wide_sum only, *totals = call->scratch ? call->scratch : &only;
+    const bool reproducible = fold->op == SLV_REPRODUCIBLE_SUM;
+    for (int field = 0; status == SLV_OK && field < fold->nfields; field++) {
+        const slvi_partial *partials = fold->npartials ? fold->partials + field * (int64_t)fold->npartials : NULL;
+        if (reproducible)
+            totals[field] = widen(partials, fold->npartials);
+        else
+            ((double *)totals)[field] = join_partials(partials, fold->npartials, fold->op);
+    }
+    const slvi_uniform same_op = {"the operation", fold->op, false};
+    const slvi_reduction reduction = {totals,
+                                      reproducible ? (void *)totals : results,
+                                      fold->nfields,
+                                      reproducible ? SLV_BYTES(sizeof *totals) : SLV_F64,
+                                      fold->op,
+                                      reproducible ? join_wide_sums : NULL,
+                                      &same_op,
+                                      1,
+                                      call->scratch ? totals + fold->nfields : NULL,
+                                      (size_t)fold->nfields * sizeof *totals};
+    SLVI_TRY(slvi_agree_and_reduce(&call->context->comm, status, &reduction));
+    for (int field = 0; reproducible && field < fold->nfields; field++)
+        results[field] = round_wide_sum(&totals[field]);
     return SLV_OK;
 }
 
-static slv_status prepare(job *work, bool products, slv_type type, slv_op op)
+slv_status slvi_fold_set_arithmetic(slvi_fold *fold, slv_type type, slv_op op)
 {
-    slvi_fold *fold = &work->fold;
     if (type != SLV_F64 && type != SLV_F32)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "the type must be SLV_F64 or SLV_F32");
     if ((unsigned)op > SLV_REPRODUCIBLE_SUM)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "%d is not an slv_op", (int)op);
+    fold->single = type == SLV_F32;
+    fold->op = op;
+    return SLV_OK;
+}
+
+slv_status slvi_fold_set_device(slvi_fold_call *call, slv_device *of_x, const slv_device *of_y)
+{
+    if (of_y && of_y != of_x)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "one of x and y is ordinary host memory, and the other is not");
+    if (of_x != call->stream->device)
+        call->stream = slv_default_stream(of_x);
+    return SLV_OK;
+}
+
+static slv_status find_device(const slvi_fold_call *call, const slvi_operand *operand, const char *what,
+                              slv_device **device)
+{
+    const int64_t size = call->fold.single ? sizeof(float) : sizeof(double);
+    if (operand->base % size != 0)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s is not aligned as its type must be", what);
+    slv_memory kind;
+    SLVI_TRY(slvi_memory_of_range(call->context, (const void *)operand->base, call->fold.count * size, what, &kind));
+    *device = kind == SLV_MEMORY_HOST ? call->context->host : call->context->device;
+    return SLV_OK;
+}
+
+static slv_status check_arrays(slvi_fold_call *call, slv_type type, slv_op op)
+{
+    slvi_fold *fold = &call->fold;
+    SLVI_TRY(slvi_fold_set_arithmetic(fold, type, op));
     if (fold->count < 0 || fold->count > MAX_TERMS)
         return SLVI_FAIL(SLV_ERR_LIMIT, "the count is %" PRId64 "; give 0 to 2^40", fold->count);
-    SLVI_TRY(slvi_staging_stream(work->context, &work->stream));
+    SLVI_TRY(slvi_staging_stream(call->context, &call->stream));
     if (fold->count == 0)
         return SLV_OK;
-    slv_device *device, *other;
-    SLVI_TRY(find_device(work, fold->x, "x", &device));
-    SLVI_TRY(find_device(work, products ? fold->y : fold->x, "y", &other));
-    if (other != device)
-        return SLVI_FAIL(SLV_ERR_ARGUMENT, "one of x and y is ordinary host memory, and the other is not");
-    if (device != work->stream->device)
-        work->stream = slv_default_stream(device);
-    const slv_device_info *info = &device->info;
-    const int64_t wanted = 1 + fold->count / (info->is_gpu ? GPU_TERMS_A_BLOCK : TERMS_WORTH_A_THREAD);
-    const int64_t most = (int64_t)info->processors * (info->is_gpu ? BLOCKS_A_PROCESSOR : 1);
-    fold->npartials = (int)slvi_max(slvi_min(wanted, most), 1 + (fold->count >> 30));
-    return slvi_staging_reserve(work->context, SLV_RECV, (size_t)fold->npartials * sizeof(slvi_partial),
-                                (char **)&fold->partials);
-}
-
-static slv_status run(job *work, slvi_fold_kind kind)
-{
-    work->fold.kind = kind;
-    if (work->fold.npartials == 0)
-        return SLV_OK;
-    SLVI_TRY(work->stream->device->backend->fold(&work->fold, work->stream));
-    return slv_stream_sync(work->stream);
-}
-
-static slvi_partial join_partials(const slvi_fold *fold)
-{
-    slvi_partial all = slvi_partial_empty(fold->kind);
-    for (int i = 0; i < fold->npartials; i++)
-        slvi_partial_join(&all, fold->kind, &fold->partials[i]);
-    return all;
-}
-
-/* MPI's maximum may lose a NaN, so that travels as a flag. */
-static slv_status global_range(const job *work, double *least, double *most)
-{
-    const slvi_comm *comm = &work->context->comm;
-    const slvi_partial own = join_partials(&work->fold);
-    double range[] = {own.value, own.negated, isnan(own.value) != 0};
-    if (comm->size > 1)
-        SLVI_TRY(SLVI_MPI(
-            MPI_Allreduce(MPI_IN_PLACE, range, SLVI_COUNT(range), MPI_DOUBLE, MPI_MAX, comm->setup)));
-    *most = range[2] > 0 ? NAN : range[0];
-    *least = range[2] > 0 ? NAN : -range[1];
-    return SLV_OK;
-}
-
-/* Leaves each limb but the first within half of its range. */
-static void carry(int64_t *limbs)
-{
-    const int64_t base = INT64_C(1) << SLVI_LIMB_BITS;
-    for (int i = SLVI_LIMBS; i > 0; i--) {
-        const int64_t carried = (limbs[i] + base / 2) >> SLVI_LIMB_BITS;
-        limbs[i] -= carried * base;
-        limbs[i - 1] += carried;
-    }
-}
-
-static slv_status sum_in_fixed_point(job *work, double largest, double *result)
-{
-    int exponent;
-    frexp(largest, &exponent);
-    const int shift = SLVI_LIMB_BITS - exponent;
-    work->fold.scale[0] = ldexp(1, shift / 2);
-    work->fold.scale[1] = ldexp(1, shift - shift / 2);
-    SLVI_TRY(slvi_agree(&work->context->comm, run(work, SLVI_FOLD_LIMBS)));
-    int64_t limbs[1 + SLVI_LIMBS] = {0};
-    for (int part = 0; part < work->fold.npartials; part++) {
-        for (int i = 0; i < SLVI_LIMBS; i++)
-            limbs[1 + i] += (int64_t)work->fold.partials[part].limbs[i];
-        carry(limbs);
-    }
-    SLVI_TRY(slvi_comm_allreduce(&work->context->comm, limbs, SLVI_COUNT(limbs), MPI_SUM));
-    carry(limbs);
-    double sum = 0;
-    for (int i = SLVI_LIMBS; i >= 0; i--)
-        sum = ldexp(sum, -SLVI_LIMB_BITS) + (double)limbs[i];
-    *result = ldexp(sum, exponent);
-    return SLV_OK;
-}
-
-static slv_status fold_all(job *work, bool products, slv_type type, slv_op op, double *result)
-{
-    slv_status status =
-        result ? prepare(work, products, type, op) : SLVI_FAIL(SLV_ERR_ARGUMENT, "result is NULL");
-    if (status == SLV_OK)
-        status = run(work, op == SLV_SUM ? SLVI_FOLD_SUM : SLVI_FOLD_RANGE);
-    SLVI_TRY(slvi_agree_on(&work->context->comm, status, &(slvi_uniform){"the operation", op, false}, 1));
-    if (op == SLV_SUM)
-        return slv_reduce_f64(work->context, join_partials(&work->fold).value, SLV_SUM, result);
-    double least, most;
-    SLVI_TRY(global_range(work, &least, &most));
-    if (op != SLV_REPRODUCIBLE_SUM)
-        *result = op == SLV_MIN ? least : most;
-    else if (least > most)
-        *result = 0;
-    else if (!isfinite(least) || !isfinite(most))
-        *result = isnan(least + most) ? NAN : least + most;
-    else
-        return sum_in_fixed_point(work, fmax(most, -least), result);
-    return SLV_OK;
+    slv_device *device, *other = NULL;
+    SLVI_TRY(find_device(call, &fold->x, "x", &device));
+    if (fold->products)
+        SLVI_TRY(find_device(call, &fold->y, "y", &other));
+    return slvi_fold_set_device(call, device, other);
 }
 
 slv_status slv_fold(slv_context *context, const void *x, int64_t count, slv_type type, slv_op op,
                     slv_stream *stream, double *result)
 {
     SLVI_NEED(context);
-    job work = {context, stream, {.x = x, .count = count, .single = type == SLV_F32}};
-    return fold_all(&work, false, type, op, result);
+    slvi_fold_call call = {context, stream, .fold = {.x.base = (int64_t)x, .count = count, .nfields = 1}};
+    return slvi_fold_finish(&call, check_arrays(&call, type, op), result);
 }
 
 slv_status slv_dot(slv_context *context, const void *x, const void *y, int64_t count, slv_type type,
                    slv_op op, slv_stream *stream, double *result)
 {
     SLVI_NEED(context);
-    job work = {context, stream, {.x = x, .y = y, .count = count, .single = type == SLV_F32}};
-    return fold_all(&work, true, type, op, result);
+    slvi_fold_call call = {
+        context, stream,
+        .fold = {.x.base = (int64_t)x, .y.base = (int64_t)y, .products = true, .count = count, .nfields = 1}};
+    return slvi_fold_finish(&call, check_arrays(&call, type, op), result);
 }

@@ -11,6 +11,20 @@ slv_status slvi_staging_stream(slv_context *context, slv_stream **stream)
     return SLV_OK;
 }
 
+slv_status slvi_memory_of_range(slv_context *context, const void *data, int64_t bytes, const char *what,
+                                slv_memory *kind)
+{
+    if (!data)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s is NULL", what);
+    SLVI_TRY(slv_memory_of(context->device, data, kind));
+    slv_memory last = *kind;
+    if (*kind != SLV_MEMORY_HOST)
+        SLVI_TRY(slv_memory_of(context->device, (const void *)((uintptr_t)data + (uintptr_t)bytes - 1), &last));
+    if (*kind != SLV_MEMORY_HOST && last == SLV_MEMORY_HOST)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s has fewer than the %" PRId64 " bytes that it needs", what, bytes);
+    return SLV_OK;
+}
+
 slv_status slvi_staging_needed(slv_context *context, const void *data, size_t bytes, const char *what,
                                slv_stream *stream, bool *needed)
 {
@@ -19,10 +33,8 @@ slv_status slvi_staging_needed(slv_context *context, const void *data, size_t by
         return SLV_OK;
     if (bytes >= SLVI_MAX_BYTES)
         return SLVI_FAIL(SLV_ERR_LIMIT, "%s has 2^56 bytes or more: did its size overflow?", what);
-    if (!data)
-        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s is NULL", what);
     slv_memory kind;
-    SLVI_TRY(slv_memory_of(context->device, data, &kind));
+    SLVI_TRY(slvi_memory_of_range(context, data, (int64_t)bytes, what, &kind));
     *needed = kind == SLV_MEMORY_DEVICE || kind == SLV_MEMORY_MANAGED;
     return kind == SLV_MEMORY_PINNED ? slv_stream_sync(stream) : SLV_OK;
 }

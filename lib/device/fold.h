@@ -1,93 +1,190 @@
-/* A fold reduces an array to a few partial results, which the host finishes. C and HIP both read this. */
+/* A fold reduces each field to a few partial results, which the host finishes. C and HIP both read this.
+ *
+ * The reproducible sum writes each term in base 2^31, with the digits at fixed powers of two, and adds the
+ * digits of each place as integers. It keeps the five places from that of the largest term so far. A larger
+ * term moves this window up, and the lowest places are dropped whole. Nothing is ever carried from one place
+ * to the next, so what is left in the end does not depend on the order of the terms. */
 #ifndef SLVI_FOLD_H
 #define SLVI_FOLD_H
 
 #include "device/program.h"
 
-typedef enum slvi_fold_kind {
-    SLVI_FOLD_SUM,
-    SLVI_FOLD_RANGE, /* The largest term, and the largest of their negations. A NaN beats all. */
-    SLVI_FOLD_LIMBS  /* The sum in fixed point, which is the same in any order. */
-} slvi_fold_kind;
+#define SLVI_PLACES 5
+#define SLVI_DIGIT_BITS 31
 
-#define SLVI_LIMBS 4
-#define SLVI_LIMB_BITS 31
+/* The highest place of window 0 counts in 2^-950, so that its lowest counts in the least double. */
+#define SLVI_LOWEST_WINDOW_EXPONENT (-950)
 
 typedef struct slvi_partial {
-    double value, negated;
-    uint64_t limbs[SLVI_LIMBS]; /* Most significant first, in two's complement. */
+    /* The sum, the maximum, or the maximum of the negated terms for SLV_MIN. For the reproducible sum, the sum
+     * of the terms that are not finite. */
+    double value;
+    int32_t window;
+    uint64_t places[SLVI_PLACES]; /* Most significant first, in two's complement. */
 } slvi_partial;
 
+/* The axes of a grid, and the component. */
+#define SLVI_REGION_DIMS (SLV_MAX_DIMS + 1)
+
+/* Fewer than 2^31 elements of a field, in a regular arrangement with dimension 0 fastest. */
+typedef struct slvi_fold_region {
+    int64_t first, stride[SLVI_REGION_DIMS];
+    int64_t first_listed; /* Where the fold has a list, dimension 0 counts its entries from this one. */
+    slvi_divisor extent[SLVI_REGION_DIMS];
+    uint32_t terms;
+    int32_t ndims;
+    int32_t box; /* Which of the rank's boxes it lies in. */
+} slvi_fold_region;
+
+/* The terms in every tile but the last of a region. */
+#define SLVI_FOLD_TILE (16 * SLVI_BLOCK)
+
+/* Where fields start: at `base + field * stride` bytes, or at `table[box * entries_per_box + field]`. */
+typedef struct slvi_operand {
+    int64_t base, stride;
+    const int64_t *table;
+    int64_t entries_per_box;
+} slvi_operand;
+
+/* The terms are the first `count` elements of a field if there are no tiles, or else those of the tiles. */
 typedef struct slvi_fold {
-    const void *x, *y; /* A term is x[i], or x[i] * y[i] if there is a y. */
+    slvi_operand x, y;
+    bool products; /* A term is x[i] * y[i], and not x[i]. */
+    bool single;   /* The fields hold floats. */
+    slv_op op;
     int64_t count;
-    bool single; /* The arrays hold floats. */
-    slvi_fold_kind kind;
-    double scale[2];        /* Powers of two, whose product brings every term within one limb. */
-    slvi_partial *partials; /* Pinned. Each takes fewer than 2^31 terms. */
-    int npartials;
+    const slvi_tile *tiles; /* Each names a region, and its own first term in that. */
+    int64_t ntiles;
+    const slvi_fold_region *regions;
+    const int64_t *list;
+    int nfields;
+    int npartials;          /* For each field. Each takes fewer than 2^31 terms. */
+    slvi_partial *partials; /* Pinned, with one field's after another's. */
 } slvi_fold;
 
-SLV_INLINE slvi_partial slvi_partial_empty(slvi_fold_kind kind)
+SLV_INLINE const void *slvi_operand_at(const slvi_operand *operand, int64_t box, int64_t field)
 {
-    const double least = kind == SLVI_FOLD_RANGE ? -__builtin_huge_val() : 0;
-    const slvi_partial empty = {least, least, {0}};
+    return (const void *)(operand->table ? operand->table[box * operand->entries_per_box + field]
+                                         : operand->base + field * operand->stride);
+}
+
+/* The offset of a region's term `index`. */
+SLV_INLINE int64_t slvi_term_offset(const slvi_fold_region *region, const int64_t *list, uint32_t index)
+{
+    int64_t offset = region->first;
+    for (int d = 0; d < SLVI_REGION_DIMS && d < region->ndims; d++) {
+        const uint32_t outer = slvi_divide(index, region->extent[d]);
+        const uint32_t inner = index - outer * region->extent[d].value;
+        offset += d == 0 && list ? list[region->first_listed + inner] : inner * region->stride[d];
+        index = outer;
+    }
+    return offset;
+}
+
+SLV_INLINE double slvi_element(const void *field, bool single, int64_t offset)
+{
+    return single ? (double)((const float *)field)[offset] : ((const double *)field)[offset];
+}
+
+SLV_INLINE slvi_partial slvi_partial_empty(slv_op op)
+{
+    const slvi_partial empty = {op == SLV_MIN || op == SLV_MAX ? -__builtin_huge_val() : 0, 0, {0}};
     return empty;
 }
 
+/* A NaN beats every number. */
 SLV_INLINE double slvi_larger(double a, double b)
 {
     return b > a || b != b ? b : a;
 }
 
-SLV_INLINE double slvi_term(const void *x, const void *y, bool single, int64_t i)
+SLV_INLINE uint64_t slvi_bits_of(double value)
 {
-    const double first = single ? (double)((const float *)x)[i] : ((const double *)x)[i];
-    return !y ? first : first * (single ? (double)((const float *)y)[i] : ((const double *)y)[i]);
+    uint64_t bits;
+    __builtin_memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+/* The exponent field of a double: its magnitude is below 2^(field - 1022). */
+SLV_INLINE int32_t slvi_exponent_field(double value)
+{
+    return (int32_t)(slvi_bits_of(value) >> 52) & 0x7ff;
+}
+
+#define SLVI_NOT_FINITE 0x7ff
+
+/* The largest exponent field that a window holds. Such a term is less than half a unit of the place above
+ * the window, so its digit there would be 0. */
+SLV_INLINE int32_t slvi_window_limit(int32_t window)
+{
+    return 1022 + SLVI_LOWEST_WINDOW_EXPONENT + SLVI_DIGIT_BITS * window + SLVI_DIGIT_BITS - 1;
+}
+
+/* The lowest window that holds a finite term. */
+SLV_INLINE int32_t slvi_window_for(double term)
+{
+    const int32_t excess = slvi_exponent_field(term) - slvi_window_limit(0);
+    return excess > 0 ? (excess + SLVI_DIGIT_BITS - 1) / SLVI_DIGIT_BITS : 0;
+}
+
+/* The power of two that turns a term into units of a window's highest place. */
+SLV_INLINE double slvi_window_scale(int32_t window)
+{
+    const uint64_t bits = (uint64_t)(1023 - SLVI_LOWEST_WINDOW_EXPONENT - SLVI_DIGIT_BITS * window) << 52;
+    double scale;
+    __builtin_memcpy(&scale, &bits, sizeof scale);
+    return scale;
+}
+
+SLV_INLINE void slvi_raise_window(slvi_partial *partial, int32_t window)
+{
+    for (int32_t step = 0; step < SLVI_PLACES && step < window - partial->window; step++) {
+        for (int i = SLVI_PLACES - 1; i > 0; i--)
+            partial->places[i] = partial->places[i - 1];
+        partial->places[0] = 0;
+    }
+    partial->window = window > partial->window ? window : partial->window;
 }
 
 /* Adding 1.5 * 2^52 rounds a number to an integer, and leaves that in the low bits. */
 #define SLVI_SHIFTER 6755399441055744.0
 
-SLV_INLINE uint64_t slvi_limb_of(double value)
+SLV_INLINE uint64_t slvi_digit_of(double value)
 {
-    const double shifted = value + SLVI_SHIFTER;
-    uint64_t bits;
-    __builtin_memcpy(&bits, &shifted, sizeof bits);
-    return bits - UINT64_C(0x4338000000000000);
+    return slvi_bits_of(value + SLVI_SHIFTER) - UINT64_C(0x4338000000000000);
 }
 
-/* What is left after that, on the scale of the next limb. */
+/* What is left after that digit, in units of the next place. */
 SLV_INLINE double slvi_rest_of(double value)
 {
-    return (value - ((value + SLVI_SHIFTER) - SLVI_SHIFTER)) * (double)(INT64_C(1) << SLVI_LIMB_BITS);
+    return (value - ((value + SLVI_SHIFTER) - SLVI_SHIFTER)) * (double)(INT64_C(1) << SLVI_DIGIT_BITS);
 }
 
-SLV_INLINE void slvi_partial_add(slvi_partial *partial, slvi_fold_kind kind, const double *scale, double term)
+SLV_INLINE void slvi_partial_add(slvi_partial *partial, slv_op op, double term)
 {
-    if (kind == SLVI_FOLD_SUM) {
+    if (op == SLV_MIN || op == SLV_MAX) {
+        partial->value = slvi_larger(partial->value, op == SLV_MIN ? -term : term);
+    } else if (op == SLV_SUM || slvi_exponent_field(term) == SLVI_NOT_FINITE) {
         partial->value += term;
-    } else if (kind == SLVI_FOLD_RANGE) {
-        partial->value = slvi_larger(partial->value, term);
-        partial->negated = slvi_larger(partial->negated, -term);
     } else {
-        term = term * scale[0] * scale[1];
-        for (int i = 0; i < SLVI_LIMBS; i++, term = slvi_rest_of(term))
-            partial->limbs[i] += slvi_limb_of(term);
+        if (slvi_exponent_field(term) > slvi_window_limit(partial->window))
+            slvi_raise_window(partial, slvi_window_for(term));
+        term *= slvi_window_scale(partial->window);
+        for (int i = 0; i < SLVI_PLACES; i++, term = slvi_rest_of(term))
+            partial->places[i] += slvi_digit_of(term);
     }
 }
 
-SLV_INLINE void slvi_partial_join(slvi_partial *partial, slvi_fold_kind kind, const slvi_partial *other)
+SLV_INLINE void slvi_partial_join(slvi_partial *partial, slv_op op, slvi_partial other)
 {
-    if (kind == SLVI_FOLD_SUM) {
-        partial->value += other->value;
-    } else if (kind == SLVI_FOLD_RANGE) {
-        partial->value = slvi_larger(partial->value, other->value);
-        partial->negated = slvi_larger(partial->negated, other->negated);
-    } else {
-        for (int i = 0; i < SLVI_LIMBS; i++)
-            partial->limbs[i] += other->limbs[i];
-    }
+    const bool is_sum = op == SLV_SUM || op == SLV_REPRODUCIBLE_SUM;
+    partial->value = is_sum ? partial->value + other.value : slvi_larger(partial->value, other.value);
+    if (op != SLV_REPRODUCIBLE_SUM)
+        return;
+    slvi_raise_window(partial, other.window);
+    slvi_raise_window(&other, partial->window);
+    for (int i = 0; i < SLVI_PLACES; i++)
+        partial->places[i] += other.places[i];
 }
 
 #endif
