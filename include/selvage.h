@@ -19,7 +19,9 @@
 #define SELVAGE_H
 
 #include <selvage/array.h>
+#include <selvage/array.h>
 #include <selvage/blocks.h>
+#include <selvage/boundary.h>
 #include <selvage/collective.h>
 #include <selvage/colours.h>
 #include <selvage/context.h>
@@ -44,6 +46,7 @@
 #include <selvage/redistribute.h>
 #include <selvage/runtime.h>
 #include <selvage/status.h>
+#include <selvage/subset.h>
 #include <selvage/walls.h>
 
 #endif

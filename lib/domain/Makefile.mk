@@ -1,1 +1,24 @@
 pkginclude_HEADERS += include/selvage/array.h
+
+lib_libcore_la_SOURCES += \
+    lib/domain/array.c \
+    lib/domain/array.h \
+    lib/domain/array_fold.c \
+    lib/domain/balance.c \
+    lib/domain/batches.c \
+    lib/domain/batches.h \
+    lib/domain/box_storage.c \
+    lib/domain/box_storage.h \
+    lib/domain/box_tree.c \
+    lib/domain/box_tree.h \
+    lib/domain/domain.c \
+    lib/domain/domain.h \
+    lib/domain/neighbours.c \
+    lib/domain/numbering.c \
+    lib/domain/numbering.h \
+    lib/domain/owned_terms.c \
+    lib/domain/owned_terms.h \
+    lib/domain/patterns.c \
+    lib/domain/redistribute.c \
+    lib/domain/walls.c \
+    lib/domain/walls.h

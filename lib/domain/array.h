@@ -1,0 +1,52 @@
+#ifndef SLVI_ARRAY_H
+#define SLVI_ARRAY_H
+
+#include "domain/box_storage.h"
+#include "domain/domain.h"
+
+#include <selvage/array.h>
+
+struct slv_array {
+    slv_context *context;
+    slv_array_info info;
+    slv_array_spec spec;
+    void *map; /* The array's copy of a sparse layout's map, which the storage refers to. */
+    int ndims;
+    int64_t cells[SLV_MAX_DIMS];
+    slvi_box_storage storage;
+    uint64_t fingerprint; /* Of all but the layout, the same on every rank. */
+    slv_domain *domain;   /* The spec's; or, from the first time that one is needed, the grid's boxes. */
+    void *fold_scratch;
+    struct slvi_array_folds *folds; /* Made by the first reduction. */
+};
+
+static inline bool slvi_has_field_shape(const slv_array_spec *spec)
+{
+    return spec->field_shape[0] || spec->field_shape[1] || spec->field_shape[2];
+}
+
+/* Local. It does not compare the spec with other ranks'. */
+slv_status slvi_array_make(const slv_array_spec *spec, slv_array **array);
+
+/* Local. An array of the same fields as `like`, on boxes without ghosts. It owns the new domain. */
+slv_status slvi_array_on_boxes(const slv_array *like, const slv_box *boxes, const int *owners, int64_t nboxes,
+                               const slv_layout *layout, slv_array **array);
+
+/* How many pointers a caller's fields have: one for each field, or for each field of each box. */
+static inline int64_t slvi_array_pointers(const slv_array *array, slv_fields fields)
+{
+    const bool by_box = fields.list && fields.stride == SLV_BY_BOX && !array->storage.sparse;
+    return array->info.nfields * (by_box ? array->storage.nboxes : 1);
+}
+
+/* Where offset 0 of the field of one of those pointers would be. */
+int64_t slvi_array_address(const slv_array *array, slv_fields fields, int64_t pointer);
+
+/* Checks a caller's fields, which an error message calls `what`, and sets `*device` to the one that can reach
+ * them. It must start as NULL, and stays so if the rank stores nothing. */
+slv_status slvi_array_find_device(const slv_array *array, slv_fields fields, const char *what,
+                                  slv_device **device);
+
+void slvi_array_folds_free(struct slvi_array_folds *folds);
+
+#endif

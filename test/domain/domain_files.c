@@ -1,0 +1,341 @@
+/* Saving and loading .npy files. */
+#include "drawn.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char folder[256], path[1024];
+
+/* The folder is under the present one, which every rank can see. */
+static void make_folder(void)
+{
+    strcpy(folder, "npy-test-XXXXXX");
+    if (rank == 0)
+        ck_assert_ptr_nonnull(mkdtemp(folder));
+    OK(slv_broadcast(context, folder, sizeof folder, 0, NULL));
+    snprintf(path, sizeof path, "%s/field.npy", folder);
+}
+
+/* It fails if anything but the file at `path` is left there. */
+static void remove_folder(void)
+{
+    cli_barrier();
+    if (rank == 0) {
+        unlink(path);
+        ck_assert_int_eq(rmdir(folder), 0);
+    }
+}
+
+static char *read_whole(const char *name, long *bytes)
+{
+    FILE *file = fopen(name, "rb");
+    REQUIRE(file && fseek(file, 0, SEEK_END) == 0 && (*bytes = ftell(file)) >= 0, "cannot read %s", name);
+    char *contents = zeros(*bytes + 1, 1);
+    REQUIRE(fseek(file, 0, SEEK_SET) == 0 && (long)fread(contents, 1, (size_t)*bytes, file) == *bytes, "%s", name);
+    fclose(file);
+    return contents;
+}
+
+/* Collective. Writes a version 1 file with this dictionary, or only the data if that is NULL. */
+static void write_file(const char *dictionary, const void *data, size_t bytes)
+{
+    cli_barrier();
+    if (rank == 0) {
+        FILE *file = fopen(path, "wb");
+        if (dictionary)
+            fprintf(file, "\x93NUMPY%c%c%c%c%s\n", 1, 0, (int)strlen(dictionary) + 1, 0, dictionary);
+        ck_assert(fwrite(data, 1, bytes, file) == bytes && fclose(file) == 0);
+    }
+    cli_barrier();
+}
+
+/* The value of every element of the file, in C order or in Fortran order. */
+static double *file_contents(const drawn_fields *fields, slv_order file_order, bool fortran, int64_t *count)
+{
+    const int64_t *cells = fields->drawn->spec.cells, ncells = cells[0] * cells[1] * cells[2] * cells[3];
+    const slv_box all = {{0}, {cells[0], cells[1], cells[2], cells[3]}};
+    *count = ncells * fields->nfields * fields->components;
+    double *values = zeros(*count, sizeof *values);
+    int64_t cell[SLV_MAX_DIMS] = {0};
+    do {
+        const int64_t x_slowest = ((cell[0] * cells[1] + cell[1]) * cells[2] + cell[2]) * cells[3] + cell[3];
+        const int64_t at = (file_order == SLV_X_FASTEST) != fortran ? cell_number(fields->drawn, cell) : x_slowest;
+        for (int f = 0; f < fields->nfields && is_stored(fields, cell); f++)
+            for (int c = 0; c < fields->components; c++)
+                values[fortran ? (c * ncells + at) * fields->nfields + f : (f * ncells + at) * fields->components + c] =
+                    value_at(fields->drawn, cell, c, f);
+    } while (next_cell(cell, &all));
+    return values;
+}
+
+static void shape_as_text(const drawn_fields *fields, slv_order file_order, char *text, size_t size)
+{
+    const slv_domain_spec *space = &fields->drawn->spec;
+    FILE *out = fmemopen(text, size, "w");
+    if (fields->nfields > 1)
+        fprintf(out, "%d, ", fields->nfields);
+    for (int i = 0; i < space->ndims; i++)
+        fprintf(out, "%s%d", i ? ", " : "", (int)space->cells[file_order == SLV_X_SLOWEST ? i : space->ndims - 1 - i]);
+    if (fields->components > 1)
+        fprintf(out, ", %d", fields->components);
+    fclose(out);
+}
+
+static slv_array *array_in_order(const drawn_fields *fields, slv_order file_order)
+{
+    slv_array_spec spec = array_spec_of(fields);
+    spec.file_order = file_order;
+    slv_array *array;
+    OK(slv_array_create(&spec, &array));
+    return array;
+}
+
+static void save_and_check(drawn_fields *fields, slv_order order, slv_memory memory)
+{
+    slv_array *array = array_in_order(fields, order);
+    OK(slv_array_save(array, upload_fields(fields, memory), path, stream));
+    slv_array_destroy(array);
+    long bytes;
+    int64_t count;
+    char *saved = read_whole(path, &bytes), shape[64], wanted[128];
+    double *expected = file_contents(fields, order, false, &count);
+    shape_as_text(fields, order, shape, sizeof shape);
+    snprintf(wanted, sizeof wanted, "{'descr': '<f8', 'fortran_order': False, 'shape': (%s%s), }", shape,
+             strchr(shape, ',') ? "" : ",");
+    const long header = 10 + (unsigned char)saved[8];
+    REQUIRE(strncmp(saved + 10, wanted, strlen(wanted)) == 0, "the header is %.100s", saved + 10);
+    REQUIRE(header % 64 == 0 && bytes == header + 8 * count, "the file has %ld bytes", bytes);
+    REQUIRE(memcmp(saved + header, expected, 8 * (size_t)count) == 0, "the file has a wrong value");
+    free(expected);
+    free(saved);
+}
+
+static void rewrite_in_fortran_order(const drawn_fields *fields, slv_order order)
+{
+    int64_t count;
+    char shape[64], dictionary[128];
+    double *values = file_contents(fields, order, true, &count);
+    shape_as_text(fields, order, shape, sizeof shape);
+    snprintf(dictionary, sizeof dictionary, "{\"shape\":( %s,),'fortran_order':True,'descr':'=f8'}", shape);
+    write_file(dictionary, values, 8 * (size_t)count);
+    free(values);
+}
+
+TEST(random_arrays_are_saved_whole_and_load_on_another_decomposition, ANYWHERE)
+{
+    make_folder();
+    FOR_EACH_SEED (seed, 8) {
+        seed_choices(seed);
+        renew_context("SELVAGE_TEST_MESSAGE_BYTES", seed % 3 ? "9000" : "1000000"); /* It limits a chunk too. */
+        const slv_domain_spec space = draw_space(1 + (int)(seed % 4), 0, 1);
+        const int components = 1 + choose(2), nfields = 1 + choose(MAX_FIELDS);
+        const slv_order order = (slv_order)choose(2);
+        drawn_domain *first = choose(2) ? draw_domain(space) : draw_grid(space);
+        drawn_domain *second = choose(2) ? draw_domain(space) : draw_grid(space);
+        drawn_fields *saved = draw_fields(first, components, nfields, ANY_LAYOUT);
+        drawn_fields *loaded = draw_fields(second, components, nfields, ANY_LAYOUT);
+        save_and_check(saved, order, choose(3) ? SLV_MEMORY_DEVICE : SLV_MEMORY_HOST);
+        if (seed % 8 >= 4)
+            rewrite_in_fortran_order(saved, order);
+
+        for (const element *at = loaded->elements; at < loaded->elements + loaded->nelements; at++)
+            for (int field = 0; field < nfields; field++)
+                *host_value(loaded, at, field) = untouched(loaded, at->offset, field);
+        slv_array *array = array_in_order(loaded, order);
+        OK(slv_array_load(array, upload_fields(loaded, choose(3) ? SLV_MEMORY_DEVICE : SLV_MEMORY_HOST), path, stream));
+        for (const element *at = loaded->elements; at < loaded->elements + loaded->nelements; at++)
+            for (int field = 0; field < nfields && at->owned; field++)
+                *host_value(loaded, at, field) = is_stored(saved, at->cell) ? value_at(second, at->cell, at->component, field) : 0;
+        expect_fields(loaded);
+        slv_array_destroy(array);
+        free_fields(loaded);
+        free_fields(saved);
+        free_domain(second);
+        free_domain(first);
+        cli_barrier();
+    }
+    remove_folder();
+}
+
+/* An array without ghosts, all on the last rank. */
+static slv_array *array_on_last_rank(slv_context *own, slv_array_spec spec, int ndims, slv_box box)
+{
+    const int last = slv_context_describe(own)->nranks - 1;
+    slv_domain_spec boxes = slv_domain_spec_for(ndims, &box, 1);
+    boxes.owners = &last;
+    OK(slv_domain_create(own, &boxes, &spec.domain));
+    spec.layout.no_ghosts = true;
+    slv_array *array;
+    OK(slv_array_create(&spec, &array));
+    slv_domain_destroy(spec.domain);
+    return array;
+}
+
+static void load_samples(slv_context *own)
+{
+    static const char *const names[] = {NPY_SAMPLES "/fortran-order.npy", NPY_SAMPLES "/big-endian-version-2.npy",
+                                        NPY_SAMPLES "/selvage-0.2.0.npy"};
+    slv_array_spec spec = slv_array_spec_on_domain(NULL, SLV_F64, 2);
+    spec.components = 2;
+    slv_array *array = array_on_last_rank(own, spec, 3, (slv_box){{0}, {5, 4, 3}});
+    double values[240];
+    for (int n = 0; n < COUNT(names); n++) {
+        slv_npy_info info;
+        OK(slv_npy_inspect(own, names[n], &info));
+        ck_assert(info.type == SLV_F64 && info.ndims == 5 && info.shape[3] == 5 && info.data_offset == 128);
+        ck_assert(info.fortran_order == (n == 0) && strcmp(info.descr, n == 1 ? ">f8" : "<f8") == 0);
+        memset(values, 0, sizeof values);
+        OK(slv_array_load(array, slv_strided(values, 120), names[n], NULL));
+        for (int i = 0; i < slv_array_describe(array)->extent * 2; i++) {
+            const int whole = 1000 * (i / 120) + 100 * (i / 20 % 3) + 10 * (i / 5 % 4) + i % 5;
+            REQUIRE(values[i] == whole + 0.25 * (i / 60 % 2), "element %d of %s is %g", i, names[n], values[i]);
+        }
+    }
+    OK(slv_array_save(array, slv_strided(values, 120), path, NULL));
+    long bytes[2];
+    char *now = read_whole(path, &bytes[0]), *then = read_whole(names[2], &bytes[1]);
+    ck_assert(bytes[0] == bytes[1] && memcmp(now, then, (size_t)bytes[0]) == 0);
+    free(then);
+    free(now);
+    slv_array_destroy(array);
+}
+
+TEST(the_sample_files_load_and_are_saved_as_they_were, ANYWHERE)
+{
+    make_folder();
+    /* Open MPI cannot open so long a name, and ROMIO takes a colon for the end of a prefix. */
+    snprintf(path, sizeof path, "%s/ufs: it's %0240d.npy", folder, 7);
+    load_samples(context);
+    cli_barrier();
+    if (rank == 0) {
+        slv_context_options options = slv_context_defaults();
+        options.backend = "host";
+        slv_context *serial;
+        OK(slv_context_create_serial(&options, &serial));
+        load_samples(serial);
+        OK(slv_context_destroy(serial));
+    }
+    remove_folder();
+}
+
+TEST(fields_may_have_several_axes_and_any_type, ANYWHERE)
+{
+    make_folder();
+    slv_array_spec spec = slv_array_spec_on_domain(NULL, SLV_BYTES(2), 6);
+    spec.field_shape[0] = 2;
+    spec.field_shape[1] = 3;
+    slv_array *array = array_on_last_rank(context, spec, 1, (slv_box){{0}, {2}});
+    const unsigned char in_file[12][2] = {{0, 0}, {0, 6}, {0, 2}, {0, 8}, {0, 4}, {0, 10},
+                                          {0, 1}, {0, 7}, {0, 3}, {0, 9}, {0, 5}, {0, 11}};
+    write_file("{'descr': '>i2', 'fortran_order': True, 'shape': (2L, 3L, 2L, 1L), }", in_file, sizeof in_file);
+    int16_t values[12];
+    OK(slv_array_load(array, slv_strided(values, 2), path, NULL));
+    for (int i = 0; rank == nranks - 1 && i < 12; i++)
+        ck_assert_int_eq(values[i], i);
+    slv_npy_info info;
+    OK(slv_array_save(array, slv_strided(values, 2), path, NULL));
+    OK(slv_npy_inspect(context, path, &info));
+    ck_assert(info.ndims == 3 && info.shape[0] == 2 && info.shape[1] == 3 && strcmp(info.descr, "|V2") == 0);
+    slv_array_destroy(array);
+    remove_folder();
+}
+
+TEST(a_file_that_does_not_fit_is_refused_and_nothing_is_loaded, ANYWHERE)
+{
+#define HEADER(descr, shape) "{'descr': " descr ", 'fortran_order': False, 'shape': " shape ", }"
+    static const struct {
+        const char *dictionary;
+        size_t bytes;
+        const char *words;
+    } cases[] = {
+        {HEADER("'<f8'", "(3, 2)"), 48, "has the shape (3, 2), but the array's is (2, 3), with x last"},
+        {HEADER("'<f8'", "(6,)"), 48, "has the shape (6,)"},
+        {HEADER("'<f8'", "()"), 48, "has the shape ()"},
+        {HEADER("'<f4'", "(2, 3)"), 48, "type '<f4', but the array's are '<f8'"},
+        {HEADER("'<i8'", "(2, 3)"), 48, "type '<i8'"},
+        {HEADER("'|O'", "(2, 3)"), 48, "not numbers"},
+        {HEADER("[('a', '<f8')]", "(2, 3)"), 48, "structured"},
+        {HEADER("'<f8'", "(2, 3)"), 47, "too short: it has 117 bytes, and needs 118"},
+        {HEADER("'<f8'", "(99999999999999999999999, 3)"), 48, "too short"},
+        {HEADER("'<f8'", "(1, 1, 1, 1, 1, 1, 1, 2, 3)"), 48, "9 dimensions"},
+        {HEADER("'<f8'", "(2, -3)"), 48, "damaged header"},
+        {"{'descr': '<f8', 'shape': (2, 3)}", 48, "damaged header"},
+        {"{'descr': '<f8", 48, "damaged header"},
+        {NULL, 48, "not a NumPy .npy file"},
+        {NULL, 0, "too short: it has 0 bytes"},
+    };
+    make_folder();
+    slv_array *array = array_on_last_rank(context, slv_array_spec_on_domain(NULL, SLV_F64, 1), 2, (slv_box){{0}, {3, 2}});
+    double values[6] = {1, 1, 1, 1, 1, 1};
+    const slv_fields fields = slv_field(values);
+    REFUSED(slv_array_load(array, fields, path, NULL), SLV_ERR_FILE, "field.npy': No such file");
+    REFUSED(slv_array_load(array, fields, folder, NULL), SLV_ERR_FILE, "Is a directory");
+    REFUSED(slv_array_load(array, fields, rank == 0 ? NULL : path, NULL), SLV_ERR_ARGUMENT, "the path is NULL");
+    REFUSED(slv_array_load(array, slv_field(NULL), path, NULL), SLV_ERR_ARGUMENT, "a field is NULL");
+    for (int c = 0; c < COUNT(cases); c++) {
+        write_file(cases[c].dictionary, (double[6]){0}, cases[c].bytes);
+        REFUSED(slv_array_load(array, fields, path, NULL), SLV_ERR_FILE, cases[c].words);
+    }
+    write_file(NULL, "PK\3\4", 4);
+    REFUSED(slv_array_load(array, fields, path, NULL), SLV_ERR_FILE, "numpy.savez");
+    for (int i = 0; i < 6; i++)
+        ck_assert(values[i] == 1);
+    slv_array_destroy(array);
+    remove_folder();
+}
+
+/* A limit on the size of files stands in for a full disk. Rank 0 meets it when it sizes the new file, and any other
+ * rank in the middle of a write. */
+static slv_status save_with_little_room(slv_array *array, slv_fields fields, int limited_rank, rlim_t bytes)
+{
+    struct rlimit before, limit;
+    getrlimit(RLIMIT_FSIZE, &before);
+    limit = (struct rlimit){rank == limited_rank ? bytes : before.rlim_cur, before.rlim_max};
+    void (*handler)(int) = signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &limit);
+    const slv_status status = slv_array_save(array, fields, path, NULL);
+    setrlimit(RLIMIT_FSIZE, &before);
+    signal(SIGXFSZ, handler);
+    return status;
+}
+
+TEST(a_failed_save_leaves_the_previous_file_whole, ANYWHERE)
+{
+    enum { CELLS = 1 << 24, OWNED = 1000 }; /* Only the last few cells are in a box, so the file is sparse. */
+    make_folder();
+    slv_array *array = array_on_last_rank(context, slv_array_spec_on_domain(NULL, SLV_U8, 1), 1,
+                                          (slv_box){{CELLS - OWNED}, {CELLS}});
+    const char values[OWNED] = {0};
+    write_file(NULL, "old", 3);
+    for (int limited = 0; limited < nranks; limited += nranks > 1 ? nranks - 1 : 1)
+        REFUSED(save_with_little_room(array, slv_field(values), limited, CELLS), SLV_ERR_FILE,
+                "field.npy': File too large");
+    REFUSED(slv_array_save(array, slv_field(values), folder, NULL), SLV_ERR_FILE, "Is a directory");
+    REFUSED(slv_array_save(array, slv_field(values), "no such folder/field.npy", NULL), SLV_ERR_FILE, "No such file");
+    if (nranks > 1)
+        REFUSED(slv_array_save(array, slv_field(values), rank ? path : folder, NULL), SLV_ERR_MISMATCH, "the path");
+    long bytes;
+    char *kept = read_whole(path, &bytes);
+    ck_assert_str_eq(kept, "old");
+    free(kept);
+    slv_array_destroy(array);
+    remove_folder();
+}
+
+TEST(a_save_follows_a_link_and_keeps_the_permissions, ANYWHERE)
+{
+    make_folder();
+    slv_array *array = array_on_last_rank(context, slv_array_spec_on_domain(NULL, SLV_U8, 1), 1, (slv_box){{0}, {4}});
+    char link[sizeof path];
+    snprintf(link, sizeof link, "%s/latest.npy", folder);
+    write_file(NULL, "old", 3);
+    ck_assert(rank > 0 || (chmod(path, 0660) == 0 && symlink("field.npy", link) == 0));
+    OK(slv_array_save(array, slv_field("new"), link, NULL));
+    struct stat facts;
+    ck_assert(stat(path, &facts) == 0 && facts.st_size == 128 + 4 && (facts.st_mode & 0777) == 0660);
+    ck_assert(rank > 0 || (lstat(link, &facts) == 0 && S_ISLNK(facts.st_mode) && unlink(link) == 0));
+    slv_array_destroy(array);
+    remove_folder();
+}

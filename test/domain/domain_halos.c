@@ -1,0 +1,239 @@
+/* Halos, walls and lattices between many boxes, against serial loops over global coordinates. */
+#include "drawn.h"
+
+static slv_plan *plan_for(slv_pattern *pattern, const drawn_fields *fields)
+{
+    int count = 0;
+    while (transports[count])
+        count++;
+    return plan_on(transports[choose(count)], pattern, SLV_F64, fields->nfields);
+}
+
+/* How far a ghost is below (if negative) or above its box along an axis. */
+static int64_t distance(const drawn_fields *fields, const element *at, int axis)
+{
+    const slv_box *box = &fields->drawn->boxes[at->box];
+    const int64_t x = at->cell[axis];
+    return x < box->lo[axis] ? x - box->lo[axis] : x >= box->hi[axis] ? x - box->hi[axis] + 1 : 0;
+}
+
+static bool is_in_halo(const drawn_fields *fields, const slv_halo_spec *spec, const element *at)
+{
+    const slv_box *box = &fields->drawn->boxes[at->box];
+    int axes = 0;
+    for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
+        const int64_t away = distance(fields, at, axis);
+        if (box->lo[axis] == box->hi[axis] || (spec->depth[away > 0] && llabs(away) > spec->depth[away > 0][axis]))
+            return false;
+        axes += away != 0;
+    }
+    return axes == 1 || (axes > 1 && spec->stencil == SLV_BOX_STENCIL);
+}
+
+static void expect_ghosts(drawn_fields *fields, const slv_halo_spec *spec)
+{
+    for (const element *at = fields->elements; at < fields->elements + fields->nelements; at++)
+        for (int field = 0; field < fields->nfields; field++)
+            if (is_in_halo(fields, spec, at) && is_stored(fields, at->cell))
+                *host_value(fields, at, field) = value_at(fields->drawn, at->cell, at->component, field);
+}
+
+static slv_halo_spec draw_halo(const drawn_fields *fields, int depths[2][SLV_MAX_DIMS])
+{
+    slv_halo_spec spec = slv_halo_spec_for((slv_stencil)choose(2));
+    spec.components = fields->components;
+    spec.layout = fields->layout;
+    for (int side = 0; side < 2; side++) {
+        for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
+            depths[side][axis] = choose(1 + fields->drawn->spec.ghost[axis]);
+        spec.depth[side] = choose(4) ? NULL : depths[side];
+    }
+    return spec;
+}
+
+TEST(ghosts_of_random_boxes_get_their_cells, ANYWHERE)
+{
+    FOR_EACH_SEED (seed, 24) {
+        seed_choices(seed);
+        const int ndims = 1 + (int)(seed % 4);
+        drawn_domain *drawn = draw_domain(draw_space(ndims, seed % 3 != 0, ndims < 3 ? 4 : 5 - ndims));
+        const int components = 1 + choose(3);
+        drawn_fields *fields = draw_fields(drawn, components, 1 + choose(MAX_FIELDS), ANY_LAYOUT);
+        int depths[2][SLV_MAX_DIMS];
+        const slv_halo_spec spec = draw_halo(fields, depths);
+        slv_pattern *pattern;
+        OK(slv_pattern_domain_halo(drawn->domain, &spec, &pattern));
+        ck_assert_int_eq(slv_pattern_describe(pattern)->extent[SLV_RECV], fields->extent);
+        slv_plan *plan = plan_for(pattern, fields);
+        OK(slv_exchange(plan, upload_fields(fields, SLV_MEMORY_DEVICE), stream));
+        expect_ghosts(fields, &spec);
+        expect_fields(fields);
+        if (seed % 5 == 0)
+            OK(slv_plan_verify(plan));
+        OK(slv_plan_destroy(plan));
+        slv_pattern_destroy(pattern);
+        free_fields(fields);
+        free_domain(drawn);
+    }
+}
+
+TEST(a_reversed_halo_adds_each_ghost_to_its_cell, ANYWHERE)
+{
+    FOR_EACH_SEED (seed, 6) {
+        seed_choices(seed);
+        drawn_domain *drawn = draw_domain(draw_space(2 + (int)(seed % 2), 1, 2));
+        drawn_fields *fields = draw_fields(drawn, 1, 2, ANY_LAYOUT);
+        int depths[2][SLV_MAX_DIMS];
+        const slv_halo_spec spec = draw_halo(fields, depths);
+        enum { MOST_CELLS = 1728 };
+        double sums[2][MOST_CELLS] = {{0}};
+        for (const element *at = fields->elements; at < fields->elements + fields->nelements; at++)
+            for (int field = 0; field < 2 && is_in_halo(fields, &spec, at) && is_stored(fields, at->cell); field++)
+                sums[field][cell_number(drawn, at->cell)] += *host_value(fields, at, field);
+        cli_reduce(sums, 2 * MOST_CELLS, MPI_DOUBLE, MPI_SUM);
+        slv_pattern *pattern;
+        OK(slv_pattern_domain_halo(drawn->domain, &spec, &pattern));
+        slv_plan *plan = plan_for(pattern, fields), *reverse;
+        OK(slv_plan_reverse(plan, SLV_SUM, &reverse));
+        OK(slv_exchange(reverse, upload_fields(fields, SLV_MEMORY_DEVICE), stream));
+        for (const element *at = fields->elements; at < fields->elements + fields->nelements; at++)
+            for (int field = 0; field < 2 && at->owned; field++)
+                *host_value(fields, at, field) += sums[field][cell_number(drawn, at->cell)];
+        expect_fields(fields);
+        OK(slv_plan_destroy(reverse));
+        OK(slv_plan_destroy(plan));
+        slv_pattern_destroy(pattern);
+        free_fields(fields);
+        free_domain(drawn);
+    }
+}
+
+/* The steps back from a ghost to the nearest cell that is in a box. A tie goes to the lower axes. */
+static slv_box nearest_step(const drawn_fields *fields, const element *at)
+{
+    slv_box counts = {{0}, {0}}, best = counts;
+    for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
+        counts.hi[axis] = llabs(distance(fields, at, axis)) + 1;
+    int64_t count[SLV_MAX_DIMS] = {0}, shortest = INT64_MAX;
+    do {
+        int64_t cell[SLV_MAX_DIMS];
+        for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
+            cell[axis] = at->cell[axis] + (distance(fields, at, axis) < 0 ? count[axis] : -count[axis]);
+        if (box_of(fields->drawn, cell) >= 0 && count[0] + count[1] + count[2] + count[3] < shortest) {
+            shortest = count[0] + count[1] + count[2] + count[3];
+            memcpy(best.lo, at->cell, sizeof cell);
+            memcpy(best.hi, cell, sizeof cell);
+        }
+    } while (next_cell(count, &counts));
+    return best;
+}
+
+/* Every side is an odd mirror, but for the low end of x, and for field 1 on y. Returns false if a ghost has
+ * no image. */
+static bool expect_wall(drawn_fields *fields, const element *at, int field)
+{
+    const slv_box step = nearest_step(fields, at);
+    int64_t image[SLV_MAX_DIMS];
+    for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
+        image[axis] = 2 * step.hi[axis] - step.lo[axis] - (step.hi[axis] > step.lo[axis]) + (step.hi[axis] < step.lo[axis]);
+    if (!is_stored(fields, image))
+        return false;
+    double value = value_at(fields->drawn, image, at->component, field);
+    for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
+        const bool is_inlet = axis == 0 && !fields->drawn->spec.periodic[0] && step.lo[0] < 0 && step.hi[0] == 0;
+        if (step.lo[axis] != step.hi[axis])
+            value = is_inlet ? 2 * 7.25 - value : axis == 1 && field == 1 ? value : -value;
+    }
+    *host_value(fields, at, field) = value;
+    return true;
+}
+
+TEST(ghosts_in_no_box_follow_the_walls, ANYWHERE)
+{
+    slv_wall walls[] = {slv_wall_on(SLV_EVERY, SLV_EVERY, SLV_WALL_ANTIMIRROR, 0),
+                        slv_wall_on(0, SLV_LOW_SIDE, SLV_WALL_FACE_VALUE, 7.25),
+                        slv_wall_on(1, SLV_EVERY, SLV_WALL_MIRROR, 0)};
+    walls[2].field = 1;
+    FOR_EACH_SEED (seed, 20) {
+        seed_choices(seed);
+        drawn_domain *drawn = draw_domain(draw_space(2 + (int)(seed % 2), 1, seed % 4 < 2 ? 1 : 3));
+        drawn_fields *fields = draw_fields(drawn, 1 + choose(2), 2, NO_SOLIDS);
+        int depths[2][SLV_MAX_DIMS], too_thin = false;
+        slv_halo_spec spec = draw_halo(fields, depths);
+        spec.walls = walls;
+        spec.nwalls = COUNT(walls);
+        const slv_fields bound = upload_fields(fields, SLV_MEMORY_DEVICE);
+        expect_ghosts(fields, &spec);
+        for (const element *at = fields->elements; at < fields->elements + fields->nelements; at++)
+            for (int field = 0; field < 2 && is_in_halo(fields, &spec, at) && !is_stored(fields, at->cell); field++)
+                too_thin |= !expect_wall(fields, at, field);
+        cli_reduce(&too_thin, 1, MPI_INT, MPI_MAX);
+        slv_pattern *pattern = NULL;
+        if (too_thin) {
+            REFUSED(slv_pattern_domain_halo(drawn->domain, &spec, &pattern), SLV_ERR_ARGUMENT, "thinner");
+        } else {
+            OK(slv_pattern_domain_halo(drawn->domain, &spec, &pattern));
+            slv_plan *plan = plan_for(pattern, fields);
+            OK(slv_exchange(plan, bound, stream));
+            expect_fields(fields);
+            OK(slv_plan_destroy(plan));
+        }
+        slv_pattern_destroy(pattern);
+        free_fields(fields);
+        free_domain(drawn);
+    }
+}
+
+static bool is_in_own_box(const drawn_fields *fields, const element *at, const int64_t *cell)
+{
+    const slv_box *box = &fields->drawn->boxes[at->box];
+    bool inside = true;
+    for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
+        inside = inside && cell[axis] >= box->lo[axis] && cell[axis] < box->hi[axis];
+    return inside;
+}
+
+/* Slot `q` of the stored cell is at one end of a link, whose other end is `sign * c[q]` away. */
+static void expect_streamed(drawn_fields *fields, const slv_lattice_spec *spec, const element *at)
+{
+    const int q = at->component, opposite = q == 0 ? 0 : q % 2 ? q + 1 : q - 1;
+    const int sign = spec->streaming == SLV_PUSH ? -1 : 1, ndims = spec->velocities.ndims;
+    int64_t other[SLV_MAX_DIMS];
+    for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
+        other[axis] = at->cell[axis] + (axis < ndims ? sign * spec->velocities.c[q * ndims + axis] : 0);
+    const bool pulling = spec->streaming == SLV_PULL;
+    if (at->owned == pulling || is_in_own_box(fields, at, other) != pulling || !is_stored(fields, other) ||
+        !is_stored(fields, at->cell))
+        return;
+    for (int field = 0; field < fields->nfields; field++)
+        *host_value(fields, at, field) = spec->streaming == SLV_IN_PLACE ? value_at(fields->drawn, other, opposite, field)
+                                         : pulling                       ? value_at(fields->drawn, at->cell, q, field)
+                                                                         : -value_at(fields->drawn, at->cell, q, field);
+}
+
+TEST(lattices_stream_between_random_boxes, ANYWHERE)
+{
+    FOR_EACH_SEED (seed, 12) {
+        seed_choices(seed);
+        slv_lattice_spec spec = slv_lattice_spec_for((slv_lattice)choose(SLV_D3Q19 + 1), (slv_streaming)(seed % 3));
+        drawn_domain *drawn = draw_domain(draw_space(spec.velocities.ndims, 1, 1));
+        drawn_fields *fields =
+            draw_fields(drawn, spec.velocities.count, 1 + choose(2), spec.layout.no_ghosts ? NO_GHOSTS : ANY_LAYOUT);
+        spec.layout = fields->layout;
+        /* What is pushed comes from the ghosts, which hold their cells' values negated. */
+        for (const element *at = fields->elements; at < fields->elements + fields->nelements; at++)
+            for (int field = 0; field < fields->nfields && !at->owned && spec.streaming == SLV_PUSH; field++)
+                *host_value(fields, at, field) = -value_at(drawn, at->cell, at->component, field);
+        slv_pattern *pattern;
+        OK(slv_pattern_domain_lattice(drawn->domain, &spec, &pattern));
+        slv_plan *plan = plan_for(pattern, fields);
+        OK(slv_exchange(plan, upload_fields(fields, SLV_MEMORY_DEVICE), stream));
+        for (const element *at = fields->elements; at < fields->elements + fields->nelements; at++)
+            expect_streamed(fields, &spec, at);
+        expect_fields(fields);
+        OK(slv_plan_destroy(plan));
+        slv_pattern_destroy(pattern);
+        free_fields(fields);
+        free_domain(drawn);
+    }
+}
