@@ -42,7 +42,8 @@ static void make_uneven(slv_box *boxes, int64_t nboxes)
 
 static void time_one_set_up(slv_context *context, set_up_case which, int64_t layers)
 {
-    static const char *const names[] = {"halo with corners", "D3Q19", "halo, uneven boxes", "halo, random owners"};
+    static const char *const names[] = {"halo with corners", "D3Q19", "halo, uneven boxes",
+                                        "halo, random owners"};
     slv_domain_spec spec = boxes_block((int64_t[]){50, 50, layers}, 8);
     int *owners = cli_calloc(spec.nboxes, sizeof *owners);
     for (int64_t b = 0; b < spec.nboxes; b++)
@@ -64,8 +65,8 @@ static void time_one_set_up(slv_context *context, set_up_case which, int64_t lay
     const double for_pattern = lap(&since);
     cli_require_ok(slv_plan_create(pattern, SLV_F64, 1, &plan));
     const double for_plan = lap(&since);
-    cli_print("%-22s %8" PRId64 " %8.3f %8.3f %8.3f %8.3f\n", names[which], spec.nboxes, for_domain, for_pattern,
-              for_plan, for_domain + for_pattern + for_plan);
+    cli_print("%-22s %8" PRId64 " %8.3f %8.3f %8.3f %8.3f\n", names[which], spec.nboxes, for_domain,
+              for_pattern, for_plan, for_domain + for_pattern + for_plan);
     SLV_CHECK(slv_plan_destroy(plan));
     slv_pattern_destroy(pattern);
     slv_domain_destroy(domain);
@@ -76,8 +77,8 @@ static void time_one_set_up(slv_context *context, set_up_case which, int64_t lay
 void boxes_time_set_up(slv_context *context, int64_t most_boxes)
 {
     enum { BOXES_IN_A_LAYER = 50 * 50, LAYERS = 40 };
-    cli_print("\nSet-up in seconds, for boxes of 8^3 cells.\n%-22s %8s %8s %8s %8s %8s\n", "case", "boxes", "domain",
-              "pattern", "plan", "all");
+    cli_print("\nSet-up in seconds, for boxes of 8^3 cells.\n%-22s %8s %8s %8s %8s %8s\n", "case", "boxes",
+              "domain", "pattern", "plan", "all");
     const int64_t most_layers = most_boxes / BOXES_IN_A_LAYER;
     for (int64_t layers = LAYERS / 4; layers <= most_layers; layers *= 4)
         time_one_set_up(context, HALO, layers);
@@ -97,7 +98,8 @@ typedef struct reduction {
 static void reduce(void *state)
 {
     reduction *how = state;
-    SLV_CHECK(how->array ? slv_array_fold(how->array, slv_strided(how->fields, how->extent), how->op, NULL, how->results)
+    SLV_CHECK(how->array ? slv_array_fold(how->array, slv_strided(how->fields, how->extent), how->op, NULL,
+                                          how->results)
                          : slv_fold(how->context, how->fields, how->owned * CLI_COUNT(how->results), SLV_F64,
                                     how->op, NULL, how->results));
 }
@@ -125,15 +127,17 @@ void boxes_time_arrays(slv_context *context, const char *path, double seconds)
     const size_t bytes = (size_t)owned.extent * sizeof owned.results;
     owned.fields = cli_alloc(slv_context_device(context), SLV_MEMORY_DEVICE, bytes);
     SLV_CHECK(slv_memset(owned.fields, 0x3f, bytes, slv_default_stream(slv_context_device(context))));
-    cli_print("\nReductions of 8 species on 64 boxes of 32^3 a rank, in us.\n%-22s %12s %12s\n", "", "owned cells",
-              "flat array");
+    cli_print("\nReductions of 8 species on 64 boxes of 32^3 a rank, in us.\n%-22s %12s %12s\n", "",
+              "owned cells", "flat array");
     for (owned.op = SLV_SUM; owned.op <= SLV_REPRODUCIBLE_SUM; owned.op++) {
         static const char *const names[] = {"sum", "minimum", "maximum", "reproducible sum"};
         reduction flat = owned;
         flat.array = NULL;
         double us[2];
-        timing_in_turns((action[]){{.run = reduce, .state = &owned}, {.run = reduce, .state = &flat}}, 2, seconds / 2, us);
-        cli_require(owned.op != SLV_REPRODUCIBLE_SUM || 8 * owned.results[7] == flat.results[0], "a sum is wrong");
+        timing_in_turns((action[]){{.run = reduce, .state = &owned}, {.run = reduce, .state = &flat}}, 2,
+                        seconds / 2, us);
+        cli_require(owned.op != SLV_REPRODUCIBLE_SUM || 8 * owned.results[7] == flat.results[0],
+                    "a sum is wrong");
         cli_print("%-22s %12.1f %12.1f\n", names[owned.op], us[0], us[1]);
     }
     if (path)
@@ -153,8 +157,10 @@ int main(int argc, char **argv)
     const char *path = NULL;
     const cli_option options[] = {
         {"time", "PART", "exchanges (the default), set-up or arrays", .integer = &part, .choices = parts},
-        {"seconds", "S", "for each measurement (default: 0.4)", .real = &seconds, .least = 0.001, .most = 100},
-        {"boxes", "N", "the most for set-up (default: 400000)", .integer = &most_boxes, .least = 2500, .most = 1e7},
+        {"seconds", "S", "for each measurement (default: 0.4)", .real = &seconds, .least = 0.001,
+         .most = 100},
+        {"boxes", "N", "the most for set-up (default: 400000)", .integer = &most_boxes, .least = 2500,
+         .most = 1e7},
         {"file", "PATH", "with arrays, also time saving to this file and loading it", .text = &path},
     };
     cli_start(argc, argv, "selvage-boxes", "Times domains of many boxes.", options, CLI_COUNT(options));

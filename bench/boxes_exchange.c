@@ -1,8 +1,9 @@
 /* Exchanges between 64 boxes of 32^3 cells a rank, by Selvage and by PetscSF, in turns within one run.
  *
- * PetscSF has one star forest over all the elements of all the species, with its leaves in the order of memory,
- * and is told the kind of memory. It needs all the boxes in one array. Selvage is timed on that array, and with
- * an allocation for each box. PETSC_OPTIONS can change the forest's type or any other option. */
+ * PetscSF has one star forest over all the elements of all the species, with its leaves in the order of
+ * memory, and is told the kind of memory. It needs all the boxes in one array. Selvage is timed on that
+ * array, and with an allocation for each box. PETSC_OPTIONS can change the forest's type or any other option.
+ */
 #include "boxes.h"
 
 #include <stdlib.h>
@@ -57,7 +58,8 @@ static place source_of(const problem *given, int64_t index)
     const int64_t sides = llabs(beyond[0]) + llabs(beyond[1]) + llabs(beyond[2]);
     if (sides == 0 || (given->which.axes > 0 ? sides > given->which.axes : !streams_in))
         return (place){cli_rank(), index};
-    return (place){rank, (field * BOXES + source_box) * given->box_elements + component * PADDED_CELLS + source_cell};
+    return (place){rank, (field * BOXES + source_box) * given->box_elements + component * PADDED_CELLS +
+                             source_cell};
 }
 
 static void make_domain(slv_context *context, problem *made)
@@ -186,7 +188,8 @@ static void exchange_forest(void *state)
 {
     const forest *own = state;
     double *array = own->given->array;
-    PETSC(PetscSFBcastWithMemTypeBegin(own->sf, MPI_DOUBLE, own->memory, array, own->memory, array, MPI_REPLACE));
+    PETSC(PetscSFBcastWithMemTypeBegin(own->sf, MPI_DOUBLE, own->memory, array, own->memory, array,
+                                       MPI_REPLACE));
     PETSC(PetscSFBcastEnd(own->sf, MPI_DOUBLE, array, array, MPI_REPLACE));
     SLV_CHECK(slv_stream_sync(slv_default_stream(own->given->device)));
 }
@@ -200,7 +203,9 @@ static action open_forest(const problem *given, const ghosts *filled)
     if (device->is_gpu ? !supported[amd] : strcmp(device->backend, "host") != 0)
         return (action){0};
     forest *own = cli_calloc(1, sizeof *own);
-    *own = (forest){given, .memory = amd ? PETSC_MEMTYPE_HIP : device->is_gpu ? PETSC_MEMTYPE_CUDA : PETSC_MEMTYPE_HOST};
+    *own = (forest){given, .memory = amd              ? PETSC_MEMTYPE_HIP
+                                     : device->is_gpu ? PETSC_MEMTYPE_CUDA
+                                                      : PETSC_MEMTYPE_HOST};
     PetscInt *leaves;
     PetscSFNode *roots;
     PETSC(PetscMalloc1((size_t)filled->count, &leaves));
@@ -211,8 +216,8 @@ static action open_forest(const problem *given, const ghosts *filled)
     }
     PETSC(PetscSFCreate(MPI_COMM_WORLD, &own->sf));
     PETSC(PetscSFSetFromOptions(own->sf));
-    PETSC(PetscSFSetGraph(own->sf, (PetscInt)given->elements, (PetscInt)filled->count, leaves, PETSC_OWN_POINTER,
-                          roots, PETSC_OWN_POINTER));
+    PETSC(PetscSFSetGraph(own->sf, (PetscInt)given->elements, (PetscInt)filled->count, leaves,
+                          PETSC_OWN_POINTER, roots, PETSC_OWN_POINTER));
     PETSC(PetscSFSetUp(own->sf));
     return (action){.run = exchange_forest, .state = own};
 }
@@ -253,8 +258,8 @@ void boxes_time_exchanges(slv_context *context, double seconds)
         PETSC(PetscOptionsSetValue(NULL, "-use_gpu_aware_mpi", "0"));
     PETSC(PetscInitializeNoArguments());
 #endif
-    cli_print("\nMedian us of the slowest rank, for 64 boxes of 32^3 a rank.\n%-26s %10s %10s %10s %15s\n", "case",
-              "one array", "by box", "PetscSF", "its ratios");
+    cli_print("\nMedian us of the slowest rank, for 64 boxes of 32^3 a rank.\n%-26s %10s %10s %10s %15s\n",
+              "case", "one array", "by box", "PetscSF", "its ratios");
     for (int c = 0; c < CLI_COUNT(cases); c++)
         time_case(context, cases[c], seconds);
 #ifdef WITH_PETSC

@@ -43,8 +43,8 @@ template <slv_op OP, bool SINGLE, bool TILED> __device__ slvi_partial fold_own_t
     slvi_partial own = slvi_partial_empty(OP);
     if (!TILED)
         add_terms<OP, SINGLE, int64_t>(
-            fold, 0, field, share * SLVI_BLOCK + threadIdx.x, int64_t(fold.npartials) * SLVI_BLOCK, fold.count,
-            [](int64_t index) { return index; }, own);
+            fold, 0, field, share * SLVI_BLOCK + threadIdx.x, int64_t(fold.npartials) * SLVI_BLOCK,
+            fold.count, [](int64_t index) { return index; }, own);
     for (int64_t t = share; TILED && t < fold.ntiles; t += fold.npartials) {
         const slvi_tile tile = fold.tiles[t];
         const slvi_fold_region region = fold.regions[tile.segment];

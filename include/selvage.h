@@ -19,7 +19,6 @@
 #define SELVAGE_H
 
 #include <selvage/array.h>
-#include <selvage/array.h>
 #include <selvage/blocks.h>
 #include <selvage/boundary.h>
 #include <selvage/collective.h>

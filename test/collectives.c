@@ -135,7 +135,8 @@ TEST(ranks_that_disagree_on_a_collective_are_refused, PEERS)
     double x[1000] = {0}, sum;
     REFUSED(slv_reduce(context, x, culprit ? 1000 : 1, SLV_F64, SLV_SUM, stream, x), SLV_ERR_MISMATCH,
             "the count: from 1 to 1000");
-    REFUSED(slv_broadcast(context, x, culprit ? 8 : sizeof x, 0, stream), SLV_ERR_MISMATCH, "the number of bytes");
+    REFUSED(slv_broadcast(context, x, culprit ? 8 : sizeof x, 0, stream), SLV_ERR_MISMATCH,
+            "the number of bytes");
     REFUSED(slv_reduce(context, x, 3 + culprit, SLV_F64, SLV_SUM, stream, x), SLV_ERR_MISMATCH,
             "the count: from 3 to 4");
     REFUSED(slv_broadcast(context, x, 8, culprit, stream), SLV_ERR_MISMATCH, "the root");
@@ -176,7 +177,8 @@ TEST(long_arrays_reduce_as_short_ones_do, ANYWHERE)
     OK(slv_reduce(context, values, N, SLV_F64, SLV_MIN, stream, least));
     OK(slv_summarise(context, values, N, stream, summaries));
     for (int i = 0; i < N; i++)
-        REQUIRE(i % 100 ? least[i] == -i && summaries[i].max == nranks - 1 - i : isnan(least[i]) && isnan(summaries[i].max),
+        REQUIRE(i % 100 ? least[i] == -i && summaries[i].max == nranks - 1 - i
+                        : isnan(least[i]) && isnan(summaries[i].max),
                 "element %d", i);
 }
 
@@ -271,7 +273,8 @@ TEST(the_reproducible_sum_drops_the_same_digits_in_any_order, ANYWHERE)
         for (int i = 0; i < N; i++)
             turned[i] = x[(7 * i + 1000) % N];
         const double sum = fold_shared(x, NULL, N, SLV_F64, SLV_REPRODUCIBLE_SUM, SLV_MEMORY_DEVICE);
-        ck_assert(sum != 0 && sum == fold_shared(turned, NULL, N, SLV_F64, SLV_REPRODUCIBLE_SUM, SLV_MEMORY_HOST));
+        ck_assert(sum != 0 &&
+                  sum == fold_shared(turned, NULL, N, SLV_F64, SLV_REPRODUCIBLE_SUM, SLV_MEMORY_HOST));
         const double without_the_huge = fold_shared(x + 2, NULL, N - 2, SLV_F64, SLV_SUM, SLV_MEMORY_HOST);
         ck_assert_double_le(fabs(sum - without_the_huge), N * ldexp(1, top - 124));
     }

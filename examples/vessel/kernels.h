@@ -4,7 +4,12 @@
 #include "cli/each.h"
 
 /* Every box is a cube of WIDTH cells, with one layer of ghosts. */
-enum { WIDTH = 8, PADDED = WIDTH + 2, BOX_CELLS = WIDTH * WIDTH * WIDTH, PADDED_CELLS = PADDED * PADDED * PADDED };
+enum {
+    WIDTH = 8,
+    PADDED = WIDTH + 2,
+    BOX_CELLS = WIDTH * WIDTH * WIDTH,
+    PADDED_CELLS = PADDED * PADDED * PADDED
+};
 
 typedef struct diffusion {
     /* Device arrays, with a pointer to each species of each box. */
@@ -12,13 +17,14 @@ typedef struct diffusion {
     int nspecies;
 } diffusion;
 
-/* One explicit step for one species in one cell. Each species diffuses half as fast as the one before. The rates
- * are powers of two, so a fused multiply-add gives the same bits as two operations. */
+/* One explicit step for one species in one cell. Each species diffuses half as fast as the one before. The
+ * rates are powers of two, so a fused multiply-add gives the same bits as two operations. */
 SLV_INLINE void diffuse(const diffusion *work, int64_t i)
 {
     const int64_t field = i / BOX_CELLS;
     const int cell = (int)(i % BOX_CELLS);
-    const int at = ((cell / WIDTH / WIDTH + 1) * PADDED + cell / WIDTH % WIDTH + 1) * PADDED + cell % WIDTH + 1;
+    const int at =
+        ((cell / WIDTH / WIDTH + 1) * PADDED + cell / WIDTH % WIDTH + 1) * PADDED + cell % WIDTH + 1;
     const double *c = work->now[field] + at, rate = 1.0 / (8 << field % work->nspecies);
     const int strides[] = {1, PADDED, PADDED * PADDED};
     double inflow = 0;

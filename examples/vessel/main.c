@@ -1,5 +1,6 @@
-/* selvage-vessel: several species diffuse from the inlet of a branching vessel. Only the blocks that lie in the
- * vessel are stored, each in an allocation of its own. A run can be saved, and go on with any number of ranks. */
+/* selvage-vessel: several species diffuse from the inlet of a branching vessel. Only the blocks that lie in
+ * the vessel are stored, each in an allocation of its own. A run can be saved, and go on with any number of
+ * ranks. */
 #include "cli/cli.h"
 #include "kernels.h"
 
@@ -15,7 +16,8 @@ static bool is_in_vessel(int i, int j, int k)
 {
     static const struct {
         double from[2], to[2], radius; /* The second coordinate is the distance from the middle in y. */
-    } branches[] = {{{0, 0}, {7, 0}, 2}, {{7, 0}, {14, 4}, 1.5}, {{14, 4}, {24, 7}, 1.1}, {{14, 4}, {24, 2}, 1.1}};
+    } branches[] = {
+        {{0, 0}, {7, 0}, 2}, {{7, 0}, {14, 4}, 1.5}, {{14, 4}, {24, 7}, 1.1}, {{14, 4}, {24, 2}, 1.1}};
     const double x = i + 0.5, y = fabs(j + 0.5 - NY / 2.0), z = k + 0.5 - NZ / 2.0;
     for (int b = 0; b < CLI_COUNT(branches); b++) {
         const double *from = branches[b].from, *to = branches[b].to;
@@ -109,7 +111,8 @@ static uint64_t checksum_of(const slv_domain *domain, state now, int nspecies, s
 static void report(const slv_domain *domain, slv_array *array, state now, int nspecies, slv_stream *stream)
 {
     double mass[MAX_SPECIES], highest[MAX_SPECIES];
-    cli_require_ok(slv_array_fold(array, slv_listed_by_box(now.pointers), SLV_REPRODUCIBLE_SUM, stream, mass));
+    cli_require_ok(
+        slv_array_fold(array, slv_listed_by_box(now.pointers), SLV_REPRODUCIBLE_SUM, stream, mass));
     cli_require_ok(slv_array_fold(array, slv_listed_by_box(now.pointers), SLV_MAX, stream, highest));
     cli_print("boxes: %" PRId64 "\n", slv_domain_describe(domain)->nboxes);
     for (int s = 0; s < nspecies; s++)
@@ -128,14 +131,16 @@ static void simulate(slv_context *context, int nspecies, int64_t steps, const ch
     slv_array *array;
     cli_require_ok(slv_array_create(&spec, &array));
     const int64_t nboxes = slv_domain_describe(domain)->nlocal;
-    state now = make_state(device, nboxes, nspecies, stream), next = make_state(device, nboxes, nspecies, stream);
+    state now = make_state(device, nboxes, nspecies, stream),
+          next = make_state(device, nboxes, nspecies, stream);
     if (load)
         cli_require_ok(slv_array_load(array, slv_listed_by_box(now.pointers), load, stream));
 
     for (int64_t step = 0; step < steps; step++) {
         SLV_CHECK(slv_exchange_start(plan, slv_listed_by_box(now.pointers), stream));
         SLV_CHECK(slv_exchange_wait(plan));
-        launch_diffuse(&(diffusion){now.on_device, next.on_device, nspecies}, nboxes * nspecies * BOX_CELLS, stream);
+        launch_diffuse(&(diffusion){now.on_device, next.on_device, nspecies}, nboxes * nspecies * BOX_CELLS,
+                       stream);
         const state spare = now;
         now = next;
         next = spare;
@@ -158,12 +163,13 @@ int main(int argc, char **argv)
     const char *load = NULL, *save = NULL;
     const cli_option options[] = {
         {"steps", "N", "how many to take (default: 200)", .integer = &steps, .least = 0, .most = 1e12},
-        {"species", "N", "how many diffuse (default: 3)", .integer = &nspecies, .least = 1, .most = MAX_SPECIES},
+        {"species", "N", "how many diffuse (default: 3)", .integer = &nspecies, .least = 1,
+         .most = MAX_SPECIES},
         {"load", "FILE", "start from this .npy file, and not from an empty vessel", .text = &load},
         {"save", "FILE", "write the concentrations to this .npy file at the end", .text = &save},
     };
-    cli_start(argc, argv, "selvage-vessel", "Lets species diffuse in a branching vessel of many boxes.", options,
-              CLI_COUNT(options));
+    cli_start(argc, argv, "selvage-vessel", "Lets species diffuse in a branching vessel of many boxes.",
+              options, CLI_COUNT(options));
     slv_context *context = NULL;
     cli_require_ok(slv_context_create(MPI_COMM_WORLD, NULL, &context));
     simulate(context, (int)nspecies, steps, load, save);

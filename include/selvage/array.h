@@ -28,8 +28,8 @@ typedef struct slv_array_spec {
      * SLV_X_FASTEST, and `(nx, ny, nz)` with SLV_X_SLOWEST. */
     slv_order file_order;
     slv_layout layout;
-    /** The leading axes of a file, whose product is `nfields`. A 0 is no axis. By default there is one, or none
-     * for a single field. */
+    /** The leading axes of a file, whose product is `nfields`. A 0 is no axis. By default there is one, or
+     * none for a single field. */
     int64_t field_shape[3];
 } slv_array_spec;
 

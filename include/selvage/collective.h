@@ -5,6 +5,9 @@
  * memory, the call follows the work on that stream. A NULL stream is the default one.
  *
  * A NaN on any rank gives NaN. A sum of integers must not overflow.
+ *
+ * A bad argument on one rank is an error on all. But if the device fails while a finished result is being
+ * copied to it, only that rank hears of it.
  */
 #ifndef SELVAGE_COLLECTIVE_H
 #define SELVAGE_COLLECTIVE_H
@@ -31,7 +34,7 @@ typedef struct slv_summary {
     int min_rank, max_rank;
 } slv_summary;
 
-/** Summarises each of `count` values over the ranks, in one reduction. */
+/** Summarises each of `count` values over the ranks. */
 slv_status slv_summarise(slv_context *context, const double *values, int64_t count, slv_stream *stream,
                          slv_summary *summaries);
 

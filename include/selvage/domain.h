@@ -4,8 +4,8 @@
  *
  * Each box has ghosts of its own, and is stored as a grid's box would be, by the spec's slv_layout. A rank's
  * boxes either follow each other in one array for each field, in the order of slv_domain_local_box(), or
- * are separate allocations: see slv_listed_by_box(). With a sparse layout, `site_of_cell` covers all the rank's
- * boxes in that order, and a field is one array of sites.
+ * are separate allocations: see slv_listed_by_box(). With a sparse layout, `site_of_cell` covers all the
+ * rank's boxes in that order, and a field is one array of sites.
  */
 #ifndef SELVAGE_DOMAIN_H
 #define SELVAGE_DOMAIN_H
@@ -87,10 +87,10 @@ void slv_domain_destroy(slv_domain *domain);
 slv_status slv_balance_boxes(int ndims, const slv_box *boxes, const double *weights, int64_t nboxes,
                              int nranks, int *owners);
 
-/** Collective. Fills every ghost that lies in a box, or in a periodic image of one. The others are left alone,
- * unless the spec has walls, which may be up to 8 layers deep. A wall that names SLV_LOW_SIDE or SLV_HIGH_SIDE
- * holds only at that end of the domain's `cells`, such as an inlet. One for SLV_EVERY side holds wherever the
- * boxes end. `face_centred` and `free_padding` are not supported. */
+/** Collective. Fills every ghost that lies in a box, or in a periodic image of one. The others are left
+ * alone, unless the spec has walls, which may be up to 8 layers deep. A wall that names SLV_LOW_SIDE or
+ * SLV_HIGH_SIDE holds only at that end of the domain's `cells`, such as an inlet. One for SLV_EVERY side
+ * holds wherever the boxes end. `face_centred` and `free_padding` are not supported. */
 slv_status slv_pattern_domain_halo(slv_domain *domain, const slv_halo_spec *spec, slv_pattern **pattern);
 
 /** Collective. Streams along every link that leaves one box and ends in a box, as slv_pattern_lattice() does

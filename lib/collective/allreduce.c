@@ -115,7 +115,8 @@ static slv_status reduce_through_mpi(const slvi_comm *comm, slvi_reduction part)
 static slv_status reduce_in_parts(const slvi_comm *comm, const slvi_reduction *whole)
 {
     const int64_t size = slv_type_size(whole->type);
-    const int64_t at_once = slvi_max((whole->join ? (int64_t)whole->capacity : comm->message_bytes) / size, 1);
+    const int64_t at_once =
+        slvi_max((whole->join ? (int64_t)whole->capacity : comm->message_bytes) / size, 1);
     for (int64_t first = 0; first < whole->count; first += at_once) {
         slvi_reduction part = *whole;
         part.values = (const char *)whole->values + first * size;

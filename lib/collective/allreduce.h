@@ -1,4 +1,5 @@
-/* One allreduce that does the work of two: it agrees on a call's status and arguments, and reduces its values. */
+/* One allreduce that does the work of two: it agrees on a call's status and arguments, and reduces its
+ * values. */
 #ifndef SLVI_ALLREDUCE_H
 #define SLVI_ALLREDUCE_H
 
@@ -30,7 +31,8 @@ size_t slvi_reduction_scratch(size_t capacity);
 slv_status slvi_reduce_if_agreed(const slvi_comm *comm, slv_status status, const slvi_reduction *reduction);
 
 /* A collective step. A NaN on any rank is both the minimum and the maximum. */
-static inline slv_status slvi_agree_and_reduce(const slvi_comm *comm, slv_status status, const slvi_reduction *reduction)
+static inline slv_status slvi_agree_and_reduce(const slvi_comm *comm, slv_status status,
+                                               const slvi_reduction *reduction)
 {
     const slv_status agreed = slvi_reduce_if_agreed(comm, status, reduction);
     return agreed != SLV_OK ? agreed : status;

@@ -75,7 +75,7 @@ static int count_partials(const slvi_fold *fold, const slv_device_info *device)
     const int64_t on_a_gpu = fold->ntiles ? fold->ntiles : 1 + fold->count / GPU_TERMS_A_BLOCK;
     const int64_t wanted = device->is_gpu ? on_a_gpu : 1 + fold->count / TERMS_WORTH_A_THREAD;
     const int64_t most =
-        device->is_gpu ? device->processors * BLOCKS_A_PROCESSOR / fold->nfields : device->processors;
+        device->is_gpu ? (int64_t)device->processors * BLOCKS_A_PROCESSOR / fold->nfields : device->processors;
     const int64_t most_terms = fold->ntiles ? fold->ntiles * SLVI_FOLD_TILE : fold->count;
     return (int)slvi_max(slvi_min(wanted, most), 1 + (most_terms >> 30));
 }
@@ -107,7 +107,8 @@ slv_status slvi_fold_finish(slvi_fold_call *call, slv_status status, double *res
     wide_sum only, *totals = call->scratch ? call->scratch : &only;
     const bool reproducible = fold->op == SLV_REPRODUCIBLE_SUM;
     for (int field = 0; status == SLV_OK && field < fold->nfields; field++) {
-        const slvi_partial *partials = fold->npartials ? fold->partials + field * (int64_t)fold->npartials : NULL;
+        const slvi_partial *partials =
+            fold->npartials ? fold->partials + field * (int64_t)fold->npartials : NULL;
         if (reproducible)
             totals[field] = widen(partials, fold->npartials);
         else
@@ -157,7 +158,8 @@ static slv_status find_device(const slvi_fold_call *call, const slvi_operand *op
     if (operand->base % size != 0)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s is not aligned as its type must be", what);
     slv_memory kind;
-    SLVI_TRY(slvi_memory_of_range(call->context, (const void *)operand->base, call->fold.count * size, what, &kind));
+    SLVI_TRY(slvi_memory_of_range(call->context, (const void *)operand->base, call->fold.count * size, what,
+                                  &kind));
     *device = kind == SLV_MEMORY_HOST ? call->context->host : call->context->device;
     return SLV_OK;
 }

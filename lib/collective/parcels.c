@@ -20,7 +20,7 @@ typedef struct delivery {
     slv_inbox *inbox;
     slvi_view arrivals; /* The inbox's data. */
     int root;           /* Of a gather or a scatter. */
-    bool has_stream; /* The stream has been checked. */
+    bool has_stream;    /* The stream has been checked. */
 } delivery;
 
 static slv_status begin(delivery *call, slv_inbox *const *inbox)
@@ -213,8 +213,8 @@ static slv_status gather_everywhere(const delivery *call, int *room)
         places[rank] = (int)((char *)messages[rank].data - call->arrivals.host);
     }
     MPI_Request request;
-    SLVI_TRY(SLVI_MPI(MPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_BYTE, call->arrivals.host, counts, places, MPI_BYTE,
-                                      comm->setup, &request)));
+    SLVI_TRY(SLVI_MPI(MPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_BYTE, call->arrivals.host, counts, places,
+                                      MPI_BYTE, comm->setup, &request)));
     return slvi_comm_wait(comm, 1, &request);
 }
 
@@ -232,7 +232,8 @@ slv_status slv_allgather(slv_context *context, const void *data, size_t bytes, s
         status = SLVI_NEW(sizes, comm->size);
     if (status == SLV_OK)
         sizes[comm->rank] = (int64_t)bytes;
-    status = slvi_agree_and_reduce(comm, status, &(slvi_reduction){sizes, sizes, comm->size, SLV_I64, .op = SLV_SUM});
+    status = slvi_agree_and_reduce(comm, status,
+                                   &(slvi_reduction){sizes, sizes, comm->size, SLV_I64, .op = SLV_SUM});
     if (status == SLV_OK)
         status = slvi_agree(comm, expect_from_all(&call, sizes));
     if (status == SLV_OK)

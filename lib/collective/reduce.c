@@ -58,8 +58,13 @@ slv_status slv_reduce(slv_context *context, const void *values, int64_t count, s
         status = open_views(context, values, count, (int64_t[]){size, size}, &stream, results, views);
     const slvi_uniform uniforms[] = {
         {"the count", count, true}, {"the type", type, false}, {"the operation", op, false}};
-    const slvi_reduction reduction = {views[SLV_SEND].host, views[SLV_RECV].host, count, type, op,
-                                      .uniforms = uniforms, .nuniforms = SLVI_COUNT(uniforms)};
+    const slvi_reduction reduction = {views[SLV_SEND].host,
+                                      views[SLV_RECV].host,
+                                      count,
+                                      type,
+                                      op,
+                                      .uniforms = uniforms,
+                                      .nuniforms = SLVI_COUNT(uniforms)};
     SLVI_TRY(slvi_agree_and_reduce(&context->comm, status, &reduction));
     return slvi_view_store(&views[SLV_RECV], stream);
 }
@@ -104,7 +109,8 @@ slv_status slv_summarise(slv_context *context, const double *values, int64_t cou
     slv_summary *all = (slv_summary *)views[SLV_RECV].host;
     const slvi_uniform same_count = {"the count", count, true};
     const slvi_reduction reduction = {
-        own, all, count, SLV_BYTES(sizeof *all), .join = join_summaries, .uniforms = &same_count, .nuniforms = 1};
+        own,           all, count, SLV_BYTES(sizeof *all), .join = join_summaries, .uniforms = &same_count,
+        .nuniforms = 1};
     status = slvi_agree_and_reduce(comm, status, &reduction);
     free(own);
     SLVI_TRY(status);

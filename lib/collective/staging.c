@@ -19,9 +19,11 @@ slv_status slvi_memory_of_range(slv_context *context, const void *data, int64_t 
     SLVI_TRY(slv_memory_of(context->device, data, kind));
     slv_memory last = *kind;
     if (*kind != SLV_MEMORY_HOST)
-        SLVI_TRY(slv_memory_of(context->device, (const void *)((uintptr_t)data + (uintptr_t)bytes - 1), &last));
+        SLVI_TRY(
+            slv_memory_of(context->device, (const void *)((uintptr_t)data + (uintptr_t)bytes - 1), &last));
     if (*kind != SLV_MEMORY_HOST && last == SLV_MEMORY_HOST)
-        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s has fewer than the %" PRId64 " bytes that it needs", what, bytes);
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "%s has fewer than the %" PRId64 " bytes that it needs", what,
+                         bytes);
     return SLV_OK;
 }
 

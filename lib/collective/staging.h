@@ -9,12 +9,13 @@
 /* Turns a caller's stream, or NULL, into one of the context's device that can be waited for. */
 slv_status slvi_staging_stream(slv_context *context, slv_stream **stream);
 
-/* Finds the kind of a caller's memory, and refuses NULL, or a device allocation that is too short. The message
- * starts with `what`. */
+/* Finds the kind of a caller's memory, and refuses NULL, or a device allocation that is too short. The
+ * message starts with `what`. */
 slv_status slvi_memory_of_range(slv_context *context, const void *data, int64_t bytes, const char *what,
                                 slv_memory *kind);
 
-/* Says whether a caller's memory must be copied before the host can use it. If it is pinned, this waits for the stream. */
+/* Says whether a caller's memory must be copied before the host can use it. If it is pinned, this waits for
+ * the stream. */
 slv_status slvi_staging_needed(slv_context *context, const void *data, size_t bytes, const char *what,
                                slv_stream *stream, bool *needed);
 

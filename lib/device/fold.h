@@ -16,8 +16,8 @@
 #define SLVI_LOWEST_WINDOW_EXPONENT (-950)
 
 typedef struct slvi_partial {
-    /* The sum, the maximum, or the maximum of the negated terms for SLV_MIN. For the reproducible sum, the sum
-     * of the terms that are not finite. */
+    /* The sum, the maximum, or the maximum of the negated terms for SLV_MIN. For the reproducible sum, the
+     * sum of the terms that are not finite. */
     double value;
     int32_t window;
     uint64_t places[SLVI_PLACES]; /* Most significant first, in two's complement. */

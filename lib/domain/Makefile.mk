@@ -1,4 +1,5 @@
 pkginclude_HEADERS += include/selvage/array.h
+dist_manual_DATA += docs/arrays.md docs/domains.md
 
 lib_libcore_la_SOURCES += \
     lib/domain/array.c \

@@ -11,7 +11,9 @@ static slv_status check_spec(const slv_array_spec *spec)
     if (spec->grid && spec->domain)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "an array lies on a grid or on a domain, but its spec has both");
     if (!slvi_is_type(spec->type) || slv_type_size(spec->type) > MAX_ELEMENT_BYTES)
-        return SLVI_FAIL(SLV_ERR_ARGUMENT, "the array's type must be SLV_F64 or the like, or SLV_BYTES(n) with n from 1 to 2^30");
+        return SLVI_FAIL(
+            SLV_ERR_ARGUMENT,
+            "the array's type must be SLV_F64 or the like, or SLV_BYTES(n) with n from 1 to 2^30");
     if (spec->nfields < 1 || spec->nfields > MAX_FIELDS)
         return SLVI_FAIL(spec->nfields < 1 ? SLV_ERR_ARGUMENT : SLV_ERR_LIMIT,
                          "the array has %" PRId64 " fields; give 1 to %d", spec->nfields, MAX_FIELDS);
@@ -36,7 +38,8 @@ static slv_status place_on_grid(slv_array *array, const slv_grid *grid)
     memcpy(box.owned, grid->info.owned, sizeof box.owned);
     memcpy(array->cells, grid->info.cells, sizeof array->cells);
     array->fingerprint = grid->fingerprint;
-    return slvi_box_storage_init(&as_domain, &box, &array->spec.layout, array->spec.components, &array->storage);
+    return slvi_box_storage_init(&as_domain, &box, &array->spec.layout, array->spec.components,
+                                 &array->storage);
 }
 
 static slv_status place_on_domain(slv_array *array, const slv_domain *domain)
@@ -68,10 +71,12 @@ static slv_status lay_out(slv_array *array)
     SLVI_TRY(spec->grid ? place_on_grid(array, spec->grid) : place_on_domain(array, spec->domain));
     SLVI_TRY(copy_map(array));
     array->info = (slv_array_info){spec->type, spec->nfields, spec->components, array->storage.extent};
-    if (slvi_times(slvi_times(array->info.extent, slv_type_size(spec->type)), spec->nfields) >= SLVI_MAX_BYTES)
+    if (slvi_times(slvi_times(array->info.extent, slv_type_size(spec->type)), spec->nfields) >=
+        SLVI_MAX_BYTES)
         return SLVI_FAIL(SLV_ERR_LIMIT, "the array's fields would take 2^56 bytes or more");
-    const int64_t facts[] = {spec->type,           spec->nfields,        spec->components,    spec->file_order,
-                             spec->field_shape[0], spec->field_shape[1], spec->field_shape[2]};
+    const int64_t facts[] = {spec->type,          spec->nfields,        spec->components,
+                             spec->file_order,    spec->field_shape[0], spec->field_shape[1],
+                             spec->field_shape[2]};
     for (int i = 0; i < SLVI_COUNT(facts); i++)
         array->fingerprint = slvi_mix(array->fingerprint, (uint64_t)facts[i]);
     /* A rank that had no room for it in a reduction could not take part in the one step that reports that. */
@@ -120,12 +125,13 @@ slv_status slv_array_create(const slv_array_spec *spec, slv_array **array)
     slv_array_spec own;
     SLVI_TRY(slvi_read_sized(spec, "slv_array_spec", sizeof own, &own));
     if (!own.grid && !own.domain)
-        return SLVI_FAIL(SLV_ERR_ARGUMENT, "an array lies on a grid or on a domain, but its spec has neither");
+        return SLVI_FAIL(SLV_ERR_ARGUMENT,
+                         "an array lies on a grid or on a domain, but its spec has neither");
     slv_array *made = NULL;
     slv_status status = array ? slvi_array_make(&own, &made) : SLVI_FAIL(SLV_ERR_ARGUMENT, "array is NULL");
-    const slvi_uniform claims[] = {
-        {"the array's number of fields", own.nfields, true},
-        {"the array's grid or domain, type, components or shape in a file", made ? (int64_t)made->fingerprint : 0, false}};
+    const slvi_uniform claims[] = {{"the array's number of fields", own.nfields, true},
+                                   {"the array's grid or domain, type, components or shape in a file",
+                                    made ? (int64_t)made->fingerprint : 0, false}};
     status = slvi_agree_on(&context_of(&own)->comm, status, claims, SLVI_COUNT(claims));
     if (status == SLV_OK)
         *array = made;
@@ -154,7 +160,8 @@ void slv_array_destroy(slv_array *array)
 }
 
 /* The range of offsets that one of the caller's pointers leads to. */
-static void find_offsets(const slv_array *array, slv_fields fields, int64_t pointer, int64_t *first, int64_t *end)
+static void find_offsets(const slv_array *array, slv_fields fields, int64_t pointer, int64_t *first,
+                         int64_t *end)
 {
     const bool by_box = slvi_array_pointers(array, fields) > array->info.nfields;
     const int64_t box = pointer / array->info.nfields;
@@ -174,7 +181,8 @@ int64_t slvi_array_address(const slv_array *array, slv_fields fields, int64_t po
 }
 
 /* Leaves `*device` as it is if the pointer leads to nothing. */
-static slv_status check_pointer(const slv_array *array, slv_fields fields, int64_t pointer, slv_device **device)
+static slv_status check_pointer(const slv_array *array, slv_fields fields, int64_t pointer,
+                                slv_device **device)
 {
     const int64_t size = slv_type_size(array->info.type);
     int64_t first, end;
@@ -183,7 +191,8 @@ static slv_status check_pointer(const slv_array *array, slv_fields fields, int64
         return SLV_OK;
     const int64_t address = slvi_array_address(array, fields, pointer) + first * size;
     slv_memory kind;
-    SLVI_TRY(slvi_memory_of_range(array->context, (const void *)address, (end - first) * size, "a field", &kind));
+    SLVI_TRY(
+        slvi_memory_of_range(array->context, (const void *)address, (end - first) * size, "a field", &kind));
     if (slvi_is_number(array->info.type) && address % size != 0)
         return SLVI_FAIL(SLV_ERR_ARGUMENT, "a field is not aligned as its type must be");
     slv_device *own = kind == SLV_MEMORY_HOST ? array->context->host : array->context->device;
@@ -194,7 +203,8 @@ static slv_status check_pointer(const slv_array *array, slv_fields fields, int64
     return SLV_OK;
 }
 
-slv_status slvi_array_find_device(const slv_array *array, slv_fields fields, const char *what, slv_device **device)
+slv_status slvi_array_find_device(const slv_array *array, slv_fields fields, const char *what,
+                                  slv_device **device)
 {
     const int64_t nfields = array->info.nfields, count = slvi_array_pointers(array, fields);
     /* Of evenly spaced fields, the first and the last vouch for the rest. */
@@ -203,9 +213,11 @@ slv_status slvi_array_find_device(const slv_array *array, slv_fields fields, con
         const slv_status status = check_pointer(array, fields, pointer, device);
         if (status == SLV_OK)
             continue;
-        slvi_append(slvi_error_buffer(), SLVI_MESSAGE_BYTES, " (field %" PRId64 " of %s", pointer % nfields, what);
+        slvi_append(slvi_error_buffer(), SLVI_MESSAGE_BYTES, " (field %" PRId64 " of %s", pointer % nfields,
+                    what);
         if (count > nfields)
-            slvi_append(slvi_error_buffer(), SLVI_MESSAGE_BYTES, ", in local box %" PRId64, pointer / nfields);
+            slvi_append(slvi_error_buffer(), SLVI_MESSAGE_BYTES, ", in local box %" PRId64,
+                        pointer / nfields);
         slvi_append(slvi_error_buffer(), SLVI_MESSAGE_BYTES, ")");
         return status;
     }

@@ -56,7 +56,8 @@ static slv_status bind_terms(slvi_array_folds *folds, slvi_fold_call *call)
     const slvi_owned_terms *terms = &folds->terms;
     const bool on_host = call->stream->device->backend->immediate;
     if (!on_host) {
-        SLVI_TRY(upload_once(terms->regions, terms->nregions, sizeof *terms->regions, call->stream, &folds->regions));
+        SLVI_TRY(upload_once(terms->regions, terms->nregions, sizeof *terms->regions, call->stream,
+                             &folds->regions));
         SLVI_TRY(upload_once(terms->tiles, terms->ntiles, sizeof *terms->tiles, call->stream, &folds->tiles));
         SLVI_TRY(upload_once(terms->list, terms->nlisted, sizeof *terms->list, call->stream, &folds->list));
     }
@@ -68,10 +69,11 @@ static slv_status bind_terms(slvi_array_folds *folds, slvi_fold_call *call)
     return SLV_OK;
 }
 
-static slv_status update_table(const slv_array *array, slv_fields fields, const char *what, slv_stream *stream,
-                               address_table *table)
+static slv_status update_table(const slv_array *array, slv_fields fields, const char *what,
+                               slv_stream *stream, address_table *table)
 {
-    const int64_t count = slvi_array_pointers(array, fields), most = array->info.nfields * array->storage.nboxes;
+    const int64_t count = slvi_array_pointers(array, fields),
+                  most = array->info.nfields * array->storage.nboxes;
     if (!table->host)
         SLVI_TRY(SLVI_NEW(table->host, most));
     for (int64_t pointer = 0; pointer < count; pointer++) {
@@ -86,14 +88,16 @@ static slv_status update_table(const slv_array *array, slv_fields fields, const 
     SLVI_TRY(slvi_array_find_device(array, fields, what, &table->device));
     if (!table->device->backend->immediate) {
         if (!table->on_device)
-            SLVI_TRY(slv_alloc(table->device, SLV_MEMORY_DEVICE, (size_t)most * sizeof(int64_t), (void **)&table->on_device));
+            SLVI_TRY(slv_alloc(table->device, SLV_MEMORY_DEVICE, (size_t)most * sizeof(int64_t),
+                               (void **)&table->on_device));
         SLVI_TRY(slvi_copy_now(table->on_device, table->host, (size_t)count * sizeof(int64_t), stream));
     }
     table->count = count;
     return SLV_OK;
 }
 
-static slv_status bind_operand(slv_array *array, slv_fields fields, bool is_y, slvi_fold_call *call, slv_device **device)
+static slv_status bind_operand(slv_array *array, slv_fields fields, bool is_y, slvi_fold_call *call,
+                               slv_device **device)
 {
     slvi_operand *operand = is_y ? &call->fold.y : &call->fold.x;
     const char *what = is_y ? "y" : "x";
@@ -110,7 +114,8 @@ static slv_status bind_operand(slv_array *array, slv_fields fields, bool is_y, s
     return SLV_OK;
 }
 
-static slv_status prepare(slv_array *array, const slv_fields *x, const slv_fields *y, slv_op op, slvi_fold_call *call)
+static slv_status prepare(slv_array *array, const slv_fields *x, const slv_fields *y, slv_op op,
+                          slvi_fold_call *call)
 {
     SLVI_TRY(slvi_fold_set_arithmetic(&call->fold, array->info.type, op));
     SLVI_TRY(slvi_staging_stream(array->context, &call->stream));
@@ -130,8 +135,10 @@ static slv_status fold_array(slv_array *array, const slv_fields *x, const slv_fi
                              slv_stream *stream, double *results)
 {
     SLVI_NEED(array);
-    slvi_fold_call call = {
-        array->context, stream, {.products = y != NULL, .nfields = (int)array->info.nfields}, array->fold_scratch};
+    slvi_fold_call call = {array->context,
+                           stream,
+                           {.products = y != NULL, .nfields = (int)array->info.nfields},
+                           array->fold_scratch};
     return slvi_fold_finish(&call, prepare(array, x, y, op, &call), results);
 }
 

@@ -84,7 +84,8 @@ static slv_status weigh(curve *line, int ndims, const slv_box *boxes, const doub
         line->before[place + 1] = line->before[place] + weight;
         if (weight < 0 || !isfinite(line->before[place + 1]))
             return SLVI_FAIL(SLV_ERR_ARGUMENT,
-                             "box %" PRId64 " has a weight of %g; none may be negative, and their sum must be finite",
+                             "box %" PRId64
+                             " has a weight of %g; none may be negative, and their sum must be finite",
                              index, weight);
     }
     if (line->before[line->nboxes] == 0) /* Then every box counts the same. */

@@ -25,7 +25,8 @@ typedef struct slvi_member {
     int32_t batch;
 } slvi_member;
 
-slv_status slvi_batches_agree(slvi_batches *batches, slv_status status, const slvi_uniform *claims, int nclaims)
+slv_status slvi_batches_agree(slvi_batches *batches, slv_status status, const slvi_uniform *claims,
+                              int nclaims)
 {
     slvi_draft *draft = &batches->draft;
     SLVI_TRY(slvi_agree_on(&draft->context->comm, status, claims, nclaims));
@@ -76,7 +77,7 @@ static slv_status add_list(slvi_batches *batches, const slvi_box_pair *boxes, co
     slvi_sites sites = storage->sites;
     sites.component_stride = storage->owned[boxes->local].stride[SLVI_COMPONENT];
     return slvi_draft_region(&batches->draft, &boxes->pair, region, &storage->owned[boxes->local], &sites,
-                                    batches->order);
+                             batches->order);
 }
 
 static slv_status add_member(slvi_batches *batches, const batch_key *key, int32_t local, int64_t first)
@@ -95,7 +96,8 @@ slv_status slvi_batches_add(slvi_batches *batches, const slvi_box_pair *boxes, c
         return add_list(batches, boxes, region);
     const slvi_pair *pair = &boxes->pair;
     const slvi_box *owned = &batches->storage[pair->way]->owned[boxes->local];
-    /* A repeated box has room for four dimensions, so where there are four axes each component is a repeat. */
+    /* A repeated box has room for four dimensions, so where there are four axes each component is a repeat.
+     */
     const bool has_four_axes = region->cells.hi[SLV_MAX_DIMS - 1] - region->cells.lo[SLV_MAX_DIMS - 1] > 1;
     const int together = has_four_axes ? 1 : region->components;
     batch_key key = {(int32_t)pair->way, pair->peer, region->wall, {boxes->shapes[0], boxes->shapes[1]}, {0}};

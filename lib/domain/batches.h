@@ -1,8 +1,9 @@
 /* Builds a pattern from regions of many boxes.
  *
- * A piece for each region would make set-up slow, and leave most of a GPU's threads idle on edges and corners.
- * So regions of the same size, between boxes of the same sizes, form a batch, which becomes one repeated box.
- * Two ranks that add the regions they share in the same order find the same batches, with no message. */
+ * A piece for each region would make set-up slow, and leave most of a GPU's threads idle on edges and
+ * corners. So regions of the same size, between boxes of the same sizes, form a batch, which becomes one
+ * repeated box. Two ranks that add the regions they share in the same order find the same batches, with no
+ * message. */
 #ifndef SLVI_BATCHES_H
 #define SLVI_BATCHES_H
 
@@ -23,7 +24,8 @@ typedef struct slvi_batches {
 
 /* A collective step, before any region is added. Checks that ranks make the same claims, and settles how
  * elements are ordered on the wire. */
-slv_status slvi_batches_agree(slvi_batches *batches, slv_status status, const slvi_uniform *claims, int nclaims);
+slv_status slvi_batches_agree(slvi_batches *batches, slv_status status, const slvi_uniform *claims,
+                              int nclaims);
 
 /* Adds a region of one of this rank's boxes. None of its axes may be `backwards`. */
 slv_status slvi_batches_add(slvi_batches *batches, const slvi_box_pair *boxes, const slvi_region *region);

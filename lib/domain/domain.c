@@ -14,7 +14,8 @@ static box_name name_box(const slv_box *boxes, int64_t index, int ndims)
     box_name name = {""};
     slvi_append(name.text, sizeof name.text, "box %" PRId64, index);
     for (int axis = 0; axis < ndims; axis++)
-        slvi_append(name.text, sizeof name.text, "%s%" PRId64, axis ? ", " : ", from (", boxes[index].lo[axis]);
+        slvi_append(name.text, sizeof name.text, "%s%" PRId64, axis ? ", " : ", from (",
+                    boxes[index].lo[axis]);
     for (int axis = 0; axis < ndims; axis++)
         slvi_append(name.text, sizeof name.text, "%s%" PRId64, axis ? ", " : ") to (", boxes[index].hi[axis]);
     slvi_append(name.text, sizeof name.text, ")");

@@ -54,7 +54,8 @@ static slv_status add_offsets(slvi_owned_terms *terms, const slvi_box *offsets, 
     int64_t inner = 1;
     for (; cut < SLVI_BOX_DIMS - 1 && inner * offsets->extent[cut] <= MAX_REGION_TERMS; cut++)
         inner *= offsets->extent[cut];
-    const int64_t at_once = MAX_REGION_TERMS / inner, slabs = slvi_box_count(offsets) / inner / offsets->extent[cut];
+    const int64_t at_once = MAX_REGION_TERMS / inner,
+                  slabs = slvi_box_count(offsets) / inner / offsets->extent[cut];
     for (int64_t slab = 0; slab < slabs; slab++)
         for (int64_t at = 0; at < offsets->extent[cut]; at += at_once) {
             const bool cuts_the_list = terms->list && cut == 0;
@@ -65,7 +66,8 @@ static slv_status add_offsets(slvi_owned_terms *terms, const slvi_box *offsets, 
                 part.first += rest % offsets->extent[d] * part.stride[d];
                 part.extent[d] = 1;
             }
-            const slvi_fold_region region = {part.first, .first_listed = cuts_the_list ? at : 0, .ndims = ndims, .box = box};
+            const slvi_fold_region region = {part.first, .first_listed = cuts_the_list ? at : 0,
+                                             .ndims = ndims, .box = box};
             SLVI_TRY(add_region(terms, region, &part));
         }
     return SLV_OK;
@@ -85,7 +87,8 @@ static slv_status mark_owned_sites(const slvi_box_storage *storage, bool *is_own
     for (const slvi_box *box = storage->owned; box < storage->owned + storage->nboxes; box++) {
         const int64_t *extent = box->extent;
         for (int64_t row = 0; row < extent[1] * extent[2] * extent[3]; row++) {
-            const int64_t start[] = {0, row % extent[1], row / extent[1] % extent[2], row / extent[1] / extent[2]};
+            const int64_t start[] = {0, row % extent[1], row / extent[1] % extent[2],
+                                     row / extent[1] / extent[2]};
             for (int64_t i = 0, cell = slvi_cell_in_box(box, start), site; i < extent[0]; i++) {
                 SLVI_TRY(slvi_sites_offset(&numbers, cell + i * box->stride[0], 0, &site));
                 if (site >= 0)

@@ -17,7 +17,8 @@ static slv_status read_layout(builder *state, const slv_layout *layout, int comp
     if (free_padding != 0)
         return SLVI_FAIL(SLV_ERR_UNSUPPORTED, "a pattern on a domain takes no free_padding");
     state->batches.storage[SLV_SEND] = state->batches.storage[SLV_RECV] = &state->storage;
-    return slvi_box_storage_init(&state->domain->info, state->domain->local, layout, components, &state->storage);
+    return slvi_box_storage_init(&state->domain->info, state->domain->local, layout, components,
+                                 &state->storage);
 }
 
 static slv_status agree(builder *state, slv_status status, slvi_uniform claim)

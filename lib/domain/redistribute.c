@@ -40,7 +40,8 @@ static slv_status add_overlap(builder *state, const int32_t *index)
     const slv_domain *own = state->domains[way], *other = state->domains[!way];
     slv_box cells = own->boxes[index[way]];
     slvi_box_intersect(&cells, &other->boxes[index[!way]]);
-    slvi_box_pair boxes = {{.way = way, .peer = other->owners[index[!way]]}, .local = own->local_index[index[way]]};
+    slvi_box_pair boxes = {{.way = way, .peer = other->owners[index[!way]]},
+                           .local = own->local_index[index[way]]};
     for (slv_way end = SLV_SEND; end <= SLV_RECV; end++)
         boxes.shapes[end] = state->domains[end]->shapes[index[end]];
     const slvi_region region = {slvi_box_from(cells, own->boxes[index[way]].lo),
@@ -110,7 +111,8 @@ static slv_status make_on_root(const slv_array *like, const slv_box *box, int ro
     memcpy(whole.hi, like->cells, sizeof whole.hi);
     for (int axis = 0; box && axis < like->ndims; axis++)
         if (box->hi[axis] > whole.hi[axis])
-            return SLVI_FAIL(SLV_ERR_ARGUMENT, "the box ends at %" PRId64 ", past the %" PRId64 " cells of axis %d",
+            return SLVI_FAIL(SLV_ERR_ARGUMENT,
+                             "the box ends at %" PRId64 ", past the %" PRId64 " cells of axis %d",
                              box->hi[axis], whole.hi[axis], axis);
     const slv_layout packed = {.order = like->spec.file_order};
     return slvi_array_on_boxes(like, box ? box : &whole, &root, 1, &packed, array);
@@ -120,7 +122,8 @@ slv_status slv_array_on_root(const slv_array *like, const slv_box *box, int root
 {
     SLVI_NEED(like);
     slv_array *made = NULL;
-    slv_status status = array ? make_on_root(like, box, root, &made) : SLVI_FAIL(SLV_ERR_ARGUMENT, "array is NULL");
+    slv_status status =
+        array ? make_on_root(like, box, root, &made) : SLVI_FAIL(SLV_ERR_ARGUMENT, "array is NULL");
     const slvi_uniform claims[] = {{"the root", root, true},
                                    {"the array or the box", made ? (int64_t)made->fingerprint : 0, false}};
     status = slvi_agree_on(&like->context->comm, status, claims, SLVI_COUNT(claims));

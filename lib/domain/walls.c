@@ -21,11 +21,12 @@ typedef struct builder {
     const slv_domain *domain;
     const slvi_halo *halo;
     slvi_batches *batches;
-    bool *wanted;  /* For each box, whether it is this rank's or is near one that is. */
-    int32_t index; /* Of the box whose walls are being found. */
+    bool *wanted;          /* For each box, whether it is this rank's or is near one that is. */
+    int32_t index;         /* Of the box whose walls are being found. */
     neighbour *neighbours; /* The boxes within reach of it, itself included. */
     int64_t nneighbours;
-    box_list left, rest; /* The ghosts of a layer that have no image yet; and room to work out the next such. */
+    box_list left,
+        rest; /* The ghosts of a layer that have no image yet; and room to work out the next such. */
 } builder;
 
 static slv_box within_reach(const builder *walls, int64_t index)
@@ -56,7 +57,8 @@ static slv_status add_difference(box_list *list, slv_box box, const slv_box *hol
 }
 
 /* Adds one end of a copy into the walls of the present box. `cells` are counted from the first of its box. */
-static slv_status add_end(const builder *walls, slv_way way, const neighbour *sender, slv_box cells, int sides)
+static slv_status add_end(const builder *walls, slv_way way, const neighbour *sender, slv_box cells,
+                          int sides)
 {
     const slv_domain *domain = walls->domain;
     const int32_t own = way == SLV_SEND ? sender->index : walls->index;
@@ -106,7 +108,8 @@ static slv_status add_images(const builder *walls, slv_box ghosts, const int64_t
         to_image[axis] = 2 * step[axis] - (step[axis] > 0) + (step[axis] < 0);
     const int sides = sides_crossed(walls, &ghosts, step);
     int64_t missing = slvi_cells_in(&ghosts);
-    for (const neighbour *sender = walls->neighbours; sender < walls->neighbours + walls->nneighbours; sender++) {
+    for (const neighbour *sender = walls->neighbours; sender < walls->neighbours + walls->nneighbours;
+         sender++) {
         const slv_box served = slvi_box_from(sender->cells, to_image);
         slv_box part = ghosts;
         if (!slvi_box_intersect(&part, &served))
@@ -117,10 +120,11 @@ static slv_status add_images(const builder *walls, slv_box ghosts, const int64_t
         SLVI_TRY(add_end(walls, SLV_RECV, sender, slvi_box_from(part, receiver->lo), sides));
     }
     if (missing > 0 && has_a_wall(walls, sides))
-        return SLVI_FAIL(SLV_ERR_ARGUMENT,
-                         "a wall of box %d has ghosts whose images lie in no box: the domain is thinner there "
-                         "than the halo is deep",
-                         walls->index);
+        return SLVI_FAIL(
+            SLV_ERR_ARGUMENT,
+            "a wall of box %d has ghosts whose images lie in no box: the domain is thinner there "
+            "than the halo is deep",
+            walls->index);
     return SLV_OK;
 }
 
@@ -147,7 +151,8 @@ static slv_status take_step(builder *walls, const int64_t *step, int64_t length)
     return SLV_OK;
 }
 
-/* Moves to the next point of a box, with x fastest. It returns false, and goes back to the first, at the end. */
+/* Moves to the next point of a box, with x fastest. It returns false, and goes back to the first, at the end.
+ */
 static bool advance(int64_t *point, const slv_box *box)
 {
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
@@ -187,7 +192,8 @@ static slv_status note_neighbour(const slvi_image *image, void *data)
 {
     builder *walls = data;
     SLVI_TRY(slvi_grow(&walls->neighbours, walls->nneighbours, sizeof *walls->neighbours));
-    walls->neighbours[walls->nneighbours++] = (neighbour){image->index, slvi_image_cells(walls->domain, image)};
+    walls->neighbours[walls->nneighbours++] =
+        (neighbour){image->index, slvi_image_cells(walls->domain, image)};
     return SLV_OK;
 }
 
@@ -226,8 +232,8 @@ static slv_status mark_wanted(const slvi_image *image, void *data)
     return SLV_OK;
 }
 
-/* A rank works out the walls of its neighbours' boxes too, since it may hold their images. All ranks go through
- * the boxes in the same order. */
+/* A rank works out the walls of its neighbours' boxes too, since it may hold their images. All ranks go
+ * through the boxes in the same order. */
 static slv_status add_all_walls(builder *walls)
 {
     const slv_domain *domain = walls->domain;

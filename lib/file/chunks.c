@@ -14,9 +14,9 @@ typedef struct chunks {
     const slvi_file_job *job;
     int64_t nouter, ninner;
     int axes[SLV_MAX_DIMS]; /* In the order of the file, fastest first. */
-    int cut;                /* A chunk spans the axes before this place, and has one cell along those after it. */
-    int64_t thickness;      /* Its cells along the axis at that place. */
-    int64_t per_line;       /* The chunks that follow each other along that axis. */
+    int cut;           /* A chunk spans the axes before this place, and has one cell along those after it. */
+    int64_t thickness; /* Its cells along the axis at that place. */
+    int64_t per_line;  /* The chunks that follow each other along that axis. */
     int64_t count, rounds;
     int64_t most_cells; /* In a chunk. */
     slv_box *boxes;     /* Each rank's chunk in the present round. */
@@ -103,9 +103,10 @@ static slv_status allocate(chunks *all)
     SLVI_TRY(slv_alloc(all->job->device, SLV_MEMORY_PINNED, (size_t)(all->nouter * outer_bytes),
                        (void **)&all->buffer));
     for (int64_t field = 0; field < array->info.nfields; field++)
-        all->field_starts[field] = all->buffer + (all->job->header.info.fortran_order
-                                                      ? place_in_fortran_order(array->spec.field_shape, field) * size
-                                                      : field * outer_bytes);
+        all->field_starts[field] =
+            all->buffer + (all->job->header.info.fortran_order
+                               ? place_in_fortran_order(array->spec.field_shape, field) * size
+                               : field * outer_bytes);
     return SLV_OK;
 }
 
@@ -148,12 +149,14 @@ static slv_status transfer_own_chunk(const chunks *all)
     int64_t first_cell = 0;
     for (int place = SLV_MAX_DIMS - 1; place >= 0; place--)
         first_cell = first_cell * array->cells[all->axes[place]] + own->lo[all->axes[place]];
-    const int64_t cell_bytes = all->ninner * slv_type_size(array->info.type), bytes = slvi_cells_in(own) * cell_bytes;
+    const int64_t cell_bytes = all->ninner * slv_type_size(array->info.type),
+                  bytes = slvi_cells_in(own) * cell_bytes;
     for (int64_t outer = 0; outer < all->nouter; outer++) {
-        const int64_t offset = job->header.info.data_offset + (outer * total_cells(array) + first_cell) * cell_bytes;
+        const int64_t offset =
+            job->header.info.data_offset + (outer * total_cells(array) + first_cell) * cell_bytes;
         char *data = all->buffer + outer * all->most_cells * cell_bytes;
         SLVI_TRY(job->saving ? slvi_file_write(&job->file, offset, data, bytes)
-                                  : slvi_file_read(&job->file, offset, data, bytes));
+                             : slvi_file_read(&job->file, offset, data, bytes));
         swap_bytes(data, bytes, job->header.swap_bytes);
     }
     return SLV_OK;
@@ -165,15 +168,15 @@ static slv_status run_plan(const chunks *all, const slv_pattern *pattern, slv_pl
     const slvi_file_job *job = all->job;
     const slv_array *array = job->array;
     const slv_fields chunk = slv_listed(all->field_starts);
-    const slv_fields *from = job->saving ? &job->fields : &chunk,
-                     *to = job->saving ? &chunk : &job->fields;
+    const slv_fields *from = job->saving ? &job->fields : &chunk, *to = job->saving ? &chunk : &job->fields;
     const int64_t used = pattern->info.count[job->saving ? SLV_RECV : SLV_SEND];
     /* A rank whose start was refused would leave the others waiting, so the fields are checked first. */
     slv_status status = slvi_bind(&plan->binding, from, to);
     if (status == SLV_OK && !job->saving && used > 0)
         status = transfer_own_chunk(all);
     if (job->saving && used > 0 && used < all->most_cells * array->info.components)
-        memset(all->buffer, 0, (size_t)(all->most_cells * all->nouter * all->ninner * slv_type_size(array->info.type)));
+        memset(all->buffer, 0,
+               (size_t)(all->most_cells * all->nouter * all->ninner * slv_type_size(array->info.type)));
     SLVI_TRY(slvi_agree(&array->context->comm, status));
     SLVI_TRY(slv_exchange_groups(plan, from, to, job->stream));
     return job->saving && used > 0 ? transfer_own_chunk(all) : SLV_OK;
@@ -189,12 +192,12 @@ static slv_status run_round(chunks *all, int64_t round)
     slv_status status = slvi_agree(&array->context->comm, describe_round(all, round, &in_buffers));
     if (status == SLV_OK)
         status = job->saving ? slv_pattern_redistribute(array, in_buffers, &pattern)
-                                  : slv_pattern_redistribute(in_buffers, array, &pattern);
+                             : slv_pattern_redistribute(in_buffers, array, &pattern);
     if (status == SLV_OK) {
         const slv_group group = slv_group_of(pattern, array->info.type, array->info.nfields);
-        const slv_plan_options options = {
-            sizeof options, job->saving ? "for saving" : "for loading", "auto",
-            job->device == array->context->device ? SLV_MEMORY_DEVICE : SLV_MEMORY_HOST};
+        const slv_plan_options options = {sizeof options, job->saving ? "for saving" : "for loading", "auto",
+                                          job->device == array->context->device ? SLV_MEMORY_DEVICE
+                                                                                : SLV_MEMORY_HOST};
         status = slv_plan_create_groups(&group, 1, &options, &plan);
     }
     if (status == SLV_OK)

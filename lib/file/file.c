@@ -34,7 +34,8 @@ static slv_status check_regular(const slvi_file *file, const char *action, const
 {
     if (S_ISREG(facts->st_mode))
         return SLV_OK;
-    return fail_because(file, action, S_ISDIR(facts->st_mode) ? strerror(EISDIR) : "it is not a regular file");
+    return fail_because(file, action,
+                        S_ISDIR(facts->st_mode) ? strerror(EISDIR) : "it is not a regular file");
 }
 
 /* MPI is given the open descriptor's name, and not the user's. Open MPI 4.1 aborts or hangs on a long path,
@@ -50,7 +51,8 @@ static slv_status open_in_mpi(slvi_file *file, const char *action, int mode)
     return check_mpi(file, action, MPI_File_set_errhandler(file->handle, MPI_ERRORS_RETURN));
 }
 
-static slv_status open_descriptor(slvi_file *file, const char *action, const char *name, int flags, mode_t mode)
+static slv_status open_descriptor(slvi_file *file, const char *action, const char *name, int flags,
+                                  mode_t mode)
 {
     file->descriptor = open(name, flags | O_CLOEXEC, mode);
     file->is_open = file->descriptor >= 0;
@@ -104,7 +106,8 @@ slv_status slvi_file_create(slvi_file *file, int64_t bytes)
     file->bytes = bytes;
     SLVI_TRY(slvi_agree(comm, comm->rank == 0 ? create_beside_target(file) : SLV_OK));
     SLVI_TRY(slvi_broadcast_bytes(comm, file->temporary, sizeof file->temporary, 0));
-    const slv_status status = comm->rank == 0 ? SLV_OK : open_descriptor(file, "write", file->temporary, O_WRONLY, 0);
+    const slv_status status =
+        comm->rank == 0 ? SLV_OK : open_descriptor(file, "write", file->temporary, O_WRONLY, 0);
     return slvi_agree(comm, status == SLV_OK ? open_in_mpi(file, "write", MPI_MODE_WRONLY) : status);
 }
 

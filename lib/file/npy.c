@@ -1,7 +1,8 @@
 #include "collective/staging.h"
 #include "file/chunks.h"
 
-/* The shape of an array's file. An axis of length 1 for the fields, or for the components, may be asked for. */
+/* The shape of an array's file. An axis of length 1 for the fields, or for the components, may be asked for.
+ */
 static slv_npy_info shape_of(const slv_array *array, bool one_field_axis, bool one_component_axis)
 {
     const slv_array_spec *spec = &array->spec;
@@ -12,7 +13,8 @@ static slv_npy_info shape_of(const slv_array *array, bool one_field_axis, bool o
     if (info.ndims == 0 && (spec->nfields > 1 || one_field_axis))
         info.shape[info.ndims++] = spec->nfields;
     for (int place = 0; place < array->ndims; place++)
-        info.shape[info.ndims++] = array->cells[spec->file_order == SLV_X_SLOWEST ? place : array->ndims - 1 - place];
+        info.shape[info.ndims++] =
+            array->cells[spec->file_order == SLV_X_SLOWEST ? place : array->ndims - 1 - place];
     if (spec->components > 1 || one_component_axis)
         info.shape[info.ndims++] = spec->components;
     return info;
@@ -20,7 +22,8 @@ static slv_npy_info shape_of(const slv_array *array, bool one_field_axis, bool o
 
 static bool has_shape(const slv_npy_info *file, slv_npy_info wanted)
 {
-    return file->ndims == wanted.ndims && memcmp(file->shape, wanted.shape, (size_t)wanted.ndims * sizeof(int64_t)) == 0;
+    return file->ndims == wanted.ndims &&
+           memcmp(file->shape, wanted.shape, (size_t)wanted.ndims * sizeof(int64_t)) == 0;
 }
 
 static slv_status check_contents(const slvi_file_job *job)
@@ -72,8 +75,9 @@ static slv_status begin(slvi_file_job *job)
     SLVI_TRY(slvi_comm_allreduce(&context->comm, any, SLVI_COUNT(any), MPI_MAX));
     job->device = any[1] ? context->host : context->device;
     if (any[0] && any[1])
-        return slvi_agree(&context->comm, SLVI_FAIL(SLV_ERR_MISMATCH, "the fields are in ordinary host memory on "
-                                                                      "some ranks, but not on all"));
+        return slvi_agree(&context->comm,
+                          SLVI_FAIL(SLV_ERR_MISMATCH, "the fields are in ordinary host memory on "
+                                                      "some ranks, but not on all"));
     return SLV_OK;
 }
 
@@ -87,7 +91,8 @@ slv_status slv_array_save(slv_array *array, slv_fields fields, const char *path,
     char text[SLVI_NPY_HEADER_BYTES];
     header->info = shape_of(array, false, false);
     slvi_npy_format(header, text);
-    slv_status status = slvi_file_create(&job.file, header->info.data_offset + slvi_npy_data_bytes(&header->info));
+    slv_status status =
+        slvi_file_create(&job.file, header->info.data_offset + slvi_npy_data_bytes(&header->info));
     status = slvi_move_chunks(&job, status);
     /* The header comes last, so what a killed save leaves behind is not taken for an array. */
     if (status == SLV_OK && comm->rank == 0)
@@ -101,7 +106,8 @@ static slv_status open_npy(slvi_file *file, slvi_npy_header *header)
     slv_status status = slvi_file_open(file);
     if (status == SLV_OK)
         status = slvi_npy_read_header(file, header);
-    uint64_t hash = slvi_mix(slvi_mix((uint64_t)header->info.data_offset, (uint64_t)header->info.type), header->info.fortran_order);
+    uint64_t hash = slvi_mix(slvi_mix((uint64_t)header->info.data_offset, (uint64_t)header->info.type),
+                             header->info.fortran_order);
     for (int d = 0; d < SLV_NPY_MAX_DIMS; d++)
         hash = slvi_mix(hash, (uint64_t)header->info.shape[d]);
     return slvi_agree_on(file->comm, status, &(slvi_uniform){"what the file holds", (int64_t)hash, false}, 1);
@@ -120,7 +126,8 @@ slv_status slv_array_load(slv_array *array, slv_fields fields, const char *path,
 slv_status slv_npy_inspect(slv_context *context, const char *path, slv_npy_info *info)
 {
     SLVI_NEED(context);
-    SLVI_TRY(agree_on_path(&context->comm, info ? SLV_OK : SLVI_FAIL(SLV_ERR_ARGUMENT, "info is NULL"), path));
+    SLVI_TRY(
+        agree_on_path(&context->comm, info ? SLV_OK : SLVI_FAIL(SLV_ERR_ARGUMENT, "info is NULL"), path));
     slvi_file file = {.comm = &context->comm, .path = path};
     slvi_npy_header header = {0};
     SLVI_TRY(slvi_file_close(&file, open_npy(&file, &header)));

@@ -38,8 +38,8 @@ void slvi_npy_format(slvi_npy_header *header, char text[SLVI_NPY_HEADER_BYTES])
     snprintf(header->info.descr, sizeof header->info.descr, "|V%d", (int)slv_type_size(type));
     for (int i = SLVI_COUNT(named_types) - 1; i >= 0; i--)
         if (named_types[i].type == type)
-            snprintf(header->info.descr, sizeof header->info.descr, "%c%s", type == SLV_U8 ? '|' : OWN_BYTE_ORDER,
-                     named_types[i].code);
+            snprintf(header->info.descr, sizeof header->info.descr, "%c%s",
+                     type == SLV_U8 ? '|' : OWN_BYTE_ORDER, named_types[i].code);
     enum { TEXT_AT = LENGTH_AT + 2, ROOM = SLVI_NPY_HEADER_BYTES - TEXT_AT };
     char *dictionary = text + TEXT_AT;
     snprintf(dictionary, ROOM, "{'descr': '%s', 'fortran_order': False, 'shape': ", header->info.descr);
@@ -123,7 +123,8 @@ static bool read_type(slvi_npy_header *header)
     const char order = header->info.descr[0], *code = header->info.descr + (order && strchr("<>|=", order));
     const char *digits = code + (*code != 0);
     int64_t size;
-    if (!*code || !strchr("biufcV", *code) || !take_number(&digits, &size) || *digits || size < 1 || size > 1 << 30)
+    if (!*code || !strchr("biufcV", *code) || !take_number(&digits, &size) || *digits || size < 1 ||
+        size > 1 << 30)
         return false;
     header->info.type = SLV_BYTES(size);
     for (int i = 0; i < SLVI_COUNT(named_types); i++)
@@ -138,14 +139,15 @@ static slv_status parse(const slvi_file *file, const char *text, slvi_npy_header
 {
     const char *at = text;
     if (!take_dictionary(&at, header))
-        return SLVI_FAIL(SLV_ERR_FILE, *at == '[' ? "'%.700s' holds a structured type; save a plain array"
-                                                  : "'%.700s' has a damaged header",
+        return SLVI_FAIL(SLV_ERR_FILE,
+                         *at == '[' ? "'%.700s' holds a structured type; save a plain array"
+                                    : "'%.700s' has a damaged header",
                          file->path);
     for (char *letter = header->info.descr; *letter; letter++) /* It is quoted in messages. */
         *letter = isprint((unsigned char)*letter) ? *letter : '?';
     if (!read_type(header))
-        return SLVI_FAIL(SLV_ERR_FILE, "'%.700s' holds elements of type '%s', which are not numbers", file->path,
-                         header->info.descr);
+        return SLVI_FAIL(SLV_ERR_FILE, "'%.700s' holds elements of type '%s', which are not numbers",
+                         file->path, header->info.descr);
     if (header->info.ndims > SLV_NPY_MAX_DIMS)
         return SLVI_FAIL(SLV_ERR_FILE, "'%.700s' has %d dimensions; the limit is %d", file->path,
                          header->info.ndims, SLV_NPY_MAX_DIMS);
@@ -164,22 +166,23 @@ static slv_status read_preamble(const slvi_file *file, slvi_npy_header *header, 
     unsigned char start[LENGTH_AT + 4] = {0};
     SLVI_TRY(slvi_file_read(file, 0, start, slvi_min(file->bytes, sizeof start)));
     if (memcmp(start, "PK", 2) == 0)
-        return SLVI_FAIL(SLV_ERR_FILE, "'%.700s' is a zip archive, as from numpy.savez; use numpy.save", file->path);
+        return SLVI_FAIL(SLV_ERR_FILE, "'%.700s' is a zip archive, as from numpy.savez; use numpy.save",
+                         file->path);
     if (memcmp(start, SIGNATURE, (size_t)slvi_min(file->bytes, VERSION_AT)) != 0)
         return SLVI_FAIL(SLV_ERR_FILE, "'%.700s' is not a NumPy .npy file", file->path);
     if (file->bytes < (int64_t)sizeof start)
         return refuse_short(file, DATA_ALIGNMENT);
     const int version = start[VERSION_AT];
     if (version < 1 || version > 3)
-        return SLVI_FAIL(SLV_ERR_FILE, "'%.700s' has version %d of the .npy format; 1 to 3 are known", file->path,
-                         version);
+        return SLVI_FAIL(SLV_ERR_FILE, "'%.700s' has version %d of the .npy format; 1 to 3 are known",
+                         file->path, version);
     *text_at = LENGTH_AT + (version == 1 ? 2 : 4);
     int64_t length = 0;
     for (int64_t at = *text_at - 1; at >= LENGTH_AT; at--)
         length = length << CHAR_BIT | start[at];
     if (length > MAX_TEXT_BYTES)
-        return SLVI_FAIL(SLV_ERR_FILE, "'%.700s' has a header of %" PRId64 " bytes; the limit is %d", file->path,
-                         length, MAX_TEXT_BYTES);
+        return SLVI_FAIL(SLV_ERR_FILE, "'%.700s' has a header of %" PRId64 " bytes; the limit is %d",
+                         file->path, length, MAX_TEXT_BYTES);
     header->info.data_offset = *text_at + length;
     return header->info.data_offset > file->bytes ? refuse_short(file, header->info.data_offset) : SLV_OK;
 }

@@ -8,7 +8,8 @@
 
 typedef struct slvi_npy_header {
     slv_npy_info info;
-    int64_t swap_bytes; /* 0, or the size of the numbers whose bytes are in the other order than this machine's. */
+    int64_t swap_bytes; /* 0, or the size of the numbers whose bytes are in the other order than this
+                           machine's. */
 } slvi_npy_header;
 
 /* Enough for any header that Selvage writes. */

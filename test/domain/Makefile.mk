@@ -14,7 +14,8 @@ test_selvage_test_SOURCES += \
     test/domain/domain_files.c \
     test/domain/domain_halos.c \
     test/domain/drawn.c \
-    test/domain/drawn.h
+    test/domain/drawn.h \
+    test/domain/drawn_fields.c
 endif
 
 noinst_PROGRAMS += bench/selvage-boxes

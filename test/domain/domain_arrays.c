@@ -61,7 +61,8 @@ static void redistribute(slv_array *from_array, drawn_fields *from, slv_array *t
 
 TEST(cells_move_between_random_decompositions, ANYWHERE)
 {
-    FOR_EACH_SEED (seed, 16) {
+    FOR_EACH_SEED(seed, 16)
+    {
         seed_choices(seed);
         const slv_domain_spec space = draw_space(1 + (int)(seed % 4), 0, 0);
         const int components = 1 + choose(3), nfields = 1 + choose(MAX_FIELDS);
@@ -78,7 +79,8 @@ TEST(cells_move_between_random_decompositions, ANYWHERE)
 
 TEST(a_root_gathers_and_scatters_all_cells_a_slice_or_a_line, ANYWHERE)
 {
-    FOR_EACH_SEED (seed, 6) {
+    FOR_EACH_SEED(seed, 6)
+    {
         seed_choices(seed);
         const slv_domain_spec space = draw_space(3, 0, 0);
         slv_box box = {{0}, {space.cells[0], space.cells[1], space.cells[2], 1}};
@@ -113,18 +115,24 @@ static void expect_folds(const drawn_fields *fields, bool squares, slv_op op, co
         int64_t cell[SLV_MAX_DIMS] = {0};
         do {
             for (int c = 0; c < fields->components && is_stored(fields, cell); c++) {
-                const double value = value_at(fields->drawn, cell, c, field), term = squares ? value * value : value;
-                expected = op == SLV_MIN ? fmin(expected, term) : op == SLV_MAX ? fmax(expected, term) : expected + term;
+                const double value = value_at(fields->drawn, cell, c, field),
+                             term = squares ? value * value : value;
+                expected = op == SLV_MIN   ? fmin(expected, term)
+                           : op == SLV_MAX ? fmax(expected, term)
+                                           : expected + term;
             }
         } while (next_cell(cell, &all));
-        REQUIRE(found[field] == expected, "op %d of field %d is %.17g, not %.17g", op, field, found[field], expected);
+        REQUIRE(found[field] == expected, "op %d of field %d is %.17g, not %.17g", op, field, found[field],
+                expected);
     }
 }
 
 TEST(reductions_take_the_owned_cells_and_nothing_else, ANYWHERE)
 {
-    static const slv_memory kinds[] = {SLV_MEMORY_DEVICE, SLV_MEMORY_HOST, SLV_MEMORY_DEVICE, SLV_MEMORY_PINNED};
-    FOR_EACH_SEED (seed, 16) {
+    static const slv_memory kinds[] = {SLV_MEMORY_DEVICE, SLV_MEMORY_HOST, SLV_MEMORY_DEVICE,
+                                       SLV_MEMORY_PINNED};
+    FOR_EACH_SEED(seed, 16)
+    {
         seed_choices(seed);
         const slv_domain_spec space = draw_space(1 + (int)(seed % 4), 0, 0);
         const int components = 1 + choose(4);
@@ -135,7 +143,8 @@ TEST(reductions_take_the_owned_cells_and_nothing_else, ANYWHERE)
             for (slv_op op = SLV_SUM; op <= SLV_REPRODUCIBLE_SUM; op++) {
                 double found[MAX_FIELDS];
                 const bool squares = choose(2);
-                OK(squares ? slv_array_dot(array, x, x, op, stream, found) : slv_array_fold(array, x, op, stream, found));
+                OK(squares ? slv_array_dot(array, x, x, op, stream, found)
+                           : slv_array_fold(array, x, op, stream, found));
                 expect_folds(fields, squares, op, found);
             }
         }
@@ -170,9 +179,11 @@ TEST(all_species_reduce_in_one_allreduce_with_one_weight_for_all, ANYWHERE)
     for (slv_op op = SLV_SUM; op <= SLV_REPRODUCIBLE_SUM; op++) {
         requests = spy_seen.requests_made;
         OK(slv_array_dot(array, slv_strided(x, size), slv_field(x + 3 * size), op, stream, sums));
-        ck_assert(spy_seen.requests_made - requests == for_one_allreduce && spy_seen.collectives == collectives);
+        ck_assert(spy_seen.requests_made - requests == for_one_allreduce &&
+                  spy_seen.collectives == collectives);
         for (int s = 0; s < SPECIES; s++)
-            REQUIRE(sums[s] == (s + 0.5) * 3.5 * (op == SLV_MIN || op == SLV_MAX ? 1 : NX * NY), "species %d", s);
+            REQUIRE(sums[s] == (s + 0.5) * 3.5 * (op == SLV_MIN || op == SLV_MAX ? 1 : NX * NY), "species %d",
+                    s);
     }
     release(SLV_MEMORY_DEVICE, x);
     free(host);
@@ -200,16 +211,19 @@ TEST(a_bad_array_or_reduction_on_one_rank_is_refused_on_all, ANYWHERE)
     REFUSED(slv_pattern_redistribute(array, other, &pattern), SLV_ERR_ARGUMENT, "the destination has 3");
     slv_array_destroy(other);
     REFUSED(slv_array_on_root(array, NULL, nranks, &other), SLV_ERR_ARGUMENT, "the root is");
-    REFUSED(slv_array_on_root(array, &(slv_box){{0, 1}, {1, 3}}, 0, &other), SLV_ERR_ARGUMENT, "cells of axis 1");
+    REFUSED(slv_array_on_root(array, &(slv_box){{0, 1}, {1, 3}}, 0, &other), SLV_ERR_ARGUMENT,
+            "cells of axis 1");
 
     double x[48] = {0}, results[2] = {7, 7};
     const double *list[] = {x, culprit ? NULL : x + 24};
     REFUSED(slv_array_fold(array, slv_listed(list), SLV_SUM, stream, results), SLV_ERR_ARGUMENT,
             "is NULL (field 1 of x)");
-    REFUSED(slv_array_fold(array, slv_strided(x, 24), culprit ? (slv_op)9 : SLV_REPRODUCIBLE_SUM, stream, results),
+    REFUSED(slv_array_fold(array, slv_strided(x, 24), culprit ? (slv_op)9 : SLV_REPRODUCIBLE_SUM, stream,
+                           results),
             SLV_ERR_ARGUMENT, "9 is not an slv_op");
     if (nranks > 1)
-        REFUSED(slv_array_fold(array, slv_strided(x, 24), culprit ? SLV_REPRODUCIBLE_SUM : SLV_SUM, stream, results),
+        REFUSED(slv_array_fold(array, slv_strided(x, 24), culprit ? SLV_REPRODUCIBLE_SUM : SLV_SUM, stream,
+                               results),
                 SLV_ERR_MISMATCH, "the operation");
     ck_assert(results[0] == 7 && results[1] == 7);
     slv_array_destroy(array);

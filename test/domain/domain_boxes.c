@@ -53,7 +53,8 @@ TEST(bad_boxes_are_refused_by_name, ANYWHERE)
     REFUSED(slv_domain_create(context, &spec, &domain), SLV_ERR_ARGUMENT, "box 200, from (8, 17, 20)");
     boxes[200].lo[1] = 12;
     spec.cells[2] = 23;
-    REFUSED(slv_domain_create(context, &spec, &domain), SLV_ERR_ARGUMENT, "reaches past the 23 cells of axis 2");
+    REFUSED(slv_domain_create(context, &spec, &domain), SLV_ERR_ARGUMENT,
+            "reaches past the 23 cells of axis 2");
     spec.cells[2] = 0;
     spec.owners = (int[216]){[7] = nranks};
     REFUSED(slv_domain_create(context, &spec, &domain), SLV_ERR_ARGUMENT, "box 7, from (4, 4, 0)");
@@ -98,9 +99,13 @@ TEST(the_curve_steps_from_each_box_to_one_beside_it, ANYWHERE)
     }
     OK(slv_balance_boxes(3, boxes, (double[BOXES]){0}, BOXES, 8, owners));
     for (int b = 0; b < BOXES; b++) /* Eight ranks get a cube each. */
-        REQUIRE(owners[b] == owners[b & (4 + 4 * N + 4 * N * N)] && (b == 0 || b & ~292 || owners[b] != owners[0]), "box %d", b);
-    REFUSED(slv_balance_boxes(3, boxes, (double[]){1, NAN}, 2, 2, owners), SLV_ERR_ARGUMENT, "box 1 has a weight");
-    REFUSED(slv_balance_boxes(3, boxes, (double[]){-1, 1}, 2, 2, owners), SLV_ERR_ARGUMENT, "box 0 has a weight");
+        REQUIRE(owners[b] == owners[b & (4 + 4 * N + 4 * N * N)] &&
+                    (b == 0 || b & ~292 || owners[b] != owners[0]),
+                "box %d", b);
+    REFUSED(slv_balance_boxes(3, boxes, (double[]){1, NAN}, 2, 2, owners), SLV_ERR_ARGUMENT,
+            "box 1 has a weight");
+    REFUSED(slv_balance_boxes(3, boxes, (double[]){-1, 1}, 2, 2, owners), SLV_ERR_ARGUMENT,
+            "box 0 has a weight");
     free(boxes);
 }
 
@@ -108,7 +113,8 @@ TEST(the_curve_steps_from_each_box_to_one_beside_it, ANYWHERE)
 TEST(no_cut_of_the_curve_has_a_lighter_heaviest_rank, ANYWHERE)
 {
     enum { BOXES = 17 };
-    FOR_EACH_SEED (seed, 200) {
+    FOR_EACH_SEED(seed, 200)
+    {
         seed_choices(seed);
         slv_box boxes[BOXES];
         double weights[BOXES], loads[2 * BOXES] = {0}, best[BOXES + 1] = {0}, heaviest = 0;
@@ -130,7 +136,8 @@ TEST(no_cut_of_the_curve_has_a_lighter_heaviest_rank, ANYWHERE)
                 for (int first = end - 1; first >= 0; first--)
                     best[end] = fmin(best[end], fmax(best[first], last += weights[first]));
             }
-        REQUIRE(heaviest == best[BOXES], "the heaviest rank has %g, and could have %g", heaviest, best[BOXES]);
+        REQUIRE(heaviest == best[BOXES], "the heaviest rank has %g, and could have %g", heaviest,
+                best[BOXES]);
     }
 }
 
@@ -154,7 +161,7 @@ TEST(a_thousand_boxes_take_one_launch_each_way_and_one_message_a_peer, ANYWHERE)
     const long launches = spy_seen.launches, messages = spy_seen.messages;
     OK(slv_exchange(plan, slv_field(field), stream));
     ck_assert_int_le(spy_seen.launches - launches, 2);
-    ck_assert_int_eq(spy_seen.messages - messages, 2 * (moved->nneighbours - 1)); /* A send and a receive. */
+    ck_assert_int_eq(spy_seen.messages - messages, 2L * (moved->nneighbours - 1)); /* A send and a receive. */
     OK(slv_free(device, field));
     OK(slv_plan_destroy(plan));
     slv_pattern_destroy(pattern);

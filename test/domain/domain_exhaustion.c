@@ -1,4 +1,5 @@
-/* Each allocation and backend call of a domain's set-up, a reduction and a header's reading fails in turn, on one rank. */
+/* Each allocation and backend call of a domain's set-up, a reduction and a header's reading fails in turn, on
+ * one rank. */
 #include "drawn.h"
 
 typedef struct objects {
@@ -50,7 +51,8 @@ static bool survives_failure_of(long call, const char *path, double *values)
     spy.fail_in = 0;
     cli_reduce(facts, COUNT(facts), MPI_INT, MPI_MAX);
     REQUIRE(facts[1] == -facts[2], "ranks got statuses from %d to %d", -facts[2], facts[1]);
-    REQUIRE(facts[0] == (status != SLV_OK), "the status is %s: %s", slv_status_name(status), slv_error_message());
+    REQUIRE(facts[0] == (status != SLV_OK), "the status is %s: %s", slv_status_name(status),
+            slv_error_message());
     OK(slv_stream_sync(slv_default_stream(device)));
     for (int i = 0; i < 2; i++) {
         slv_pattern_destroy(made.patterns[i]);

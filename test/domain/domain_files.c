@@ -33,7 +33,8 @@ static char *read_whole(const char *name, long *bytes)
     FILE *file = fopen(name, "rb");
     REQUIRE(file && fseek(file, 0, SEEK_END) == 0 && (*bytes = ftell(file)) >= 0, "cannot read %s", name);
     char *contents = zeros(*bytes + 1, 1);
-    REQUIRE(fseek(file, 0, SEEK_SET) == 0 && (long)fread(contents, 1, (size_t)*bytes, file) == *bytes, "%s", name);
+    REQUIRE(fseek(file, 0, SEEK_SET) == 0 && (long)fread(contents, 1, (size_t)*bytes, file) == *bytes, "%s",
+            name);
     fclose(file);
     return contents;
 }
@@ -61,10 +62,12 @@ static double *file_contents(const drawn_fields *fields, slv_order file_order, b
     int64_t cell[SLV_MAX_DIMS] = {0};
     do {
         const int64_t x_slowest = ((cell[0] * cells[1] + cell[1]) * cells[2] + cell[2]) * cells[3] + cell[3];
-        const int64_t at = (file_order == SLV_X_FASTEST) != fortran ? cell_number(fields->drawn, cell) : x_slowest;
+        const int64_t at =
+            (file_order == SLV_X_FASTEST) != fortran ? cell_number(fields->drawn, cell) : x_slowest;
         for (int f = 0; f < fields->nfields && is_stored(fields, cell); f++)
             for (int c = 0; c < fields->components; c++)
-                values[fortran ? (c * ncells + at) * fields->nfields + f : (f * ncells + at) * fields->components + c] =
+                values[fortran ? (c * ncells + at) * fields->nfields + f
+                               : (f * ncells + at) * fields->components + c] =
                     value_at(fields->drawn, cell, c, f);
     } while (next_cell(cell, &all));
     return values;
@@ -77,7 +80,8 @@ static void shape_as_text(const drawn_fields *fields, slv_order file_order, char
     if (fields->nfields > 1)
         fprintf(out, "%d, ", fields->nfields);
     for (int i = 0; i < space->ndims; i++)
-        fprintf(out, "%s%d", i ? ", " : "", (int)space->cells[file_order == SLV_X_SLOWEST ? i : space->ndims - 1 - i]);
+        fprintf(out, "%s%d", i ? ", " : "",
+                (int)space->cells[file_order == SLV_X_SLOWEST ? i : space->ndims - 1 - i]);
     if (fields->components > 1)
         fprintf(out, ", %d", fields->components);
     fclose(out);
@@ -126,9 +130,11 @@ static void rewrite_in_fortran_order(const drawn_fields *fields, slv_order order
 TEST(random_arrays_are_saved_whole_and_load_on_another_decomposition, ANYWHERE)
 {
     make_folder();
-    FOR_EACH_SEED (seed, 8) {
+    FOR_EACH_SEED(seed, 8)
+    {
         seed_choices(seed);
-        renew_context("SELVAGE_TEST_MESSAGE_BYTES", seed % 3 ? "9000" : "1000000"); /* It limits a chunk too. */
+        renew_context("SELVAGE_TEST_MESSAGE_BYTES",
+                      seed % 3 ? "9000" : "1000000"); /* It limits a chunk too. */
         const slv_domain_spec space = draw_space(1 + (int)(seed % 4), 0, 1);
         const int components = 1 + choose(2), nfields = 1 + choose(MAX_FIELDS);
         const slv_order order = (slv_order)choose(2);
@@ -144,10 +150,12 @@ TEST(random_arrays_are_saved_whole_and_load_on_another_decomposition, ANYWHERE)
             for (int field = 0; field < nfields; field++)
                 *host_value(loaded, at, field) = untouched(loaded, at->offset, field);
         slv_array *array = array_in_order(loaded, order);
-        OK(slv_array_load(array, upload_fields(loaded, choose(3) ? SLV_MEMORY_DEVICE : SLV_MEMORY_HOST), path, stream));
+        OK(slv_array_load(array, upload_fields(loaded, choose(3) ? SLV_MEMORY_DEVICE : SLV_MEMORY_HOST), path,
+                          stream));
         for (const element *at = loaded->elements; at < loaded->elements + loaded->nelements; at++)
             for (int field = 0; field < nfields && at->owned; field++)
-                *host_value(loaded, at, field) = is_stored(saved, at->cell) ? value_at(second, at->cell, at->component, field) : 0;
+                *host_value(loaded, at, field) =
+                    is_stored(saved, at->cell) ? value_at(second, at->cell, at->component, field) : 0;
         expect_fields(loaded);
         slv_array_destroy(array);
         free_fields(loaded);
@@ -175,7 +183,8 @@ static slv_array *array_on_last_rank(slv_context *own, slv_array_spec spec, int 
 
 static void load_samples(slv_context *own)
 {
-    static const char *const names[] = {NPY_SAMPLES "/fortran-order.npy", NPY_SAMPLES "/big-endian-version-2.npy",
+    static const char *const names[] = {NPY_SAMPLES "/fortran-order.npy",
+                                        NPY_SAMPLES "/big-endian-version-2.npy",
                                         NPY_SAMPLES "/selvage-0.2.0.npy"};
     slv_array_spec spec = slv_array_spec_on_domain(NULL, SLV_F64, 2);
     spec.components = 2;
@@ -190,7 +199,8 @@ static void load_samples(slv_context *own)
         OK(slv_array_load(array, slv_strided(values, 120), names[n], NULL));
         for (int i = 0; i < slv_array_describe(array)->extent * 2; i++) {
             const int whole = 1000 * (i / 120) + 100 * (i / 20 % 3) + 10 * (i / 5 % 4) + i % 5;
-            REQUIRE(values[i] == whole + 0.25 * (i / 60 % 2), "element %d of %s is %g", i, names[n], values[i]);
+            REQUIRE(values[i] == whole + 0.25 * (i / 60 % 2), "element %d of %s is %g", i, names[n],
+                    values[i]);
         }
     }
     OK(slv_array_save(array, slv_strided(values, 120), path, NULL));
@@ -229,7 +239,8 @@ TEST(fields_may_have_several_axes_and_any_type, ANYWHERE)
     slv_array *array = array_on_last_rank(context, spec, 1, (slv_box){{0}, {2}});
     const unsigned char in_file[12][2] = {{0, 0}, {0, 6}, {0, 2}, {0, 8}, {0, 4}, {0, 10},
                                           {0, 1}, {0, 7}, {0, 3}, {0, 9}, {0, 5}, {0, 11}};
-    write_file("{'descr': '>i2', 'fortran_order': True, 'shape': (2L, 3L, 2L, 1L), }", in_file, sizeof in_file);
+    write_file("{'descr': '>i2', 'fortran_order': True, 'shape': (2L, 3L, 2L, 1L), }", in_file,
+               sizeof in_file);
     int16_t values[12];
     OK(slv_array_load(array, slv_strided(values, 2), path, NULL));
     for (int i = 0; rank == nranks - 1 && i < 12; i++)
@@ -267,12 +278,14 @@ TEST(a_file_that_does_not_fit_is_refused_and_nothing_is_loaded, ANYWHERE)
         {NULL, 0, "too short: it has 0 bytes"},
     };
     make_folder();
-    slv_array *array = array_on_last_rank(context, slv_array_spec_on_domain(NULL, SLV_F64, 1), 2, (slv_box){{0}, {3, 2}});
+    slv_array *array =
+        array_on_last_rank(context, slv_array_spec_on_domain(NULL, SLV_F64, 1), 2, (slv_box){{0}, {3, 2}});
     double values[6] = {1, 1, 1, 1, 1, 1};
     const slv_fields fields = slv_field(values);
     REFUSED(slv_array_load(array, fields, path, NULL), SLV_ERR_FILE, "field.npy': No such file");
     REFUSED(slv_array_load(array, fields, folder, NULL), SLV_ERR_FILE, "Is a directory");
-    REFUSED(slv_array_load(array, fields, rank == 0 ? NULL : path, NULL), SLV_ERR_ARGUMENT, "the path is NULL");
+    REFUSED(slv_array_load(array, fields, rank == 0 ? NULL : path, NULL), SLV_ERR_ARGUMENT,
+            "the path is NULL");
     REFUSED(slv_array_load(array, slv_field(NULL), path, NULL), SLV_ERR_ARGUMENT, "a field is NULL");
     for (int c = 0; c < COUNT(cases); c++) {
         write_file(cases[c].dictionary, (double[6]){0}, cases[c].bytes);
@@ -286,8 +299,8 @@ TEST(a_file_that_does_not_fit_is_refused_and_nothing_is_loaded, ANYWHERE)
     remove_folder();
 }
 
-/* A limit on the size of files stands in for a full disk. Rank 0 meets it when it sizes the new file, and any other
- * rank in the middle of a write. */
+/* A limit on the size of files stands in for a full disk. Rank 0 meets it when it sizes the new file, and any
+ * other rank in the middle of a write. */
 static slv_status save_with_little_room(slv_array *array, slv_fields fields, int limited_rank, rlim_t bytes)
 {
     struct rlimit before, limit;
@@ -309,13 +322,15 @@ TEST(a_failed_save_leaves_the_previous_file_whole, ANYWHERE)
                                           (slv_box){{CELLS - OWNED}, {CELLS}});
     const char values[OWNED] = {0};
     write_file(NULL, "old", 3);
-    for (int limited = 0; limited < nranks; limited += nranks > 1 ? nranks - 1 : 1)
+    for (int limited = 0; limited<nranks; limited += nranks> 1 ? nranks - 1 : 1)
         REFUSED(save_with_little_room(array, slv_field(values), limited, CELLS), SLV_ERR_FILE,
                 "field.npy': File too large");
     REFUSED(slv_array_save(array, slv_field(values), folder, NULL), SLV_ERR_FILE, "Is a directory");
-    REFUSED(slv_array_save(array, slv_field(values), "no such folder/field.npy", NULL), SLV_ERR_FILE, "No such file");
+    REFUSED(slv_array_save(array, slv_field(values), "no such folder/field.npy", NULL), SLV_ERR_FILE,
+            "No such file");
     if (nranks > 1)
-        REFUSED(slv_array_save(array, slv_field(values), rank ? path : folder, NULL), SLV_ERR_MISMATCH, "the path");
+        REFUSED(slv_array_save(array, slv_field(values), rank ? path : folder, NULL), SLV_ERR_MISMATCH,
+                "the path");
     long bytes;
     char *kept = read_whole(path, &bytes);
     ck_assert_str_eq(kept, "old");
@@ -327,7 +342,8 @@ TEST(a_failed_save_leaves_the_previous_file_whole, ANYWHERE)
 TEST(a_save_follows_a_link_and_keeps_the_permissions, ANYWHERE)
 {
     make_folder();
-    slv_array *array = array_on_last_rank(context, slv_array_spec_on_domain(NULL, SLV_U8, 1), 1, (slv_box){{0}, {4}});
+    slv_array *array =
+        array_on_last_rank(context, slv_array_spec_on_domain(NULL, SLV_U8, 1), 1, (slv_box){{0}, {4}});
     char link[sizeof path];
     snprintf(link, sizeof link, "%s/latest.npy", folder);
     write_file(NULL, "old", 3);

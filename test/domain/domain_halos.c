@@ -23,7 +23,8 @@ static bool is_in_halo(const drawn_fields *fields, const slv_halo_spec *spec, co
     int axes = 0;
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
         const int64_t away = distance(fields, at, axis);
-        if (box->lo[axis] == box->hi[axis] || (spec->depth[away > 0] && llabs(away) > spec->depth[away > 0][axis]))
+        if (box->lo[axis] == box->hi[axis] ||
+            (spec->depth[away > 0] && llabs(away) > spec->depth[away > 0][axis]))
             return false;
         axes += away != 0;
     }
@@ -53,7 +54,8 @@ static slv_halo_spec draw_halo(const drawn_fields *fields, int depths[2][SLV_MAX
 
 TEST(ghosts_of_random_boxes_get_their_cells, ANYWHERE)
 {
-    FOR_EACH_SEED (seed, 24) {
+    FOR_EACH_SEED(seed, 24)
+    {
         seed_choices(seed);
         const int ndims = 1 + (int)(seed % 4);
         drawn_domain *drawn = draw_domain(draw_space(ndims, seed % 3 != 0, ndims < 3 ? 4 : 5 - ndims));
@@ -79,7 +81,8 @@ TEST(ghosts_of_random_boxes_get_their_cells, ANYWHERE)
 
 TEST(a_reversed_halo_adds_each_ghost_to_its_cell, ANYWHERE)
 {
-    FOR_EACH_SEED (seed, 6) {
+    FOR_EACH_SEED(seed, 6)
+    {
         seed_choices(seed);
         drawn_domain *drawn = draw_domain(draw_space(2 + (int)(seed % 2), 1, 2));
         drawn_fields *fields = draw_fields(drawn, 1, 2, ANY_LAYOUT);
@@ -88,7 +91,8 @@ TEST(a_reversed_halo_adds_each_ghost_to_its_cell, ANYWHERE)
         enum { MOST_CELLS = 1728 };
         double sums[2][MOST_CELLS] = {{0}};
         for (const element *at = fields->elements; at < fields->elements + fields->nelements; at++)
-            for (int field = 0; field < 2 && is_in_halo(fields, &spec, at) && is_stored(fields, at->cell); field++)
+            for (int field = 0; field < 2 && is_in_halo(fields, &spec, at) && is_stored(fields, at->cell);
+                 field++)
                 sums[field][cell_number(drawn, at->cell)] += *host_value(fields, at, field);
         cli_reduce(sums, 2 * MOST_CELLS, MPI_DOUBLE, MPI_SUM);
         slv_pattern *pattern;
@@ -135,12 +139,14 @@ static bool expect_wall(drawn_fields *fields, const element *at, int field)
     const slv_box step = nearest_step(fields, at);
     int64_t image[SLV_MAX_DIMS];
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
-        image[axis] = 2 * step.hi[axis] - step.lo[axis] - (step.hi[axis] > step.lo[axis]) + (step.hi[axis] < step.lo[axis]);
+        image[axis] = 2 * step.hi[axis] - step.lo[axis] - (step.hi[axis] > step.lo[axis]) +
+                      (step.hi[axis] < step.lo[axis]);
     if (!is_stored(fields, image))
         return false;
     double value = value_at(fields->drawn, image, at->component, field);
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
-        const bool is_inlet = axis == 0 && !fields->drawn->spec.periodic[0] && step.lo[0] < 0 && step.hi[0] == 0;
+        const bool is_inlet =
+            axis == 0 && !fields->drawn->spec.periodic[0] && step.lo[0] < 0 && step.hi[0] == 0;
         if (step.lo[axis] != step.hi[axis])
             value = is_inlet ? 2 * 7.25 - value : axis == 1 && field == 1 ? value : -value;
     }
@@ -154,7 +160,8 @@ TEST(ghosts_in_no_box_follow_the_walls, ANYWHERE)
                         slv_wall_on(0, SLV_LOW_SIDE, SLV_WALL_FACE_VALUE, 7.25),
                         slv_wall_on(1, SLV_EVERY, SLV_WALL_MIRROR, 0)};
     walls[2].field = 1;
-    FOR_EACH_SEED (seed, 20) {
+    FOR_EACH_SEED(seed, 20)
+    {
         seed_choices(seed);
         drawn_domain *drawn = draw_domain(draw_space(2 + (int)(seed % 2), 1, seed % 4 < 2 ? 1 : 3));
         drawn_fields *fields = draw_fields(drawn, 1 + choose(2), 2, NO_SOLIDS);
@@ -165,7 +172,8 @@ TEST(ghosts_in_no_box_follow_the_walls, ANYWHERE)
         const slv_fields bound = upload_fields(fields, SLV_MEMORY_DEVICE);
         expect_ghosts(fields, &spec);
         for (const element *at = fields->elements; at < fields->elements + fields->nelements; at++)
-            for (int field = 0; field < 2 && is_in_halo(fields, &spec, at) && !is_stored(fields, at->cell); field++)
+            for (int field = 0; field < 2 && is_in_halo(fields, &spec, at) && !is_stored(fields, at->cell);
+                 field++)
                 too_thin |= !expect_wall(fields, at, field);
         cli_reduce(&too_thin, 1, MPI_INT, MPI_MAX);
         slv_pattern *pattern = NULL;
@@ -206,19 +214,22 @@ static void expect_streamed(drawn_fields *fields, const slv_lattice_spec *spec, 
         !is_stored(fields, at->cell))
         return;
     for (int field = 0; field < fields->nfields; field++)
-        *host_value(fields, at, field) = spec->streaming == SLV_IN_PLACE ? value_at(fields->drawn, other, opposite, field)
-                                         : pulling                       ? value_at(fields->drawn, at->cell, q, field)
-                                                                         : -value_at(fields->drawn, at->cell, q, field);
+        *host_value(fields, at, field) = spec->streaming == SLV_IN_PLACE
+                                             ? value_at(fields->drawn, other, opposite, field)
+                                         : pulling ? value_at(fields->drawn, at->cell, q, field)
+                                                   : -value_at(fields->drawn, at->cell, q, field);
 }
 
 TEST(lattices_stream_between_random_boxes, ANYWHERE)
 {
-    FOR_EACH_SEED (seed, 12) {
+    FOR_EACH_SEED(seed, 12)
+    {
         seed_choices(seed);
-        slv_lattice_spec spec = slv_lattice_spec_for((slv_lattice)choose(SLV_D3Q19 + 1), (slv_streaming)(seed % 3));
+        slv_lattice_spec spec =
+            slv_lattice_spec_for((slv_lattice)choose(SLV_D3Q19 + 1), (slv_streaming)(seed % 3));
         drawn_domain *drawn = draw_domain(draw_space(spec.velocities.ndims, 1, 1));
-        drawn_fields *fields =
-            draw_fields(drawn, spec.velocities.count, 1 + choose(2), spec.layout.no_ghosts ? NO_GHOSTS : ANY_LAYOUT);
+        drawn_fields *fields = draw_fields(drawn, spec.velocities.count, 1 + choose(2),
+                                           spec.layout.no_ghosts ? NO_GHOSTS : ANY_LAYOUT);
         spec.layout = fields->layout;
         /* What is pushed comes from the ghosts, which hold their cells' values negated. */
         for (const element *at = fields->elements; at < fields->elements + fields->nelements; at++)

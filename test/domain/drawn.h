@@ -13,12 +13,16 @@ enum { MAX_BOXES = 300, MAX_FIELDS = 3 };
 
 /* Runs its body for each seed. DRAWS and SEED in the environment change which. */
 #define FOR_EACH_SEED(seed, count) \
-    for (long seed = number_from_environment("SEED", 0), end_ = seed + number_from_environment("DRAWS", count); \
+    for (long seed = number_from_environment("SEED", 0), \
+              end_ = seed + number_from_environment("DRAWS", count); \
          seed < end_ && NOTE("seed %ld", seed); seed++)
 
 /* The next number below `limit`, of a sequence that the seed decides. */
 void seed_choices(long seed);
 int choose(int limit);
+
+/* The same, but different on each rank. */
+int choose_by_rank(int limit);
 
 typedef struct drawn_domain {
     slv_domain_spec spec;
@@ -43,6 +47,8 @@ void free_domain(drawn_domain *drawn);
 /* A cell's number with x fastest, after any periodic wrap; or -1 beyond an end. */
 int64_t cell_number(const drawn_domain *drawn, const int64_t *cell);
 int box_of(const drawn_domain *drawn, const int64_t *cell);
+
+int64_t volume(const slv_box *box);
 
 /* Moves to the next cell of a box with x fastest, and returns false after the last. */
 bool next_cell(int64_t *cell, const slv_box *box);
