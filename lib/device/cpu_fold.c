@@ -114,8 +114,12 @@ static void gather_terms(const slvi_fold *fold, const slvi_fold_region *region, 
     for (uint32_t left_in_row = row - first % row; first < end; left_in_row = row) {
         const int64_t offset = slvi_term_offset(region, fold->list, first);
         const int64_t length = slvi_min(left_in_row, end - first);
-        for (int64_t i = 0; i < length; i++)
-            *terms++ = term_at(from, offset + i * region->stride[0]);
+        if (!from.y && !from.single && region->stride[0] == 1)
+            memcpy(terms, (const double *)from.x + offset, (size_t)length * sizeof *terms);
+        else
+            for (int64_t i = 0; i < length; i++)
+                terms[i] = term_at(from, offset + i * region->stride[0]);
+        terms += length;
         first += (uint32_t)length;
     }
 }
