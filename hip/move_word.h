@@ -23,7 +23,7 @@ template <typename Word> __device__ void copy_in_pieces(int64_t to, int64_t from
 
 template <typename Word> __device__ void copy_word(int64_t to, int64_t from)
 {
-    if ((to | from) % int64_t(sizeof(Word)) != 0)
+    if (__builtin_expect((to | from) % int64_t(sizeof(Word)) != 0, 0))
         copy_in_pieces<Word>(to, from);
     else
         *reinterpret_cast<Word *>(to) = *reinterpret_cast<const Word *>(from);
@@ -46,35 +46,48 @@ __device__ inline void compute_word(const slvi_segment &segment, int64_t to, int
     }
 }
 
-__device__ inline void move_word(const slvi_launch &launch, const slvi_segment &segment, uint32_t word,
-                                 int64_t parity)
+/* With `Plain`, the launch has no subset and the segment is plain, so none of the other cases is tested. */
+template <bool Plain>
+__device__ void move_word_as(const slvi_launch &launch, const slvi_segment &segment, uint32_t word,
+                             int64_t parity)
 {
     const uint32_t index = slvi_divide(word, segment.field_words);
     const int64_t field = int64_t(segment.first_field) + index;
-    const int64_t position = slvi_field_position(&launch, &segment, field);
-    if (position < 0)
+    const int64_t position = Plain ? field : slvi_field_position(&launch, &segment, field);
+    if (!Plain && position < 0)
         return;
     int64_t from =
         slvi_field_address(&segment.from, launch.slots[segment.from.slot], field, position, parity);
     int64_t to = slvi_field_address(&segment.to, launch.slots[segment.to.slot], field, position, parity);
     word -= index * segment.field_words.value;
-    if (segment.operation == SLVI_MERGE)
+    if (!Plain && segment.operation == SLVI_MERGE)
         return slvi_merge_word(&segment, to, position, word, parity, segment.merge.type, segment.merge.op);
-    if (segment.instance_words.value) {
+    if (!Plain && segment.instance_words.value) {
         const uint32_t repeat = slvi_divide(word, segment.instance_words);
         from += slvi_instance_shift(&segment.from, launch.slots[segment.from.slot], field, repeat);
         to += slvi_instance_shift(&segment.to, launch.slots[segment.to.slot], field, repeat);
     }
     slvi_locate(&segment, word, &from, &to);
-    if (segment.operation != SLVI_COPY)
+    if (!Plain && segment.operation != SLVI_COPY)
         return compute_word(segment, to, from, word);
+    /* Doubles are by far the commonest words, so they are tested for first. */
+    if (__builtin_expect(segment.word_bytes == 8, 1))
+        return copy_word<uint64_t>(to, from);
     switch (segment.word_bytes) {
     case 16: return copy_word<uint4>(to, from);
-    case 8: return copy_word<uint64_t>(to, from);
     case 4: return copy_word<uint32_t>(to, from);
     case 2: return copy_word<uint16_t>(to, from);
     default: return copy_word<uint8_t>(to, from);
     }
+}
+
+__device__ inline void move_word(const slvi_launch &launch, const slvi_segment &segment, uint32_t word,
+                                 int64_t parity)
+{
+    if (__builtin_expect(segment.is_plain && !launch.positions, 1))
+        move_word_as<true>(launch, segment, word, parity);
+    else
+        move_word_as<false>(launch, segment, word, parity);
 }
 
 #endif

@@ -14,7 +14,7 @@ typedef struct word_action {
     slvi_operation operation;
     size_t word;
     slvi_merge merge;
-    const slvi_wall_steps *wall;
+    slvi_wall_steps wall;
 } word_action;
 
 /* `index` counts the words of the field. */
@@ -31,7 +31,7 @@ SPECIALISED void move(char *to, const char *from, int64_t index, word_action how
         return;
     }
     if (how.operation == SLVI_WALL) {
-        slvi_apply_wall(how.wall, (int64_t)to, (int64_t)from);
+        slvi_apply_wall(&how.wall, (int64_t)to, (int64_t)from);
         return;
     }
     if (how.operation == SLVI_WIDEN) {
@@ -129,23 +129,36 @@ SPECIALISED void copy_words(const slvi_segment *segment, int64_t to, int64_t fro
     }
 }
 
-static void copy_field(const slvi_segment *segment, int64_t to, int64_t from, uint32_t first, uint32_t count)
-{
 #define COPY_WORDS(...) copy_words(segment, to, from, first, count, (word_action){__VA_ARGS__})
+
+/* Every operation but a plain copy and a merge. It is kept out of line, so that plain copies stay compact. */
+__attribute__((noinline)) static void compute_field(const slvi_segment *segment, int64_t to, int64_t from,
+                                                    uint32_t first, uint32_t count)
+{
     const slvi_merge *merge = &segment->merge;
+    const slvi_wall_steps *wall = &segment->wall;
     if (segment->operation == SLVI_COMBINE && merge->type == SLV_F64 && merge->op == SLV_SUM &&
         !merge->narrowed)
         COPY_WORDS(SLVI_COMBINE, .merge = {.type = SLV_F64, .op = SLV_SUM, .skipped = merge->skipped});
     else if (segment->operation == SLVI_COMBINE)
         COPY_WORDS(SLVI_COMBINE, .merge = *merge);
+    else if (segment->operation == SLVI_WALL && wall->type == SLV_F64 && wall->read == SLVI_COPY &&
+             wall->count == 1)
+        COPY_WORDS(SLVI_WALL, .wall = {{wall->operand[0]}, {wall->kind[0]}, 1, SLVI_COPY, SLV_F64});
     else if (segment->operation == SLVI_WALL)
-        COPY_WORDS(SLVI_WALL, .wall = &segment->wall);
+        COPY_WORDS(SLVI_WALL, .wall = *wall);
     else if (segment->operation == SLVI_NARROW)
         COPY_WORDS(.operation = SLVI_NARROW);
     else if (segment->operation == SLVI_WIDEN)
         COPY_WORDS(.operation = SLVI_WIDEN);
-    else if (segment->operation == SLVI_ROUND)
+    else
         COPY_WORDS(.operation = SLVI_ROUND);
+}
+
+static void copy_field(const slvi_segment *segment, int64_t to, int64_t from, uint32_t first, uint32_t count)
+{
+    if (segment->operation != SLVI_COPY)
+        compute_field(segment, to, from, first, count);
     else if (segment->word_bytes == 16)
         COPY_WORDS(SLVI_COPY, .word = 16);
     else if (segment->word_bytes == 8)

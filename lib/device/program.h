@@ -141,6 +141,7 @@ typedef struct slvi_segment {
     uint32_t words; /* Over all its fields; below 2^31. */
     slvi_operation operation;
     int32_t ndims;
+    bool is_plain;      /* It is an SLVI_COPY, and not of a repeated box. */
     int32_t word_bytes; /* 1, 2, 4, 8 or 16. The fields may turn out to be less aligned than that. */
 } slvi_segment;
 

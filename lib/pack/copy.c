@@ -149,6 +149,7 @@ slv_status slvi_copy_to_segment(slvi_copy copy, slvi_segment *segment, int64_t *
     const int64_t word = plain ? bits & -bits : 1;
     *segment = copy.segment;
     segment->word_bytes = (int32_t)(plain ? word : from->stride[0]);
+    segment->is_plain = plain && copy.ninstances == 0;
     *field_words = 1;
     for (int d = copy.extent[0] == word && copy.ndims > 1; d < copy.ndims; d++, segment->ndims++) {
         int64_t extent = d == 0 ? copy.extent[0] / word : copy.extent[d];
