@@ -35,6 +35,7 @@ static slv_status allow(const char *name, size_t length, slvi_choice *choice)
 slv_status slvi_choice_parse(const char *text, const char *why_not_direct, slvi_choice *choice)
 {
     *choice = (slvi_choice){.allows[SLVI_SELF] = true};
+    text += strspn(text, ", ");
     do {
         size_t length = strcspn(text, ", ");
         SLVI_TRY(allow(text, length, choice));

@@ -11,6 +11,8 @@ if [[ $BACKENDS == *strict* ]]; then
     done
     spawn "failures while ccl and tuning are set up" on 2 env SELVAGE_BACKEND=strict test/selvage-test \
         each_call_of_ccls_set_up_fails_in_turn each_call_of_tuning_fails_in_turn
+    spawn "a ccl plan is destroyed after MPI_Finalize" \
+        on 2 env SELVAGE_BACKEND=strict SELVAGE_TRANSPORT=ccl test/selvage-lifetime
     spawn "selvage-check on strict's ccl" says '^ok +D3Q19 .* on (self\+)?ccl$' \
         on 2 env SELVAGE_BACKEND=strict SELVAGE_TRANSPORT=ccl bench/selvage-check
     spawn "selvage-check gives a tuned plan's timings" says '^transport: .* \(tuned: .*staged [0-9.]+ us; SELVAGE_TRANSPORT=' \

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2034
 # The tests of the suite that TEST_TRANSPORT=ccl turns on that transport. Those that start plans in different
-# orders, or that reuse a context after a timeout, break its rules, and ccl.c has their counterparts.
+# orders, or that reuse a context after a timeout, break its rules, and ccl_faults.c has their counterparts.
 for_any_transport=(
     a_slow_kernel_is_still_writing_the_sources
     a_late_rank_is_still_reading_its_ghosts
