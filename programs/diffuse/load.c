@@ -103,15 +103,30 @@ static void load_on(slv_context *context, slv_grid_spec box, const rock_source *
     rock_share(sample);
 }
 
+static void count_pores_in_planes(const rock *sample, int axis, int64_t *pores)
+{
+    const slv_grid_info *part = sample->part;
+    int64_t *own = pores + part->first[axis];
+    for (int64_t row = 0; row < rock_rows(sample); row++) {
+        const uint8_t *phase = sample->phase + rock_row_cell(sample, row);
+        int in_row = 0;
+#pragma omp simd reduction(+ : in_row)
+        for (int64_t x = 0; x < part->owned[0]; x++)
+            in_row += phase[x] != SOLID;
+        if (axis > 0)
+            own[axis == 1 ? row % part->owned[1] : row / part->owned[1]] += in_row;
+        for (int64_t x = 0; axis == 0 && x < part->owned[0]; x++)
+            own[x] += phase[x] != SOLID;
+    }
+    cli_reduce(pores, (int)part->cells[axis], MPI_INT64_T, MPI_SUM);
+}
+
 /* Cuts the planes across an axis into runs with about equal numbers of pores, and none empty if it can. */
 static int64_t *split_axis(const rock *sample, int axis, int nruns)
 {
     const int64_t nplanes = sample->part->cells[axis];
     int64_t *pores = cli_calloc(nplanes, sizeof *pores), *runs = cli_calloc(nruns, sizeof *runs);
-    const slv_box owned = rock_owned(sample);
-    FOR_EACH_CELL (at, owned)
-        pores[sample->part->first[axis] + at[axis]] += sample->phase[rock_cell(sample, at)] != SOLID;
-    cli_reduce(pores, (int)nplanes, MPI_INT64_T, MPI_SUM);
+    count_pores_in_planes(sample, axis, pores);
 
     const double share = (double)sample->npores / nruns;
     int64_t before = 0;
@@ -132,7 +147,7 @@ static void try_split(slv_context *context, const rock_source *source, const int
     int64_t *splits[3];
     for (int axis = 0; axis < 3; axis++) {
         box.procs[axis] = procs[axis];
-        box.splits[axis] = splits[axis] = split_axis(sample, axis, procs[axis]);
+        box.splits[axis] = splits[axis] = procs[axis] > 1 ? split_axis(sample, axis, procs[axis]) : NULL;
     }
     rock other;
     load_on(context, box, source, false, &other);

@@ -75,7 +75,7 @@ numpy_arrays_give_what_the_raw_bytes_do() {
         npy a.npy '>i2' False '1, 5, 9, 13' b.raw && says "$expected" result_of 1 a.npy --pore -2 "${crop[@]}" &&
         npy a.npy '|u1' False '2, 5, 9, 13' b.raw && refuses 'has 4 axes' on 2 "$diffuse" --image "$scratch/a.npy" &&
         npy a.npy '<f4' False '2, 9, 13' b.raw && refuses 'must be whole numbers' on 2 "$diffuse" --image "$scratch/a.npy" &&
-        npy a.npy '<u2' False '5, 9, 13' a.raw && refuses 'cut short' on 2 "$diffuse" --image "$scratch/a.npy"
+        npy a.npy '<u2' False '5, 9, 13' a.raw && refuses 'is too short' on 2 "$diffuse" --image "$scratch/a.npy"
 }
 
 raw_data_may_have_16_bits() {

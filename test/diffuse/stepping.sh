@@ -18,6 +18,12 @@ each_species_matches_the_analytic_slab() {
     test/selvage-slab "$scratch/slab.vti" 1500 ${diffusivities//,/ }
 }
 
+# Release 0.1.0 gave this mass. A checksum would depend on whether the compiler fuses multiplications and additions.
+time_steps_give_what_they_always_have() {
+    on 2 "$diffuse" --size 24,20,17 --diffusivity 1/4,1 --steps 101 --axis z --json "$scratch/out.json" &&
+        near 1e-12 "$(in_json mass)" 2198.3664525670633
+}
+
 a_large_diffusivity_matches_the_slab() {
     bytes 256 1 >"$scratch/slab.raw"
     says '^substeps: ' on 1 "$diffuse" --image "$scratch/slab.raw" --size 256,1,1 --diffusivity 100,50/3 --steps 60 \
@@ -45,6 +51,7 @@ for backend in $BACKENDS; do
         results_do_not_depend_on_ranks_or_transport "$diffuse" --size 24,20,17 --species 3 --steps 40
     spawn "$backend, selvage-diffuse is the same with the thread and with graphs" the_thread_and_graphs_change_no_result
     spawn "$backend, selvage-diffuse matches the slab" each_species_matches_the_analytic_slab
+    spawn "$backend, selvage-diffuse keeps its results" time_steps_give_what_they_always_have
     spawn "$backend, selvage-short-diffuse" says '^largest error: 0.00' on 3 examples/selvage-short-diffuse
 done
 export SELVAGE_BACKEND=host

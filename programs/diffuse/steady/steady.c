@@ -93,8 +93,11 @@ static void iterate(iteration *cg, const steady_spec *spec, steady_state *state)
         state->converged = state->error <= spec->tolerance;
         if (state->converged || out_of_steps)
             return;
-        progress_show("along %c: step %" PRId64 ", error below %.1e", "xyz"[spec->axis], state -> steps,
-                      state -> error);
+        const char axis = "xyz"[spec->axis];
+        if (isfinite(state->error))
+            progress_show("along %c: step %" PRId64 ", error about %.1e", axis, state->steps, state->error);
+        else
+            progress_show("along %c: step %" PRId64, axis, state->steps);
         take_step(cg);
     }
 }
