@@ -16,13 +16,13 @@ typedef struct slvi_batch {
     int32_t local;  /* One of the boxes that it lies in. They all have the same strides. */
     int32_t joined; /* The batch that takes its elements: itself, unless it is small. */
     int64_t repeats;
-    int64_t *next; /* Where its piece's next offset goes. */
+    uint64_t *next; /* Where its piece's next instance goes. */
 } slvi_batch;
 
 /* One region of a batch. */
 typedef struct slvi_member {
     int64_t first;
-    int32_t batch;
+    int32_t batch, local;
 } slvi_member;
 
 slv_status slvi_batches_agree(slvi_batches *batches, slv_status status, const slvi_uniform *claims,
@@ -85,7 +85,7 @@ static slv_status add_member(slvi_batches *batches, const batch_key *key, int32_
     int32_t batch;
     SLVI_TRY(find_batch(batches, key, local, &batch));
     SLVI_TRY(slvi_grow(&batches->members, batches->nmembers, sizeof *batches->members));
-    batches->members[batches->nmembers++] = (slvi_member){first, batch};
+    batches->members[batches->nmembers++] = (slvi_member){first, batch, local};
     batches->batches[batch].repeats++;
     return SLV_OK;
 }
@@ -142,14 +142,15 @@ static slv_status join_small_batches(slvi_batches *batches)
     return SLV_OK;
 }
 
-static void list_elements(const slvi_box *shape, int64_t first, int64_t **next)
+static void list_elements(const slvi_box *shape, slvi_member member, uint64_t **next)
 {
     const int64_t *extent = shape->extent, *stride = shape->stride;
     for (int64_t l = 0; l < extent[3]; l++)
         for (int64_t k = 0; k < extent[2]; k++)
             for (int64_t j = 0; j < extent[1]; j++)
                 for (int64_t i = 0; i < extent[0]; i++)
-                    *(*next)++ = first + i * stride[0] + j * stride[1] + k * stride[2] + l * stride[3];
+                    *(*next)++ = slvi_instance_at(member.local, member.first + i * stride[0] + j * stride[1] +
+                                                                    k * stride[2] + l * stride[3]);
 }
 
 static slv_status write_pieces(slvi_batches *batches)
@@ -166,10 +167,10 @@ static slv_status write_pieces(slvi_batches *batches)
         const slvi_member member = batches->members[m];
         const int32_t joined = batches->batches[member.batch].joined;
         if (joined == member.batch) {
-            *batches->batches[joined].next++ = member.first;
+            *batches->batches[joined].next++ = slvi_instance_at(member.local, member.first);
         } else {
             const slvi_box shape = shape_of(batches, member.batch);
-            list_elements(&shape, member.first, &batches->batches[joined].next);
+            list_elements(&shape, member, &batches->batches[joined].next);
         }
     }
     return SLV_OK;

@@ -22,9 +22,11 @@ static void measure(const slvi_draft *draft, slv_pattern *pattern)
         }
         int64_t least, most;
         slvi_box_span(&piece->box, &least, &most);
-        if (piece->firsts) {
-            for (int64_t i = 0; i < piece->box.extent[SLVI_REPEATS]; i++)
-                widen_span(pattern, piece->address.way, piece->firsts[i] + least, piece->firsts[i] + most);
+        if (piece->instances) {
+            for (int64_t i = 0; i < piece->box.extent[SLVI_REPEATS]; i++) {
+                const int64_t first = slvi_instance_offset(piece->instances[i]);
+                widen_span(pattern, piece->address.way, first + least, first + most);
+            }
             pattern->ninstances += piece->box.extent[SLVI_REPEATS];
         } else {
             widen_span(pattern, piece->address.way, least - (piece->padded.side < 0) * draft->free_padding,
@@ -38,17 +40,6 @@ static bool joins_last_run(const slv_pattern *pattern, const slvi_piece *piece)
 {
     return pattern->list && pattern->parts[SLV_SEND].count <= 1 && pattern->parts[SLV_RECV].count <= 1 &&
            !piece->address.wall.sides && !pattern->runs[pattern->nruns - 1].wall.sides;
-}
-
-static void add_instances(slv_pattern *pattern, const slvi_piece *piece, int64_t *listed)
-{
-    const slvi_parts *parts = &pattern->parts[piece->address.way];
-    for (int64_t i = 0, part = 0; i < piece->box.extent[SLVI_REPEATS]; i++) {
-        const int64_t first = piece->firsts[i];
-        if (parts->count > 0 && (first < parts->starts[part] || first >= parts->starts[part + 1]))
-            part = slvi_part_at(parts, first);
-        pattern->instances[(*listed)++] = (uint64_t)part << SLVI_INSTANCE_OFFSET_BITS | (uint64_t)first;
-    }
 }
 
 /* The starts of the parts follow the instances, so that one upload takes both to the device. */
@@ -75,18 +66,18 @@ static void add_run(slv_pattern *pattern, slvi_neighbour *neighbour, const slvi_
         pattern->runs[pattern->nruns++] = (slvi_run){
             .box = piece->box,
             .list_first = *listed,
-            .repeated = piece->firsts != NULL,
+            .repeated = piece->instances != NULL,
             .padded = piece->padded,
-            .part = piece->firsts ? 0
-                                  : slvi_part_at(&pattern->parts[way],
-                                                 piece->offsets ? piece->offsets[0] : piece->box.first),
+            .part = piece->instances ? 0
+                                     : slvi_part_at(&pattern->parts[way],
+                                                    piece->offsets ? piece->offsets[0] : piece->box.first),
             .wall = piece->address.wall};
         neighbour->nruns[way]++;
     }
     pattern->runs[pattern->nruns - 1].count += piece->count;
     neighbour->public.count[way] += piece->count;
-    if (piece->firsts)
-        add_instances(pattern, piece, listed);
+    for (int64_t i = 0; piece->instances && i < piece->box.extent[SLVI_REPEATS]; i++)
+        pattern->instances[(*listed)++] = piece->instances[i];
     for (int64_t i = 0; pattern->list && piece->offsets && i < piece->count; i++)
         if (pattern->wide_list)
             ((int64_t *)pattern->list)[(*listed)++] = piece->offsets[i];
@@ -229,7 +220,7 @@ slv_status slvi_draft_finish(slvi_draft *draft, slv_status status, slv_pattern *
     if (status == SLV_OK)
         status = assemble(draft, made);
     for (int p = 0; p < draft->npieces; p++) {
-        free(draft->pieces[p].firsts);
+        free(draft->pieces[p].instances);
         free(draft->pieces[p].offsets);
     }
     free(draft->pieces);

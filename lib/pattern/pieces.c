@@ -22,7 +22,7 @@ slv_status slvi_draft_box(slvi_draft *draft, slvi_address address, const slvi_bo
 }
 
 slv_status slvi_draft_repeated_box(slvi_draft *draft, slvi_address address, const slvi_box *box,
-                                   int64_t count, int64_t **firsts)
+                                   int64_t count, uint64_t **instances)
 {
     if (draft->extent[address.way] >> SLVI_INSTANCE_OFFSET_BITS)
         return SLVI_FAIL(SLV_ERR_LIMIT, "a field of a rank's boxes must span fewer than 2^%d elements",
@@ -32,8 +32,8 @@ slv_status slvi_draft_repeated_box(slvi_draft *draft, slvi_address address, cons
     repeated.stride[SLVI_REPEATS] = 0;
     SLVI_TRY(slvi_draft_box(draft, address, &repeated));
     slvi_piece *piece = &draft->pieces[draft->npieces - 1];
-    SLVI_TRY(SLVI_NEW(piece->firsts, count));
-    *firsts = piece->firsts;
+    SLVI_TRY(SLVI_NEW(piece->instances, count));
+    *instances = piece->instances;
     return SLV_OK;
 }
 

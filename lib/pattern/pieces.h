@@ -22,7 +22,7 @@ typedef struct slvi_piece {
     slvi_padded_rows padded;
     int64_t *offsets; /* A listed draft has these in place of the box. An element that is negative at either
                          end is dropped. */
-    int64_t *firsts;  /* For a repeated box, the first offset of each repeat. */
+    uint64_t *instances; /* For a repeated box, where each repeat starts. */
 } slvi_piece;
 
 /* A builder sets the members up to `velocities`, and leaves the rest zero. */
@@ -46,10 +46,15 @@ typedef struct slvi_draft {
 
 slv_status slvi_draft_box(slvi_draft *draft, slvi_address address, const slvi_box *box);
 
-/* Adds a box that starts at offset 0 and leaves its last dimension unused, repeated at `count` offsets for
+static inline uint64_t slvi_instance_at(int64_t part, int64_t offset)
+{
+    return (uint64_t)part << SLVI_INSTANCE_OFFSET_BITS | (uint64_t)offset;
+}
+
+/* Adds a box that starts at offset 0 and leaves its last dimension unused, repeated at `count` instances for
  * the caller to fill in. Each repeat lies within one part. The draft's extents must be set already. */
 slv_status slvi_draft_repeated_box(slvi_draft *draft, slvi_address address, const slvi_box *box,
-                                   int64_t count, int64_t **firsts);
+                                   int64_t count, uint64_t **instances);
 
 /* Adds a list for the caller to fill in. */
 slv_status slvi_draft_list(slvi_draft *draft, slvi_address address, int64_t count, int64_t **offsets);
