@@ -13,6 +13,9 @@ AC_PROG_FC
 # SLV_FORTRAN
 # Sets the conditional HAVE_FORTRAN, FORTRAN_WARNINGS, and slv_fortran for the summary.
 AC_DEFUN([SLV_FORTRAN], [
+# Once libtool has probed a C++ compiler, it probes gfortran in the same way, and misreads its `-l gfortran`.
+# The compiler adds its own libraries and objects when it links, so libtool needs to know none of them.
+predeps_FC= postdeps_FC= predep_objects_FC= postdep_objects_FC= compiler_lib_search_path_FC=
 AC_MSG_CHECKING([for Fortran 2018 with mpi_f08])
 slv_fortran=no
 AC_LANG_PUSH([Fortran])
