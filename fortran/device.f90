@@ -31,13 +31,20 @@ module selvage_device
         integer(c_size_t) :: memory_bytes
     end type
 
+    ! The rest of C's slv_device_info.
+    type :: slv_device_extras
+        character(:), allocatable :: id
+        logical :: time_sliced
+        integer(c_size_t) :: cache_bytes
+    end type
+
     type, bind(c) :: c_device_info
         type(c_ptr) :: backend, vendor
         character(kind=c_char) :: name(256), id(32)
         integer(c_int) :: ordinal
         logical(c_bool) :: is_gpu, time_sliced
         integer(c_int) :: processors, wavefront
-        integer(c_size_t) :: memory_bytes
+        integer(c_size_t) :: memory_bytes, cache_bytes
     end type
 
     abstract interface
@@ -53,6 +60,18 @@ module selvage_device
             character(kind=c_char), intent(in) :: backend(*)
             integer(c_int), intent(out) :: count
         end function
+
+        integer(c_int) function c_device_open(backend, ordinal, device) bind(c, name="slv_device_open")
+            import
+            character(kind=c_char), intent(in) :: backend(*)
+            integer(c_int), value :: ordinal
+            type(slv_device), intent(inout) :: device
+        end function
+
+        subroutine c_device_close(device) bind(c, name="slv_device_close")
+            import
+            type(slv_device), value :: device
+        end subroutine
 
         type(c_ptr) function c_device_describe(device) bind(c, name="slv_device_describe")
             import
@@ -207,6 +226,28 @@ contains
         character(*), intent(in) :: backend
         integer, intent(out) :: count
         status = c_device_count(trim(backend) // c_null_char, count)
+    end function
+
+    integer function slv_device_open(backend, ordinal, device) result(status)
+        character(*), intent(in) :: backend
+        integer, intent(in) :: ordinal
+        type(slv_device), intent(out) :: device
+        status = c_device_open(trim(backend) // c_null_char, ordinal, device)
+    end function
+
+    subroutine slv_device_close(device)
+        type(slv_device), intent(inout) :: device
+        call c_device_close(device)
+        device = slv_device()
+    end subroutine
+
+    type(slv_device_extras) function slv_device_describe_extras(device) result(extras)
+        type(slv_device), intent(in) :: device
+        type(c_device_info), pointer :: c
+        call c_f_pointer(c_device_describe(device), c)
+        extras%id = text_at(c_loc(c%id))
+        extras%time_sliced = c%time_sliced
+        extras%cache_bytes = c%cache_bytes
     end function
 
     type(slv_device_info) function slv_device_describe(device) result(info)

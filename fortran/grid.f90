@@ -7,6 +7,8 @@ module selvage_grid
 
     enum, bind(c)
         enumerator :: SLV_X_FASTEST = 0, SLV_X_SLOWEST
+        enumerator :: SLV_LOW_SIDE = 1, SLV_HIGH_SIDE
+        enumerator :: SLV_EVERY = -1
     end enum
 
     type :: slv_grid
@@ -14,12 +16,13 @@ module selvage_grid
         type(slv_context) :: context
     end type
 
-    ! The number of cells at each place of the process grid along one axis. Unallocated: even shares.
+    ! The number of cells at each place of the process grid along one axis. If it is not allocated, the
+    ! axis is split evenly.
     type :: slv_split
         integer, allocatable :: cells(:)
     end type
 
-    ! The cells from lo to hi, both included. The first owned cell is 1.
+    ! The cells from lo to hi, both included, counted from 1.
     type :: slv_box
         integer :: lo(SLV_MAX_DIMS), hi(SLV_MAX_DIMS)
     end type
@@ -60,12 +63,34 @@ module selvage_grid
         integer(c_int) :: nboundary
     end type
 
+    type, bind(c) :: c_boundary_spec
+        integer(c_size_t) :: size = 0
+        integer(c_int) :: order = SLV_X_FASTEST, alignment = 16, misalignment = 0
+        integer(c_int) :: padding = 0 ! A later release may read it.
+    end type
+
+    type, bind(c) :: c_boundary
+        type(c_box) :: interior, boxes(2 * SLV_MAX_DIMS)
+        integer(c_int) :: nboxes, contiguous_axis
+        integer(c_int64_t) :: nthreads
+        integer(c_int32_t) :: threads(SLV_MAX_DIMS + 2, 2 * SLV_MAX_DIMS)
+    end type
+
     interface
-        integer(c_int) function c_grid_create(context, spec, cartesian, grid) bind(c, name="slv_fortran_grid")
+        integer(c_int) function c_grid_boundary(grid, spec, boundary) bind(c, name="slv_grid_boundary")
+            import
+            type(c_ptr), value :: grid
+            type(c_boundary_spec), intent(in) :: spec
+            type(c_boundary), intent(out) :: boundary
+        end function
+
+        integer(c_int) function c_grid_create(context, spec, cartesian, uncut_axes, grid) &
+            bind(c, name="slv_fortran_grid_v2")
             import
             type(slv_context), value :: context
             type(c_grid_spec), intent(in) :: spec
             integer(c_int), intent(in), optional :: cartesian
+            integer(c_int64_t), value :: uncut_axes
             type(c_ptr), intent(inout) :: grid
         end function
 
@@ -89,7 +114,6 @@ module selvage_grid
 
 contains
 
-    ! Of an mpi_f08 communicator, `cartesian` is the MPI_VAL.
     integer function slv_grid_create(context, cells, grid, ghost, periodic, procs, rank_order, splits, &
                                      cartesian) result(status)
         type(slv_context), intent(in) :: context
@@ -98,9 +122,22 @@ contains
         integer, intent(in), optional :: ghost(:), procs(:), rank_order, cartesian
         logical, intent(in), optional :: periodic(:)
         type(slv_split), intent(in), optional :: splits(:)
+        status = slv_grid_create_v2(context, cells, grid, ghost, periodic, procs, rank_order, splits, cartesian)
+    end function
+
+    ! For an mpi_f08 communicator, `cartesian` is its MPI_VAL.
+    integer function slv_grid_create_v2(context, cells, grid, ghost, periodic, procs, rank_order, splits, &
+                                        cartesian, uncut) result(status)
+        type(slv_context), intent(in) :: context
+        integer, intent(in) :: cells(:)
+        type(slv_grid), intent(out) :: grid
+        integer, intent(in), optional :: ghost(:), procs(:), rank_order, cartesian
+        logical, intent(in), optional :: periodic(:), uncut(:)
+        type(slv_split), intent(in), optional :: splits(:)
+        integer(c_int64_t) :: uncut_axes
         integer(c_int64_t), allocatable, target :: wide(:, :)
         type(c_grid_spec) :: spec
-        integer :: n
+        integer :: n, axis
         logical :: fit
 
         n = size(cells)
@@ -109,8 +146,9 @@ contains
         if (present(periodic)) fit = fit .and. size(periodic) == n
         if (present(procs)) fit = fit .and. size(procs) == n
         if (present(splits)) fit = fit .and. size(splits) == n
+        if (present(uncut)) fit = fit .and. size(uncut) == n
         status = require(context%handle, fit, &
-                         "a grid has 1 to 4 axes, and ghost, periodic, procs and splits have an entry for each")
+                         "a grid has 1 to 4 axes, and ghost, periodic, procs, splits and uncut have an entry for each")
         if (status /= SLV_OK) return
 
         spec%ndims = n
@@ -120,12 +158,15 @@ contains
         if (present(periodic)) spec%periodic(:n) = periodic
         if (present(procs)) spec%procs(:n) = procs
         if (present(rank_order)) spec%rank_order = rank_order
+        uncut_axes = 0
+        if (present(uncut)) uncut_axes = sum([(2**(axis - 1), axis = 1, n)], mask=uncut)
         if (present(splits)) call widen_splits(splits, spec, wide, fit)
         status = require(context%handle, fit, "a split has an entry for each of the procs along its axis")
-        if (status == SLV_OK) status = c_grid_create(context, spec, cartesian, grid%handle)
+        if (status == SLV_OK) status = c_grid_create(context, spec, cartesian, uncut_axes, grid%handle)
         if (status == SLV_OK) grid%context = context
     end function
 
+    ! Copies the splits into `wide` as the 64-bit integers that C takes, and points the spec at them.
     subroutine widen_splits(splits, spec, wide, fit)
         type(slv_split), intent(in) :: splits(:)
         type(c_grid_spec), intent(inout) :: spec
@@ -168,11 +209,39 @@ contains
         box_from_one = slv_box(int(box%lo) + 1, int(box%hi))
     end function
 
+    elemental type(c_box) function box_from_zero(box)
+        type(slv_box), intent(in) :: box
+        box_from_zero = c_box(int(box%lo, c_int64_t) - 1, box%hi)
+    end function
+
+    ! The box from lo to hi along the first axes. Along the others it has the one cell that they have.
+    pure type(slv_box) function slv_box_of(lo, hi) result(box)
+        integer, intent(in) :: lo(:), hi(:)
+        box = slv_box(reshape(lo, [SLV_MAX_DIMS], pad=[1]), reshape(hi, [SLV_MAX_DIMS], pad=[1]))
+    end function
+
     integer function slv_grid_neighbour(grid, step, rank) result(status)
         type(slv_grid), intent(in) :: grid
         integer, intent(in) :: step(:)
         integer, intent(out) :: rank
         status = c_grid_neighbour(grid%handle, reshape(step, [SLV_MAX_DIMS], pad=[0]), rank)
+    end function
+
+    integer function slv_grid_boundary(grid, interior, boundary, alignment, misalignment, order) result(status)
+        type(slv_grid), intent(in) :: grid
+        type(slv_box), intent(out) :: interior
+        type(slv_box), allocatable, intent(out) :: boundary(:)
+        integer, intent(in), optional :: alignment, misalignment, order
+        type(c_boundary_spec) :: spec
+        type(c_boundary) :: c
+        spec%size = c_sizeof(spec)
+        if (present(alignment)) spec%alignment = alignment
+        if (present(misalignment)) spec%misalignment = misalignment
+        if (present(order)) spec%order = order
+        status = c_grid_boundary(grid%handle, spec, c)
+        if (status /= SLV_OK) return
+        interior = box_from_one(c%interior)
+        boundary = box_from_one(c%boxes(:c%nboxes))
     end function
 
     subroutine slv_grid_destroy(grid)

@@ -1,15 +1,20 @@
 
 module selvage_plan
-    use selvage_pattern
+    use selvage_unstructured
     implicit none
 
-    ! As in fields.h, sixteen times the bytes and a kind. The last two are complex(real32) and complex(real64).
-    integer(c_int64_t), parameter :: SLV_I32 = 66, SLV_I64 = 130, SLV_F32 = 67, SLV_F64 = 131
+    ! As in fields.h, a type is sixteen times its bytes, plus a kind. The last two are for complex numbers.
+    integer(c_int64_t), parameter :: SLV_U8 = 17, SLV_I32 = 66, SLV_I64 = 130, SLV_F32 = 67, SLV_F64 = 131
     integer(c_int64_t), parameter :: SLV_C32 = 128, SLV_C64 = 256
+
+    integer, parameter :: SLV_MAX_GROUPS = 16
+
+    ! The `rank` that marks what slv_strided() gives. Its shape is the number of elements, and then the stride.
+    integer, parameter :: STRIDED_RANK = -1
 
     enum, bind(c)
         enumerator :: SLV_SUM = 0, SLV_MIN, SLV_MAX, SLV_REPRODUCIBLE_SUM
-        enumerator :: SEND = 0, RECV
+        enumerator :: SLV_SEND = 0, SLV_RECV
     end enum
 
     type, bind(c) :: slv_plan
@@ -45,9 +50,14 @@ module selvage_plan
     end type
 
     type, bind(c) :: c_fields
-        type(c_ptr) :: base
-        integer(c_int64_t) :: stride
-        type(c_ptr) :: list
+        type(c_ptr) :: base = c_null_ptr
+        integer(c_int64_t) :: stride = 0
+        type(c_ptr) :: list = c_null_ptr
+    end type
+
+    ! The sources and the destinations of a call, in C's form. Free them with free_fields().
+    type :: converted_fields
+        type(c_fields), dimension(SLV_MAX_GROUPS) :: from, to
     end type
 
     interface
@@ -77,14 +87,25 @@ module selvage_plan
             type(slv_plan), value :: plan
         end function
 
+        subroutine c_plan_abandon(plan) bind(c, name="slv_plan_abandon")
+            import
+            type(slv_plan), value :: plan
+        end subroutine
+
         integer(c_int) function c_fields_of(plan, arrays, narrays, way, fields) &
             bind(c, name="slv_fortran_fields")
             import
             type(slv_plan), value :: plan
             type(slv_array), intent(in) :: arrays(*)
             integer(c_int), value :: narrays, way
-            type(c_fields), intent(out) :: fields(*)
+            type(c_fields), intent(inout) :: fields(*)
         end function
+
+        subroutine c_free_fields(fields, count) bind(c, name="slv_fortran_free_fields")
+            import
+            type(c_fields), intent(inout) :: fields(*)
+            integer(c_int), value :: count
+        end subroutine
 
         integer(c_int) function c_exchange_start(plan, sources, destinations, stream) &
             bind(c, name="slv_exchange_start_groups")
@@ -116,6 +137,43 @@ module selvage_plan
 
 contains
 
+    ! The type of an element of any `bytes`, such as a derived type.
+    pure integer(c_int64_t) function slv_bytes(bytes)
+        integer, intent(in) :: bytes
+        slv_bytes = 16_c_int64_t * bytes
+    end function
+
+    ! Describes `count` elements at an address, for what slv_array_of() does not take. If the address were
+    ! intent(in), gfortran would assume that no later call can change what it points to.
+    type(slv_array) function slv_array_at(address, type, count) result(array)
+        type(c_ptr), value :: address
+        integer(c_int64_t), intent(in) :: type, count
+        array = slv_array(address, type, rank=1)
+        array%shape(1) = count
+    end function
+
+    pure integer(c_int64_t) function elements_of(array)
+        type(slv_array), intent(in) :: array
+        elements_of = merge(array%shape(1), product(array%shape), array%rank == STRIDED_RANK)
+    end function
+
+    pure integer(c_size_t) function bytes_of(array)
+        type(slv_array), intent(in) :: array
+        bytes_of = elements_of(array) * (array%type / 16)
+    end function
+
+    type(slv_array) function with_stride(array, stride) result(strided)
+        type(slv_array), intent(in) :: array
+        integer(c_int64_t), intent(in) :: stride
+        strided = slv_array(array%base, array%type, rank=STRIDED_RANK, contiguous=array%contiguous)
+        strided%shape(:2) = [elements_of(array), stride]
+    end function
+
+    elemental type(c_group) function convert_group(group) result(c)
+        type(slv_group), intent(in) :: group
+        c = c_group(c_sizeof(c), group%pattern, group%type, group%nfields, group%wire)
+    end function
+
     integer function slv_plan_create(pattern, type, nfields, plan, name, transport, memory) result(status)
         type(slv_pattern), intent(in) :: pattern
         integer(c_int64_t), intent(in) :: type
@@ -132,18 +190,12 @@ contains
         character(*), intent(in), optional :: name, transport
         integer, intent(in), optional :: memory
         character(:, kind=c_char), allocatable, target :: name_copy, transport_copy
-        type(c_group) :: copies(size(groups)), one
         type(c_plan_options) :: options
-        integer :: g
-        do g = 1, size(groups)
-            copies(g) = c_group(c_sizeof(one), groups(g)%pattern, groups(g)%type, groups(g)%nfields, &
-                                groups(g)%wire)
-        end do
         options%size = c_sizeof(options)
         options%name = c_string(name_copy, name)
         options%transport = c_string(transport_copy, transport)
         if (present(memory)) options%memory = memory
-        status = c_plan_create(copies, size(copies), options, plan)
+        status = c_plan_create(convert_group(groups), size(groups), options, plan)
     end function
 
     integer function slv_exchange_start_groups(plan, sources, destinations, stream) result(status)
@@ -168,17 +220,32 @@ contains
         type(slv_array), intent(in) :: sources(:)
         type(slv_array), intent(in), optional :: destinations(:)
         type(slv_stream), intent(in), optional :: stream
-        integer, parameter :: MAX_GROUPS = 16
-        type(c_fields) :: from(MAX_GROUPS), to(MAX_GROUPS)
-        status = c_fields_of(plan, sources, size(sources), SEND, from)
+        type(converted_fields) :: fields
+        status = convert_fields(plan, sources, destinations, fields)
+        if (status == SLV_OK) status = form(plan, fields%from, fields%to, or_default(stream))
+        call free_fields(fields)
+    end function
+
+    ! Checks that the arrays are the plan's fields. If there are no destinations, the sources are those too.
+    integer function convert_fields(plan, sources, destinations, fields) result(status)
+        type(slv_plan), intent(in) :: plan
+        type(slv_array), intent(in) :: sources(:)
+        type(slv_array), intent(in), optional :: destinations(:)
+        type(converted_fields), intent(out) :: fields
+        status = c_fields_of(plan, sources, size(sources), SLV_SEND, fields%from)
         if (status /= SLV_OK) return
         if (present(destinations)) then
-            status = c_fields_of(plan, destinations, size(destinations), RECV, to)
+            status = c_fields_of(plan, destinations, size(destinations), SLV_RECV, fields%to)
         else
-            status = c_fields_of(plan, sources, size(sources), RECV, to)
+            status = c_fields_of(plan, sources, size(sources), SLV_RECV, fields%to)
         end if
-        if (status == SLV_OK) status = form(plan, from, to, or_default(stream))
     end function
+
+    subroutine free_fields(fields)
+        type(converted_fields), intent(inout) :: fields
+        call c_free_fields(fields%from, SLV_MAX_GROUPS)
+        call c_free_fields(fields%to, SLV_MAX_GROUPS)
+    end subroutine
 
     integer function slv_exchange_test(plan, ready) result(status)
         type(slv_plan), intent(in) :: plan
@@ -194,5 +261,11 @@ contains
         status = c_plan_destroy(plan)
         if (status /= SLV_ERR_STATE) plan = slv_plan()
     end function
+
+    subroutine slv_plan_abandon(plan)
+        type(slv_plan), intent(inout) :: plan
+        call c_plan_abandon(plan)
+        plan = slv_plan()
+    end subroutine
 
 end module

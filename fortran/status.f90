@@ -2,6 +2,10 @@
 !
 ! A handle is a type that holds one C pointer. C passes such a struct as it passes the pointer, so many C
 ! functions need no wrapper.
+!
+! Objects that were compiled against an earlier release must keep working. So a public procedure never changes its
+! module or its arguments, even optional ones, and a public type never changes its components. A procedure that needs
+! more arguments gets a successor, named *_v2, to which the module selvage_collective gives the public name.
 
 module selvage_status
     use, intrinsic :: iso_c_binding
@@ -10,7 +14,7 @@ module selvage_status
     enum, bind(c)
         enumerator :: SLV_OK = 0, SLV_ERR_ARGUMENT, SLV_ERR_MISMATCH, SLV_ERR_STATE, SLV_ERR_UNSUPPORTED
         enumerator :: SLV_ERR_LIMIT, SLV_ERR_MEMORY, SLV_ERR_DEVICE, SLV_ERR_MPI, SLV_ERR_TIMEOUT
-        enumerator :: SLV_ERR_CORRUPT
+        enumerator :: SLV_ERR_CORRUPT, SLV_ERR_FILE
     end enum
 
     interface
@@ -20,6 +24,15 @@ module selvage_status
 
         type(c_ptr) function c_version() bind(c, name="slv_version")
             import
+        end function
+
+        type(c_ptr) function c_build_description() bind(c, name="slv_build_description")
+            import
+        end function
+
+        type(c_ptr) function c_status_name(status) bind(c, name="slv_status_name")
+            import
+            integer(c_int), value :: status
         end function
 
         subroutine c_abort_on_error(status, what, file, line) bind(c, name="slv_abort_on_error")
@@ -48,6 +61,17 @@ contains
         version = text_at(c_version())
     end function
 
+    function slv_build_description() result(description)
+        character(:), allocatable :: description
+        description = text_at(c_build_description())
+    end function
+
+    function slv_status_name(status) result(name)
+        integer, intent(in) :: status
+        character(:), allocatable :: name
+        name = text_at(c_status_name(status))
+    end function
+
     ! Makes a failed call fatal.
     subroutine slv_check(status)
         integer, intent(in) :: status
@@ -62,12 +86,14 @@ contains
         status = c_refuse(context, message(1:merge(0, len(message), good)) // c_null_char)
     end function
 
+    ! A copy of the C string at the address. It is empty for a null pointer.
     function text_at(address) result(text)
         type(c_ptr), intent(in) :: address
         character(:), allocatable :: text
         character(kind=c_char), pointer :: letters(:)
-        call c_f_pointer(address, letters, [huge(0)])
         text = ""
+        if (.not. c_associated(address)) return
+        call c_f_pointer(address, letters, [huge(0)])
         do while (letters(len(text) + 1) /= c_null_char)
             text = text // letters(len(text) + 1)
         end do

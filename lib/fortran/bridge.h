@@ -1,10 +1,15 @@
-/* What the Fortran module cannot do for itself. These are exported, but no C program needs them. */
+/* What the Fortran module cannot do for itself. These are exported, but no C program needs them. Users may
+ * have compiled an earlier release's module, so none of them ever changes. */
 #ifndef SLVI_BRIDGE_H
 #define SLVI_BRIDGE_H
 
+#include <selvage/array.h>
+#include <selvage/colours.h>
 #include <selvage/grid.h>
 #include <selvage/plan.h>
 
+/* A Fortran array. If `rank` is SLVI_STRIDED_RANK, `shape` has its number of elements, and then the stride
+ * between its fields. */
 typedef struct slv_fortran_array {
     void *base;
     slv_type type;
@@ -13,17 +18,35 @@ typedef struct slv_fortran_array {
     bool contiguous;
 } slv_fortran_array;
 
+#define SLVI_STRIDED_RANK (-1)
+
 slv_status slv_fortran_context(MPI_Fint comm, const slv_context_options *options, slv_context **context);
 
 /* The spec ends before `cartesian`, whose type depends on the MPI. The communicator may be NULL. */
 slv_status slv_fortran_grid(slv_context *context, const slv_grid_spec *spec, const MPI_Fint *cartesian,
                             slv_grid **grid);
+slv_status slv_fortran_grid_v2(slv_context *context, const slv_grid_spec *spec, const MPI_Fint *cartesian,
+                               uint64_t uncut_axes, slv_grid **grid);
 
-/* Fails with this message unless it is empty. Collective, if there is a context. */
+/* Fails with this message unless it is empty. It is collective, if there is a context. */
 slv_status slv_fortran_refuse(slv_context *context, const char *fault);
 
-/* Checks that there is an array for each group, and that it is that group's fields. */
+/* These check that the arrays have the type, size and shape of some groups' fields, and say where those are.
+ * There is an array for each group; or else one for each field of each group, or on a domain for each box.
+ * After a success, the caller frees the fields. The last one is collective. */
 slv_status slv_fortran_fields(slv_plan *plan, const slv_fortran_array *arrays, int narrays, slv_way way,
                               slv_fields *fields);
+slv_status slv_fortran_fields_of_groups(const slv_group *groups, int ngroups, const slv_fortran_array *arrays,
+                                        int narrays, slv_way way, slv_fields *fields);
+slv_status slv_fortran_fields_of_array(slv_array *array, const slv_fortran_array *arrays, int narrays,
+                                       slv_fields *fields);
+
+/* Frees the lists of pointers that the calls above may have made, and sets them to NULL. */
+void slv_fortran_free_fields(slv_fields *fields, int count);
+
+/* The inline functions of colours.h. */
+bool slv_fortran_site_is_active(const slv_colouring *colouring, slv_selection selection, slv_site site);
+bool slv_fortran_hop_counts(const slv_colouring *colouring, slv_piece piece, slv_site site, slv_site hop);
+int64_t slv_fortran_site_offset(const slv_colouring *colouring, slv_site site);
 
 #endif

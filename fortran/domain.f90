@@ -1,0 +1,164 @@
+
+module selvage_domain
+    use selvage_grid
+    implicit none
+
+    type :: slv_domain
+        type(c_ptr) :: handle = c_null_ptr
+        type(slv_context) :: context
+    end type
+
+    type :: slv_local_box
+        integer :: index                 ! Its place, from 1, in the list of all the boxes.
+        integer :: first(SLV_MAX_DIMS)   ! The global index, from 1, of its first cell.
+        integer :: owned(SLV_MAX_DIMS), padded(SLV_MAX_DIMS)
+        integer(c_int64_t) :: offset     ! The padded cells of this rank's earlier boxes.
+    end type
+
+    type :: slv_domain_info
+        integer :: ndims, nboxes
+        integer, dimension(SLV_MAX_DIMS) :: cells, ghost
+        logical :: periodic(SLV_MAX_DIMS)
+        integer(c_int64_t) :: owned_cells, padded_cells
+        type(slv_local_box), allocatable :: local(:)
+    end type
+
+    type, bind(c) :: c_domain_spec
+        integer(c_size_t) :: size = 0
+        integer(c_int) :: ndims = 0
+        integer(c_int64_t) :: nboxes = 0
+        type(c_ptr) :: boxes = c_null_ptr, owners = c_null_ptr
+        integer(c_int64_t) :: cells(SLV_MAX_DIMS) = 0
+        integer(c_int) :: ghost(SLV_MAX_DIMS) = 0
+        logical(c_bool) :: periodic(SLV_MAX_DIMS) = .false.
+        integer(c_int) :: padding = 0 ! A later release may read it.
+    end type
+
+    type, bind(c) :: c_domain_info
+        integer(c_int) :: ndims
+        integer(c_int64_t) :: cells(SLV_MAX_DIMS)
+        integer(c_int) :: ghost(SLV_MAX_DIMS)
+        logical(c_bool) :: periodic(SLV_MAX_DIMS)
+        integer(c_int64_t) :: nboxes, nlocal, owned_cells, padded_cells
+    end type
+
+    type, bind(c) :: c_local_box
+        integer(c_int64_t) :: index, first(SLV_MAX_DIMS), owned(SLV_MAX_DIMS), padded(SLV_MAX_DIMS), offset
+    end type
+
+    interface
+        integer(c_int) function c_domain_create(context, spec, domain) bind(c, name="slv_domain_create")
+            import
+            type(slv_context), value :: context
+            type(c_domain_spec), intent(in) :: spec
+            type(c_ptr), intent(inout) :: domain
+        end function
+
+        type(c_ptr) function c_domain_describe(domain) bind(c, name="slv_domain_describe")
+            import
+            type(c_ptr), value :: domain
+        end function
+
+        type(c_ptr) function c_domain_local_box(domain, local) bind(c, name="slv_domain_local_box")
+            import
+            type(c_ptr), value :: domain
+            integer(c_int64_t), value :: local
+        end function
+
+        subroutine c_domain_destroy(domain) bind(c, name="slv_domain_destroy")
+            import
+            type(c_ptr), value :: domain
+        end subroutine
+
+        integer(c_int) function c_balance_boxes(ndims, boxes, weights, nboxes, nranks, owners) &
+            bind(c, name="slv_balance_boxes")
+            import
+            integer(c_int), value :: ndims, nranks
+            type(c_box), intent(in) :: boxes(*)
+            real(c_double), intent(in), optional :: weights(*)
+            integer(c_int64_t), value :: nboxes
+            integer(c_int), intent(out) :: owners(*)
+        end function
+    end interface
+
+contains
+
+    integer function slv_domain_create(context, ndims, boxes, domain, owners, cells, ghost, periodic) result(status)
+        type(slv_context), intent(in) :: context
+        integer, intent(in) :: ndims
+        type(slv_box), intent(in) :: boxes(:)
+        type(slv_domain), intent(out) :: domain
+        integer, intent(in), optional :: owners(:), cells(:), ghost(:)
+        logical, intent(in), optional :: periodic(:)
+        type(c_box), allocatable, target :: box_copies(:)
+        integer(c_int), allocatable, target :: owner_copies(:)
+        type(c_domain_spec) :: spec
+        logical :: fit
+
+        fit = ndims >= 1 .and. ndims <= SLV_MAX_DIMS
+        if (present(cells)) fit = fit .and. size(cells) == ndims
+        if (present(ghost)) fit = fit .and. size(ghost) == ndims
+        if (present(periodic)) fit = fit .and. size(periodic) == ndims
+        if (present(owners)) fit = fit .and. size(owners) == size(boxes)
+        status = require(context%handle, fit, "a domain has 1 to 4 axes; cells, ghost and periodic have an entry " // &
+                         "for each axis, and owners one for each box")
+        if (status /= SLV_OK) return
+
+        spec%size = c_sizeof(spec)
+        spec%ndims = ndims
+        spec%nboxes = size(boxes)
+        allocate (box_copies, source=box_from_zero(boxes))
+        if (size(boxes) > 0) spec%boxes = c_loc(box_copies)
+        if (present(owners) .and. size(boxes) > 0) then
+            allocate (owner_copies, source=owners)
+            spec%owners = c_loc(owner_copies)
+        end if
+        spec%ghost(:ndims) = 1
+        if (present(cells)) spec%cells(:ndims) = cells
+        if (present(ghost)) spec%ghost(:ndims) = ghost
+        if (present(periodic)) spec%periodic(:ndims) = periodic
+        status = c_domain_create(context, spec, domain%handle)
+        if (status == SLV_OK) domain%context = context
+    end function
+
+    type(slv_domain_info) function slv_domain_describe(domain) result(info)
+        type(slv_domain), intent(in) :: domain
+        type(c_domain_info), pointer :: c
+        type(c_local_box), pointer :: box
+        integer(c_int64_t) :: b
+        call c_f_pointer(c_domain_describe(domain%handle), c)
+        info%ndims = c%ndims
+        info%nboxes = int(c%nboxes)
+        info%cells = int(c%cells)
+        info%ghost = c%ghost
+        info%periodic = c%periodic
+        info%owned_cells = c%owned_cells
+        info%padded_cells = c%padded_cells
+        allocate (info%local(c%nlocal))
+        do b = 1, c%nlocal
+            call c_f_pointer(c_domain_local_box(domain%handle, b - 1), box)
+            info%local(b) = slv_local_box(int(box%index) + 1, int(box%first) + 1, int(box%owned), int(box%padded), &
+                                          box%offset)
+        end do
+    end function
+
+    integer function slv_balance_boxes(ndims, boxes, nranks, owners, weights) result(status)
+        integer, intent(in) :: ndims, nranks
+        type(slv_box), intent(in) :: boxes(:)
+        integer, intent(out), contiguous :: owners(:)
+        real(c_double), intent(in), optional, contiguous :: weights(:)
+        logical :: fit
+        fit = size(owners) == size(boxes)
+        if (present(weights)) fit = fit .and. size(weights) == size(boxes)
+        status = require(c_null_ptr, fit, "owners and weights have an entry for each box")
+        if (status /= SLV_OK) return
+        status = c_balance_boxes(ndims, box_from_zero(boxes), weights, size(boxes, kind=c_int64_t), nranks, owners)
+    end function
+
+    subroutine slv_domain_destroy(domain)
+        type(slv_domain), intent(inout) :: domain
+        call c_domain_destroy(domain%handle)
+        domain = slv_domain(c_null_ptr, slv_context())
+    end subroutine
+
+end module

@@ -1,0 +1,164 @@
+
+module selvage_parcels
+    use selvage_collective
+    implicit none
+
+    type, bind(c) :: slv_inbox
+        type(c_ptr) :: handle = c_null_ptr
+    end type
+
+    type, bind(c) :: slv_parcel
+        integer(c_int) :: rank
+        type(c_ptr) :: data
+        integer(c_size_t) :: bytes
+    end type
+
+    type :: slv_inbox_info
+        type(slv_parcel), allocatable :: parcels(:)
+        type(c_ptr) :: data
+        integer(c_size_t) :: bytes
+    end type
+
+    type, bind(c) :: c_inbox_info
+        integer(c_int) :: nparcels
+        type(c_ptr) :: parcels, data
+        integer(c_size_t) :: bytes
+    end type
+
+    interface
+        integer(c_int) function c_deliver(context, parcels, nparcels, memory, stream, inbox) bind(c, name="slv_deliver")
+            import
+            type(slv_context), value :: context
+            type(slv_parcel), intent(in) :: parcels(*)
+            integer(c_int), value :: nparcels, memory
+            type(slv_stream), value :: stream
+            type(slv_inbox), intent(inout) :: inbox
+        end function
+
+        integer(c_int) function c_find_senders(context, receivers, count, inbox) bind(c, name="slv_find_senders")
+            import
+            type(slv_context), value :: context
+            integer(c_int), intent(in) :: receivers(*)
+            integer(c_int), value :: count
+            type(slv_inbox), intent(inout) :: inbox
+        end function
+
+        integer(c_int) function c_gather(context, data, bytes, root, memory, stream, inbox) bind(c, name="slv_gather")
+            import
+            type(slv_context), value :: context
+            type(c_ptr), value :: data
+            integer(c_size_t), value :: bytes
+            integer(c_int), value :: root, memory
+            type(slv_stream), value :: stream
+            type(slv_inbox), intent(inout) :: inbox
+        end function
+
+        integer(c_int) function c_allgather(context, data, bytes, memory, stream, inbox) bind(c, name="slv_allgather")
+            import
+            type(slv_context), value :: context
+            type(c_ptr), value :: data
+            integer(c_size_t), value :: bytes
+            integer(c_int), value :: memory
+            type(slv_stream), value :: stream
+            type(slv_inbox), intent(inout) :: inbox
+        end function
+
+        integer(c_int) function c_scatter(context, data, bytes, root, memory, stream, inbox) bind(c, name="slv_scatter")
+            import
+            type(slv_context), value :: context
+            type(c_ptr), value :: data
+            integer(c_size_t), intent(in) :: bytes(*)
+            integer(c_int), value :: root, memory
+            type(slv_stream), value :: stream
+            type(slv_inbox), intent(inout) :: inbox
+        end function
+
+        type(c_ptr) function c_inbox_describe(inbox) bind(c, name="slv_inbox_describe")
+            import
+            type(slv_inbox), value :: inbox
+        end function
+
+        subroutine c_inbox_destroy(inbox) bind(c, name="slv_inbox_destroy")
+            import
+            type(slv_inbox), value :: inbox
+        end subroutine
+    end interface
+
+contains
+
+    integer function or_host(memory)
+        integer, intent(in), optional :: memory
+        or_host = SLV_MEMORY_HOST
+        if (present(memory)) or_host = memory
+    end function
+
+    ! Sends arrays(i) to ranks(i).
+    integer function slv_deliver(context, ranks, arrays, inbox, memory, stream) result(status)
+        type(slv_context), intent(in) :: context
+        integer, intent(in) :: ranks(:)
+        type(slv_array), intent(in) :: arrays(:)
+        type(slv_inbox), intent(out) :: inbox
+        integer, intent(in), optional :: memory
+        type(slv_stream), intent(in), optional :: stream
+        integer :: i
+        status = require(context%handle, size(ranks) == size(arrays) .and. logical(all(arrays%contiguous)), &
+                         "there must be one contiguous array for each rank that is named")
+        if (status /= SLV_OK) return
+        status = c_deliver(context, [(slv_parcel(ranks(i), arrays(i)%base, bytes_of(arrays(i))), i = 1, size(ranks))], &
+                           size(ranks), or_host(memory), or_default(stream), inbox)
+    end function
+
+    integer function slv_find_senders(context, receivers, senders) result(status)
+        type(slv_context), intent(in) :: context
+        integer, intent(in) :: receivers(:)
+        integer, allocatable, intent(out) :: senders(:)
+        type(slv_inbox) :: inbox
+        type(slv_inbox_info) :: info
+        status = c_find_senders(context, receivers, size(receivers), inbox)
+        if (status /= SLV_OK) return
+        info = slv_inbox_describe(inbox)
+        senders = info%parcels%rank
+        call slv_inbox_destroy(inbox)
+    end function
+
+    ! Only the root's array and counts are read.
+    integer function scatter_array(context, array, counts, root, inbox, memory, stream) result(status)
+        type(slv_context), intent(in) :: context
+        type(slv_array), intent(in) :: array
+        integer, intent(in) :: counts(:), root
+        type(slv_inbox), intent(out) :: inbox
+        integer, intent(in), optional :: memory
+        type(slv_stream), intent(in), optional :: stream
+        type(slv_context_info) :: world
+        status = require(c_null_ptr, c_associated(context%handle), "context is NULL")
+        if (status /= SLV_OK) return
+        world = slv_context_describe(context)
+        status = require(context%handle, world%rank /= root .or. (size(counts) == world%nranks .and. &
+                         all(counts >= 0) .and. sum(int(counts, c_int64_t)) == elements_of(array) .and. &
+                         logical(array%contiguous)), &
+                         "the root needs a count for each rank, and a contiguous array of as many elements in all")
+        if (status /= SLV_OK) return
+        status = c_scatter(context, array%base, counts * (array%type / 16), root, or_host(memory), &
+                           or_default(stream), inbox)
+    end function
+
+    type(slv_inbox_info) function slv_inbox_describe(inbox) result(info)
+        type(slv_inbox), intent(in) :: inbox
+        type(c_inbox_info), pointer :: c
+        type(slv_parcel), pointer :: parcels(:)
+        call c_f_pointer(c_inbox_describe(inbox), c)
+        info%data = c%data
+        info%bytes = c%bytes
+        allocate (info%parcels(c%nparcels))
+        if (c%nparcels == 0) return
+        call c_f_pointer(c%parcels, parcels, [c%nparcels])
+        info%parcels = parcels
+    end function
+
+    subroutine slv_inbox_destroy(inbox)
+        type(slv_inbox), intent(inout) :: inbox
+        call c_inbox_destroy(inbox)
+        inbox = slv_inbox()
+    end subroutine
+
+end module
