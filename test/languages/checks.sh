@@ -8,10 +8,18 @@ if_built() {
     "${@:2}"
 }
 
+# in_scratch RANKS PROGRAM: gives the program a folder for its files.
+in_scratch() {
+    if_built "$2" on "$1" "$2" "$scratch"
+}
+
 for backend in $BACKENDS; do
     export SELVAGE_BACKEND=$backend
-    spawn "$backend, Fortran, ranks: 1" if_built test/selvage-fortran on 1 test/selvage-fortran
-    spawn "$backend, Fortran, ranks: 4" if_built test/selvage-fortran on 4 test/selvage-fortran
+    for ranks in 1 4; do
+        spawn "$backend, Fortran, ranks: $ranks" in_scratch $ranks test/selvage-fortran
+        spawn "$backend, more Fortran, ranks: $ranks" in_scratch $ranks test/selvage-fortran-features
+        spawn "$backend, C++, ranks: $ranks" in_scratch $ranks test/selvage-cxx
+    done
     spawn "$backend, selvage-heat" if_built examples/selvage-heat says '^largest error' on 3 examples/selvage-heat
 done
 export SELVAGE_BACKEND=host
