@@ -58,7 +58,7 @@ double dot(const context &ranks, const T *x, const T *y, int64_t count, slv_op o
 template <class T>
 void broadcast(const context &ranks, T *data, size_t count, int root, const stream &on = {})
 {
-    check(slv_broadcast(ranks.get(), data, count * slv_type_size(type_of<T>), root, on.get()));
+    check(slv_broadcast(ranks.get(), data, count * detail::size_of<T>, root, on.get()));
 }
 
 } // namespace selvage

@@ -57,7 +57,7 @@ template <class T> class buffer {
 
     buffer(const device &on, size_t size, slv_memory kind = SLV_MEMORY_DEVICE)
     {
-        if (size > std::numeric_limits<size_t>::max() / slv_type_size(type_of<T>))
+        if (size > std::numeric_limits<size_t>::max() / detail::size_of<T>)
             throw error(SLV_ERR_LIMIT, "the buffer's size in bytes overflows");
         void *memory = detail::output_of<void *>(slv_alloc, on.get(), kind, size * sizeof(T));
         memory_ = {static_cast<T *>(memory), deleter{on.get(), size}};
@@ -127,13 +127,13 @@ class stream : public owner<slv_stream, slv_stream_destroy> {
     /** Queues a copy of `count` elements between any two kinds of memory. */
     template <class T> void copy(T *to, const T *from, size_t count) const
     {
-        check(slv_memcpy(to, from, count * slv_type_size(type_of<T>), get()));
+        check(slv_memcpy(to, from, count * detail::size_of<T>, get()));
     }
 
     /** Queues the filling of every byte of `count` elements. */
     template <class T> void memset(T *to, int byte, size_t count) const
     {
-        check(slv_memset(to, byte, count * slv_type_size(type_of<T>), get()));
+        check(slv_memset(to, byte, count * detail::size_of<T>, get()));
     }
 
     /** Queues a call of a copy of `function`, such as a lambda that captures pointers and numbers. It must

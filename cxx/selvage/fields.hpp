@@ -38,6 +38,13 @@ template <class T> constexpr slv_type element_type()
  */
 template <class T> inline constexpr slv_type type_of = detail::element_type<std::remove_cv_t<T>>();
 
+namespace detail {
+
+/** It is `sizeof(T)`, but compiles only for a type that Selvage can move. */
+template <class T> inline constexpr size_t size_of = static_cast<size_t>(type_of<T> / SLV_BYTES(1));
+
+} // namespace detail
+
 /** Where a group's fields of `T` are. A plain pointer converts to it, as the group's only field. */
 template <class T> class fields {
   public:

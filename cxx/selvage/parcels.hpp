@@ -50,7 +50,7 @@ inbox<T> deliver(const context &ranks, const std::vector<parcel<T>> &parcels,
     std::vector<slv_parcel> untyped;
     untyped.reserve(parcels.size());
     for (const parcel<T> &one : parcels)
-        untyped.push_back({one.rank, one.data, one.count * slv_type_size(type_of<T>)});
+        untyped.push_back({one.rank, one.data, one.count * detail::size_of<T>});
     return inbox<T>(detail::output_of<slv_inbox *>(slv_deliver, ranks.get(), untyped.data(),
                                                    static_cast<int>(untyped.size()), memory, on.get()));
 }
@@ -70,7 +70,7 @@ template <class T>
 inbox<T> gather(const context &ranks, const T *data, size_t count, int root,
                 slv_memory memory = SLV_MEMORY_HOST, const stream &on = {})
 {
-    const size_t bytes = count * slv_type_size(type_of<T>);
+    const size_t bytes = count * detail::size_of<T>;
     return inbox<T>(
         detail::output_of<slv_inbox *>(slv_gather, ranks.get(), data, bytes, root, memory, on.get()));
 }
@@ -79,7 +79,7 @@ template <class T>
 inbox<T> allgather(const context &ranks, const T *data, size_t count, slv_memory memory = SLV_MEMORY_HOST,
                    const stream &on = {})
 {
-    const size_t bytes = count * slv_type_size(type_of<T>);
+    const size_t bytes = count * detail::size_of<T>;
     return inbox<T>(
         detail::output_of<slv_inbox *>(slv_allgather, ranks.get(), data, bytes, memory, on.get()));
 }
@@ -91,7 +91,7 @@ inbox<T> scatter(const context &ranks, const T *data, std::vector<size_t> counts
                  slv_memory memory = SLV_MEMORY_HOST, const stream &on = {})
 {
     for (size_t &count : counts)
-        count *= slv_type_size(type_of<T>);
+        count *= detail::size_of<T>;
     /* A list of the wrong length is passed as NULL, which every rank then refuses together. */
     const size_t *bytes = counts.size() == static_cast<size_t>(ranks.nranks()) ? counts.data() : nullptr;
     return inbox<T>(

@@ -31,8 +31,8 @@ template <class Particle, class Member> slv_attribute attribute(Member Particle:
     const Particle sample{};
     const auto offset =
         reinterpret_cast<const char *>(&(sample.*member)) - reinterpret_cast<const char *>(&sample);
-    return {static_cast<size_t>(offset), type_of<value>,
-            static_cast<int>(sizeof(Member) / slv_type_size(type_of<value>)), wire};
+    return {static_cast<size_t>(offset), type_of<value>, static_cast<int>(sizeof(Member) / sizeof(value)),
+            wire};
 }
 
 class coupling : public owner<slv_coupling, slv_coupling_destroy> {
