@@ -31,6 +31,9 @@ typedef struct slv_array_spec {
     /** The leading axes of a file, whose product is `nfields`. A 0 is no axis. By default there is one, or
      * none for a single field. */
     int64_t field_shape[3];
+    /** NULL, or NumPy's name for a number that has no slv_type but SLV_BYTES, such as "<c16" or "|b1". A file
+     * is saved with that type, and one that is loaded must have it. */
+    const char *descr;
 } slv_array_spec;
 
 /** A spec for fields on a grid. */

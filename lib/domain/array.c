@@ -70,6 +70,12 @@ static slv_status lay_out(slv_array *array)
     SLVI_TRY(check_spec(spec));
     SLVI_TRY(spec->grid ? place_on_grid(array, spec->grid) : place_on_domain(array, spec->domain));
     SLVI_TRY(copy_map(array));
+    if (spec->descr) {
+        slvi_append(array->descr, sizeof array->descr, "%s", spec->descr);
+        array->spec.descr = array->descr;
+    }
+    for (const char *letter = array->descr; *letter; letter++)
+        array->fingerprint = slvi_mix(array->fingerprint, (unsigned char)*letter);
     array->info = (slv_array_info){spec->type, spec->nfields, spec->components, array->storage.extent};
     if (slvi_times(slvi_times(array->info.extent, slv_type_size(spec->type)), spec->nfields) >=
         SLVI_MAX_BYTES)

@@ -10,7 +10,8 @@ struct slv_array {
     slv_context *context;
     slv_array_info info;
     slv_array_spec spec;
-    void *map; /* The array's copy of a sparse layout's map, which the storage refers to. */
+    char descr[16]; /* The copy that `spec.descr` points to, unless that is NULL. */
+    void *map;      /* The array's copy of a sparse layout's map, which the storage refers to. */
     int ndims;
     int64_t cells[SLV_MAX_DIMS];
     slvi_box_storage storage;

@@ -16,7 +16,8 @@ typedef struct slvi_file_job {
     slv_device *device; /* That can reach the fields, and of the same kind on every rank. */
     bool saving;
     slvi_file file;
-    slvi_npy_header header;
+    slvi_npy_header header; /* The file's. */
+    slv_npy_info own;       /* What the array would save. */
 } slvi_file_job;
 
 /* A collective step. */

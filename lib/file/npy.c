@@ -1,8 +1,7 @@
 #include "collective/staging.h"
 #include "file/chunks.h"
 
-/* The shape of an array's file. An axis of length 1 for the fields, or for the components, may be asked for.
- */
+/* The shape of an array's file, with or without an axis for a single field, and for a single component. */
 static slv_npy_info shape_of(const slv_array *array, bool one_field_axis, bool one_component_axis)
 {
     const slv_array_spec *spec = &array->spec;
@@ -30,20 +29,16 @@ static slv_status check_contents(const slvi_file_job *job)
 {
     const slv_array *array = job->array;
     const slv_npy_info *found = &job->header.info;
-    slvi_npy_header own = {.info = shape_of(array, false, false)};
-    if (found->type != array->info.type) {
-        char text[SLVI_NPY_HEADER_BYTES];
-        slvi_npy_format(&own, text);
+    if (array->spec.descr ? !slvi_npy_same_name(found, &job->own) : found->type != array->info.type)
         return SLVI_FAIL(SLV_ERR_FILE, "'%.700s' holds elements of type '%s', but the array's are '%s'",
-                         job->file.path, job->header.info.descr, own.info.descr);
-    }
+                         job->file.path, found->descr, job->own.descr);
     for (int variant = 0; variant < 4; variant++)
         if (has_shape(found, shape_of(array, variant & 1, variant & 2)))
             return SLV_OK;
     slvi_error_set("'%.700s' has the shape ", job->file.path);
     slvi_npy_append_shape(found, slvi_error_buffer(), SLVI_MESSAGE_BYTES);
     slvi_append(slvi_error_buffer(), SLVI_MESSAGE_BYTES, ", but the array's is ");
-    slvi_npy_append_shape(&own.info, slvi_error_buffer(), SLVI_MESSAGE_BYTES);
+    slvi_npy_append_shape(&job->own, slvi_error_buffer(), SLVI_MESSAGE_BYTES);
     slvi_append(slvi_error_buffer(), SLVI_MESSAGE_BYTES, ", with x %s",
                 array->spec.file_order == SLV_X_SLOWEST ? "first" : "last");
     return SLV_ERR_FILE;
@@ -63,10 +58,12 @@ static slv_status agree_on_path(const slvi_comm *comm, slv_status status, const 
 static slv_status begin(slvi_file_job *job)
 {
     slv_context *context = job->array->context;
-    const slv_npy_info shape = shape_of(job->array, false, false);
+    job->own = shape_of(job->array, false, false);
     slv_device *own = NULL;
     slv_status status = slvi_staging_stream(context, &job->stream);
-    if (status == SLV_OK && slvi_npy_data_bytes(&shape) >= SLVI_MAX_BYTES)
+    if (status == SLV_OK)
+        status = slvi_npy_name_type(job->array->spec.descr, &job->own);
+    if (status == SLV_OK && slvi_npy_data_bytes(&job->own) >= SLVI_MAX_BYTES)
         status = SLVI_FAIL(SLV_ERR_LIMIT, "the file would have 2^56 bytes or more");
     if (status == SLV_OK)
         status = slvi_array_find_device(job->array, job->fields, "the array", &own);
@@ -89,7 +86,7 @@ slv_status slv_array_save(slv_array *array, slv_fields fields, const char *path,
     SLVI_TRY(begin(&job));
     slvi_npy_header *header = &job.header;
     char text[SLVI_NPY_HEADER_BYTES];
-    header->info = shape_of(array, false, false);
+    header->info = job.own;
     slvi_npy_format(header, text);
     slv_status status =
         slvi_file_create(&job.file, header->info.data_offset + slvi_npy_data_bytes(&header->info));

@@ -5,6 +5,7 @@
 
 #define SIGNATURE "\x93NUMPY"
 #define OWN_BYTE_ORDER (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>')
+#define OTHER_BYTE_ORDER (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '>' : '<')
 
 /* The version's two bytes follow the signature. Then comes the length of the text, which takes two bytes in
  * version 1 and four in later ones. */
@@ -32,14 +33,47 @@ void slvi_npy_append_shape(const slv_npy_info *info, char *text, size_t size)
     slvi_append(text, size, info->ndims == 1 ? ",)" : ")");
 }
 
+/* A type's name without the sign for its byte order. */
+static const char *code_of(const char *descr)
+{
+    return descr + (*descr && strchr("<>|=", *descr));
+}
+
+static bool is_number_of_size(const char *code, int64_t size)
+{
+    static const char *const numbers[] = {"b1", "i1", "i2", "i4", "i8",  "u1", "u2",  "u4",
+                                          "u8", "f2", "f4", "f8", "f16", "c8", "c16", "c32"};
+    for (int i = 0; i < SLVI_COUNT(numbers); i++)
+        if (strcmp(code, numbers[i]) == 0)
+            return strtol(code + 1, NULL, 10) == size;
+    return false;
+}
+
+slv_status slvi_npy_name_type(const char *asked, slv_npy_info *info)
+{
+    const int size = (int)slv_type_size(info->type);
+    const char *code = asked ? code_of(asked) : NULL;
+    if (asked && (!is_number_of_size(code, size) || *asked == OTHER_BYTE_ORDER))
+        return SLVI_FAIL(SLV_ERR_ARGUMENT,
+                         "the array's descr is '%s', and not NumPy's name for a number of %d bytes in this "
+                         "machine's byte order",
+                         asked, size);
+    for (int i = 0; !code && i < SLVI_COUNT(named_types); i++)
+        code = named_types[i].type == info->type ? named_types[i].code : NULL;
+    if (code)
+        snprintf(info->descr, sizeof info->descr, "%c%s", size == 1 ? '|' : OWN_BYTE_ORDER, code);
+    else
+        snprintf(info->descr, sizeof info->descr, "|V%d", size);
+    return SLV_OK;
+}
+
+bool slvi_npy_same_name(const slv_npy_info *a, const slv_npy_info *b)
+{
+    return strcmp(code_of(a->descr), code_of(b->descr)) == 0;
+}
+
 void slvi_npy_format(slvi_npy_header *header, char text[SLVI_NPY_HEADER_BYTES])
 {
-    const slv_type type = header->info.type;
-    snprintf(header->info.descr, sizeof header->info.descr, "|V%d", (int)slv_type_size(type));
-    for (int i = SLVI_COUNT(named_types) - 1; i >= 0; i--)
-        if (named_types[i].type == type)
-            snprintf(header->info.descr, sizeof header->info.descr, "%c%s",
-                     type == SLV_U8 ? '|' : OWN_BYTE_ORDER, named_types[i].code);
     enum { TEXT_AT = LENGTH_AT + 2, ROOM = SLVI_NPY_HEADER_BYTES - TEXT_AT };
     char *dictionary = text + TEXT_AT;
     snprintf(dictionary, ROOM, "{'descr': '%s', 'fortran_order': False, 'shape': ", header->info.descr);
@@ -120,8 +154,7 @@ static bool take_dictionary(const char **at, slvi_npy_header *header)
 /* A type is a byte order, a letter for its kind, and a size. Numbers and raw bytes are known. */
 static bool read_type(slvi_npy_header *header)
 {
-    const char order = header->info.descr[0], *code = header->info.descr + (order && strchr("<>|=", order));
-    const char *digits = code + (*code != 0);
+    const char *code = code_of(header->info.descr), *digits = code + (*code != 0);
     int64_t size;
     if (!*code || !strchr("biufcV", *code) || !take_number(&digits, &size) || *digits || size < 1 ||
         size > 1 << 30)
@@ -130,7 +163,7 @@ static bool read_type(slvi_npy_header *header)
     for (int i = 0; i < SLVI_COUNT(named_types); i++)
         if (strcmp(code, named_types[i].code) == 0)
             header->info.type = named_types[i].type;
-    if ((order == '<' || order == '>') && order != OWN_BYTE_ORDER && *code != 'V')
+    if (*header->info.descr == OTHER_BYTE_ORDER && *code != 'V')
         header->swap_bytes = *code == 'c' ? size / 2 : size;
     return true;
 }

@@ -15,7 +15,13 @@ typedef struct slvi_npy_header {
 /* Enough for any header that Selvage writes. */
 #define SLVI_NPY_HEADER_BYTES 256
 
-/* Writes a header in C order into `text`, and completes `header` from its `info`. */
+/* Sets `info->descr` from its type; or from `asked`, if a user has given that. */
+slv_status slvi_npy_name_type(const char *asked, slv_npy_info *info);
+
+/* Whether two types have the same name, but for their byte order. */
+bool slvi_npy_same_name(const slv_npy_info *a, const slv_npy_info *b);
+
+/* Writes a header in C order into `text`, and sets `info.data_offset`. */
 void slvi_npy_format(slvi_npy_header *header, char text[SLVI_NPY_HEADER_BYTES]);
 
 /* Local. Refuses a file that is not an .npy file of plain elements, or is too short for its shape. */

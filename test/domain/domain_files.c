@@ -250,6 +250,18 @@ TEST(fields_may_have_several_axes_and_any_type, ANYWHERE)
     OK(slv_npy_inspect(context, path, &info));
     ck_assert(info.ndims == 3 && info.shape[0] == 2 && info.shape[1] == 3 && strcmp(info.descr, "|V2") == 0);
     slv_array_destroy(array);
+
+    spec.descr = "f2";
+    array = array_on_last_rank(context, spec, 1, (slv_box){{0}, {2}});
+    REFUSED(slv_array_load(array, slv_strided(values, 2), path, NULL), SLV_ERR_FILE, "the array's are '<f2'");
+    OK(slv_array_save(array, slv_strided(values, 2), path, NULL));
+    OK(slv_array_load(array, slv_strided(values, 2), path, NULL));
+    slv_array_destroy(array);
+    spec.descr = "<f2', 'x': '";
+    array = array_on_last_rank(context, spec, 1, (slv_box){{0}, {2}});
+    REFUSED(slv_array_save(array, slv_strided(values, 2), path, NULL), SLV_ERR_ARGUMENT,
+            "a number of 2 bytes");
+    slv_array_destroy(array);
     remove_folder();
 }
 
