@@ -8,6 +8,7 @@ pkginclude_HEADERS = \
     include/selvage/domain.h \
     include/selvage/fields.h \
     include/selvage/fused.h \
+    include/selvage/fused_kernel.h \
     include/selvage/ghosts.h \
     include/selvage/graph.h \
     include/selvage/grid.h \

@@ -89,6 +89,7 @@ struct slv_stream {
     void *handle;
     bool borrowed;           /* The handle is not ours to destroy. */
     int exchanges;           /* Started on it and not yet waited for. */
+    int fused_plans;         /* In their fused form, and last advanced on it. */
     struct slv_graph *graph; /* The graph that it is capturing into, or NULL. */
 };
 

@@ -56,6 +56,12 @@ slv_status slvi_graph_add_client(slv_stream *stream, slvi_graph_client *client)
     return SLV_OK;
 }
 
+void slvi_graph_uncount(slv_stream *stream, const slvi_graph_client *client)
+{
+    for (int i = 0; stream->graph && i < stream->graph->nentries; i++)
+        stream->graph->entries[i].calls -= stream->graph->entries[i].client == client;
+}
+
 slv_status slv_capture_end(slv_stream *stream, slv_graph **graph)
 {
     SLVI_NEED(stream);
@@ -64,7 +70,8 @@ slv_status slv_capture_end(slv_stream *stream, slv_graph **graph)
     if (!made)
         return SLVI_FAIL(SLV_ERR_STATE, "the stream is not capturing: call slv_capture_begin first");
     if (stream->exchanges > 0)
-        return SLVI_FAIL(SLV_ERR_STATE, "a graph must hold the wait of each exchange that it starts");
+        return SLVI_FAIL(SLV_ERR_STATE, "a graph must hold the wait of each exchange that it starts, and the "
+                                        "end of each fused form that it begins");
     stream->graph = NULL;
     slv_status status = stream->device->backend->capture_end(stream, &made->handle);
     if (status == SLV_OK)

@@ -56,6 +56,8 @@ slv_status slv_stream_destroy(slv_stream *stream)
         return SLV_OK;
     if (stream->exchanges > 0)
         return SLVI_FAIL(SLV_ERR_STATE, "the stream has an exchange in flight; call slv_exchange_wait first");
+    if (stream->fused_plans > 0)
+        return SLVI_FAIL(SLV_ERR_STATE, "the stream has a fused plan in flight; call slv_fused_end first");
     if (stream->graph)
         return SLVI_FAIL(SLV_ERR_STATE, "the stream is capturing; call slv_capture_end first");
     if (!stream->borrowed)

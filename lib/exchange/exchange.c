@@ -10,8 +10,9 @@ static bool is_one_batch(const slv_plan *plan)
     return plan->form == SLVI_BLOCKING && plan->connections.only_signals;
 }
 
-static slv_status follow_earlier_work(slv_plan *plan)
+slv_status slvi_plan_prepare_launch(slv_plan *plan)
 {
+    SLVI_TRY(slvi_check_device_waits(&plan->connections));
     if (plan->form == SLVI_SPLIT) {
         SLVI_TRY(slv_event_record(plan->ready, plan->caller));
         SLVI_TRY(slv_stream_wait(plan->work, plan->ready)); /* order: caller-before-pack */
@@ -20,7 +21,7 @@ static slv_status follow_earlier_work(slv_plan *plan)
         SLVI_TRY(slv_stream_wait(plan->work, plan->done)); /* order: last-unpack-before-pack */
     }
     plan->elsewhere = false;
-    return SLV_OK;
+    return slvi_binding_upload(&plan->binding, plan->work);
 }
 
 static slv_status pack(slv_plan *plan)
@@ -40,11 +41,8 @@ static slv_status pack(slv_plan *plan)
 static slv_status pack_and_send(slv_plan *plan)
 {
     slvi_connections *connections = &plan->connections;
-    if (plan->form != SLVI_CAPTURED) {
-        SLVI_TRY(slvi_check_device_waits(connections));
-        SLVI_TRY(follow_earlier_work(plan));
-        SLVI_TRY(slvi_binding_upload(&plan->binding, plan->work));
-    }
+    if (plan->form != SLVI_CAPTURED)
+        SLVI_TRY(slvi_plan_prepare_launch(plan));
     if (plan->checksums.on)
         SLVI_TRY(slvi_checksums_send(plan));
     slvi_arrival_init(connections, connections->channels, connections->nchannels, &plan->arrival);
@@ -93,26 +91,14 @@ static slv_status receive_and_unpack(slv_plan *plan)
     return slvi_check_device_waits(&plan->connections);
 }
 
-/* Does half an exchange, within a range that the vendor's profiler shows. */
-static slv_status traced(slv_status (*half)(slv_plan *), slv_plan *plan, const char *range)
-{
-    const slvi_backend *backend = plan->context->device->backend;
-    if (!backend->range_push)
-        return half(plan);
-    backend->range_push(range);
-    slv_status status = half(plan);
-    backend->range_pop();
-    return status;
-}
-
 /* A captured exchange stays on the caller's stream, since a graph that does not fork replays sooner. */
 static slv_status join_capture(slv_plan *plan, slvi_form form, slv_stream *stream)
 {
-    const char *obstacle =
-        form == SLVI_BLOCKING ? "slv_exchange blocks; use start and wait" : plan->info.capture_obstacle;
-    if (obstacle)
-        return SLVI_FAIL(SLV_ERR_UNSUPPORTED, "plan %s cannot be captured into a graph: %s", plan->name,
-                         obstacle);
+    if (form == SLVI_BLOCKING)
+        return SLVI_FAIL(SLV_ERR_UNSUPPORTED,
+                         "plan %s cannot be captured into a graph: slv_exchange blocks; use start and wait",
+                         plan->name);
+    SLVI_TRY(slvi_plan_require_capturable(plan));
     return slvi_binding_capture(&plan->binding, stream);
 }
 
@@ -124,7 +110,7 @@ slv_status slvi_exchange_start(slv_plan *plan, slv_stream *stream, slvi_form for
         form = SLVI_CAPTURED;
     }
     slvi_plan_enter(plan, SLVI_STARTED, form, stream);
-    return slvi_plan_break_unless_ok(plan, traced(pack_and_send, plan, plan->ranges[0]));
+    return slvi_plan_break_unless_ok(plan, slvi_plan_traced(pack_and_send, plan, plan->ranges[0]));
 }
 
 static slv_status start(slv_plan *plan, const slv_fields *sources, const slv_fields *destinations,
@@ -136,15 +122,6 @@ static slv_status start(slv_plan *plan, const slv_fields *sources, const slv_fie
     return slvi_exchange_start(plan, stream, form);
 }
 
-static slv_status require_one_group(const slv_plan *plan)
-{
-    SLVI_NEED(plan);
-    if (plan->layout.ngroups > 1)
-        return SLVI_FAIL(SLV_ERR_ARGUMENT, "plan %s has %d groups, so it needs the call that ends in _groups",
-                         plan->name, plan->layout.ngroups);
-    return SLV_OK;
-}
-
 slv_status slv_exchange_start_groups(slv_plan *plan, const slv_fields *sources,
                                      const slv_fields *destinations, slv_stream *stream)
 {
@@ -153,7 +130,7 @@ slv_status slv_exchange_start_groups(slv_plan *plan, const slv_fields *sources,
 
 slv_status slv_exchange_start(slv_plan *plan, slv_fields fields, slv_stream *stream)
 {
-    SLVI_TRY(require_one_group(plan));
+    SLVI_TRY(slvi_plan_require_one_group(plan));
     return start(plan, &fields, NULL, stream, SLVI_SPLIT);
 }
 
@@ -171,8 +148,8 @@ slv_status slv_exchange_wait(slv_plan *plan)
         return SLVI_FAIL(SLV_ERR_STATE,
                          "plan %s must have both its start and its wait in a capture, or neither",
                          plan->name);
-    SLVI_TRY(slvi_plan_break_unless_ok(plan, traced(receive_and_unpack, plan, plan->ranges[1])));
-    slvi_plan_leave(plan);
+    SLVI_TRY(slvi_plan_break_unless_ok(plan, slvi_plan_traced(receive_and_unpack, plan, plan->ranges[1])));
+    slvi_plan_leave(plan, SLVI_IDLE);
     return SLV_OK;
 }
 
@@ -185,6 +162,6 @@ slv_status slv_exchange_groups(slv_plan *plan, const slv_fields *sources, const 
 
 slv_status slv_exchange(slv_plan *plan, slv_fields fields, slv_stream *stream)
 {
-    SLVI_TRY(require_one_group(plan));
+    SLVI_TRY(slvi_plan_require_one_group(plan));
     return slv_exchange_groups(plan, &fields, NULL, stream);
 }

@@ -2,6 +2,7 @@
 #include "exchange/plan.h"
 
 #include "device/combine.h"
+#include "exchange/fused/fused.h"
 #include "exchange/tune.h"
 #include "transport/connections.h"
 
@@ -28,6 +29,7 @@ static slv_status prepare(slv_plan *plan, const plan_spec *spec)
     memcpy(plan->name, spec->name, sizeof plan->name);
     snprintf(plan->ranges[0], sizeof plan->ranges[0], "selvage start %s", spec->name);
     snprintf(plan->ranges[1], sizeof plan->ranges[1], "selvage wait %s", spec->name);
+    snprintf(plan->ranges[2], sizeof plan->ranges[2], "selvage fused %s", spec->name);
     plan->memory = spec->memory;
     slv_device *device;
     SLVI_TRY(slvi_context_device_for(plan->context, spec->memory, &device));
@@ -210,6 +212,7 @@ static void free_plan(slv_plan *plan, bool failed)
     slvi_peer_wait_remove(&plan->peer_wait);
     if (plan->stream) /* Unmapping memory, like freeing it, may synchronise the device. */
         slvi_device_finish_peer_waits(plan->stream->device);
+    slvi_fused_free(plan);
     slvi_checksums_free(plan);
     slvi_plan_free_programs(plan);
     slvi_connections_free(&plan->connections, failed);
@@ -232,13 +235,17 @@ slv_status slv_plan_destroy(slv_plan *plan)
     if (!plan)
         return SLV_OK;
     if (is_in_flight(plan) && (plan->context->comm.serial || slv_mpi_is_running()))
-        return SLVI_FAIL(SLV_ERR_STATE, "plan %s is in flight; call slv_exchange_wait before destroying it",
-                         plan->name);
+        return SLVI_FAIL(SLV_ERR_STATE, "plan %s is in flight; call %s before destroying it", plan->name,
+                         plan->state == SLVI_STARTED ? "slv_exchange_wait" : "slv_fused_end");
     if (is_in_flight(plan))
         slvi_plan_break_unless_ok(plan, SLVI_FAIL(SLV_ERR_STATE, "MPI has been finalised"));
     const slv_status status = finish_queued_work(plan);
     plan->binding.graph_client.destroy_pending = true;
-    if (plan->binding.graph_client.graphs == 0)
+    if (plan->fused) {
+        plan->fused->graph_client.destroy_pending = true;
+        slvi_fused_use_stream(plan, NULL);
+    }
+    if (plan->binding.graph_client.graphs == 0 && (!plan->fused || plan->fused->graph_client.graphs == 0))
         free_plan(plan, plan->state != SLVI_IDLE || status != SLV_OK);
     return status;
 }

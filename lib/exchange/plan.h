@@ -6,13 +6,20 @@
 #include "transport/mpi_channel.h"
 #include "transport/steps.h"
 
-typedef enum slvi_state { SLVI_IDLE, SLVI_STARTED, SLVI_BROKEN } slvi_state;
+typedef enum slvi_state {
+    SLVI_IDLE,
+    SLVI_STARTED,    /* Between a start and its wait. */
+    SLVI_FUSED,      /* Between slv_fused_begin and slv_fused_end. */
+    SLVI_FUSED_SENT, /* And also between slv_fused_send and slv_fused_wait. */
+    SLVI_BROKEN
+} slvi_state;
 
 /* How an exchange was called. */
 typedef enum slvi_form {
-    SLVI_SPLIT,    /* By start and wait. It runs on the plan's own stream. */
-    SLVI_BLOCKING, /* By slv_exchange. It runs on the caller's stream. */
-    SLVI_CAPTURED  /* By start and wait during a capture. It is recorded on the caller's stream. */
+    SLVI_SPLIT,     /* By start and wait. It runs on the plan's own stream. */
+    SLVI_BLOCKING,  /* By slv_exchange. It runs on the caller's stream. */
+    SLVI_ON_CALLER, /* By a step of the fused form. It is queued on the caller's stream. */
+    SLVI_CAPTURED   /* During a capture. It is recorded on the caller's stream. */
 } slvi_form;
 
 typedef struct slvi_programs {
@@ -41,6 +48,7 @@ struct slv_plan {
     /* The pack copies this rank's message to itself straight from the sources to the destinations. */
     slvi_programs with_self_copy;
     bool has_self_copy;
+    struct slvi_fused *fused; /* NULL until the fused form is first used. */
     void *merge_tables[SLV_MAX_GROUPS];
 
     slv_stream *stream; /* Its own, of high priority, so that an exchange overlaps the caller's kernels. */
@@ -55,13 +63,14 @@ struct slv_plan {
 
     /* The exchange in flight. */
     slvi_form form;
-    slv_stream *caller, *work; /* The caller's stream, and the one that the exchange runs on. */
+    slv_stream *caller,
+        *work; /* The caller's stream, which is NULL between exchanges, and the one that it runs on. */
     const slvi_programs *programs;
     slvi_arrival arrival;
 
     slv_plan_stats stats;
     slv_traffic traffic[SLVI_TRANSPORTS];
-    char ranges[2][80]; /* What a profiler calls its start and its wait. */
+    char ranges[3][80]; /* What a profiler calls its start, its wait and its fused steps. */
 };
 
 /* programs.c. */
@@ -71,9 +80,15 @@ void slvi_plan_free_programs(slv_plan *plan);
 /* state.c. Refuses a plan that is NULL, has failed, or is not in the state that a call needs. */
 slv_status slvi_plan_require(const slv_plan *plan, slvi_state wanted);
 
-/* Moves an idle plan to `state`, and marks `stream` as in use until slvi_plan_leave or slvi_plan_break. */
+slv_status slvi_plan_require_one_group(const slv_plan *plan);
+slv_status slvi_plan_require_capturable(const slv_plan *plan);
+
+/* Both put the plan in `state`. From the first to the second, `stream` has an exchange in flight. */
 void slvi_plan_enter(slv_plan *plan, slvi_state state, slvi_form form, slv_stream *stream);
-void slvi_plan_leave(slv_plan *plan);
+void slvi_plan_leave(slv_plan *plan, slvi_state state);
+
+/* Takes a step of an exchange, within a range that the vendor's profiler shows. */
+slv_status slvi_plan_traced(slv_status (*step)(slv_plan *), slv_plan *plan, const char *range);
 
 /* Blocks until every channel that needs the host has its messages. */
 slv_status slvi_plan_wait_on_host(slv_plan *plan);
@@ -86,7 +101,10 @@ slv_status slvi_plan_break_unless_ok(slv_plan *plan, slv_status status);
  */
 slv_status slvi_plan_before_graph_launch(void *owner, int64_t exchanges);
 
-/* exchange.c. Starts an exchange of the fields that have just been bound. */
+/* exchange.c. Outside a capture, readies the stream of the exchange for a launch on the bound fields. */
+slv_status slvi_plan_prepare_launch(slv_plan *plan);
+
+/* Starts an exchange of the fields that have just been bound. */
 slv_status slvi_exchange_start(slv_plan *plan, slv_stream *stream, slvi_form form);
 
 /* checksum.c. The last two are called before the pack and after the unpack. */

@@ -1,0 +1,418 @@
+/** @file
+ * What a kernel calls in a fused exchange (fused.h). It includes nothing, and compiles as C, C++, HIP and
+ * CUDA, at run time too. Pass a view to your kernel by value.
+ *
+ * A load takes the address that the kernel would otherwise read, and reads the receive buffer instead if the
+ * element comes from a neighbour. A store is made beside the kernel's own, and does nothing unless a
+ * neighbour needs the element. `field` is the species, counted within the group. Each function is there for
+ * `_f64` and
+ * `_f32`, and SLV_FUSED_FUNCTIONS() makes them for any other type.
+ *
+ *     dense lattice:    slv_fused_lattice_load_f64(&cell, field, q, cx, cy, cz, plain)
+ *                       slv_fused_lattice_store_f64(&cell, field, q, cx, cy, cz, value)
+ *     dense halo:       slv_fused_halo_load_f64(&cell, field, component, dx, dy, dz, plain)
+ *                       slv_fused_halo_store_f64(&cell, field, component, value)
+ *     any, by a table:  slv_fused_list_load_f64(&list, field, start, index)
+ *                       slv_fused_list_store_f64(&list, field, start, index, value)
+ *
+ * - In a lattice, `cx, cy, cz` is the velocity of population `q`. The load gives the population that streams
+ * into the cell, and the store takes the one that leaves it. Unroll the loop over `q`, so that they are
+ * constants.
+ * - In a halo, the load gives the value of the cell at `dx, dy, dz` from this one, which must be no further
+ * than the halo is deep. The store takes this cell's new value.
+ * - With a table, `start` is where the field starts, and `index` comes from slv_fused_translate(). This store
+ * is made in place of the kernel's own, since only the view knows the offset that an index stands for.
+ */
+#ifndef SELVAGE_FUSED_KERNEL_H
+#define SELVAGE_FUSED_KERNEL_H
+
+/** The layout of the structs below, which is compiled into your kernels. Later libraries keep serving it. */
+#define SLV_FUSED_VERSION 1
+
+/** @cond */
+#if defined(__CUDACC_RTC__) || defined(__HIPCC_RTC__)
+#define SLV_FUSED_INLINE static __device__ __forceinline__
+#elif defined(__HIPCC__) || defined(__CUDACC__)
+#define SLV_FUSED_INLINE static inline __attribute__((host, device, always_inline))
+#else
+#define SLV_FUSED_INLINE static inline __attribute__((always_inline))
+#endif
+
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define SLV_FUSED_CHECKS(common) 0
+#else
+#define SLV_FUSED_CHECKS(common) ((common)->check != 0)
+#endif
+
+#ifdef __CUDA_ARCH__
+#define SLV_FUSED_LOWEST_BIT(bits) (__ffs((int)(bits)) - 1)
+#else
+#define SLV_FUSED_LOWEST_BIT(bits) __builtin_ctz(bits)
+#endif
+
+enum { SLV_FUSED_SEND, SLV_FUSED_RECV, SLV_FUSED_DIRECTIONS = 27, SLV_FUSED_VELOCITIES = 27 };
+
+/* What both kinds of view start with. */
+typedef struct slv_fused_common {
+    int version;
+    int wire_bytes; /* Of an element in the buffers. */
+    const unsigned long long
+        *step; /* The plan's count of exchanges. It says which half of a buffer is in use. */
+    /* NULL but on `strict`. It is told of each access to a buffer, and returns 0 to forbid it. */
+    int (*check)(void *checker, int way, const char *slot);
+    void *checker;
+} slv_fused_common;
+
+/* The part of a message that goes to, or comes from, one of the 26 directions. It counts in elements. */
+typedef struct slv_fused_buffer {
+    char *address; /* NULL where there is no neighbour. */
+    int odd_offset, field_stride;
+} slv_fused_buffer;
+
+/* One component of a box of cells, where the directions do not suffice. It counts in bytes. */
+typedef struct slv_fused_box {
+    char *address;
+    long long odd_offset, field_stride, stride[3];
+    int lo[3], extent[3];
+} slv_fused_box;
+
+/* One element that is sent or received. */
+typedef struct slv_fused_element {
+    char *address; /* NULL if it travels only the other way. */
+    long long offset;
+    unsigned field_stride; /* In elements. */
+    unsigned odd_offset;   /* In units of 256 bytes. */
+    unsigned next;         /* Another element that sends the same offset, or 0. */
+    unsigned unused;
+} slv_fused_element;
+/** @endcond */
+
+/** A dense group of a plan, as a kernel sees it. The members that are not described are the library's. */
+typedef struct slv_fused_view {
+    slv_fused_common common;
+    int owned[3]; /**< This rank's cells along each axis. */
+    /** The cells from `inner_lo` up to `inner_hi` neither load nor store anything that travels. */
+    int inner_lo[3], inner_hi[3];
+    int depth[2][3][2]; /* Of a halo: by way, axis and side. */
+    int components, components_inside, x_slowest;
+    unsigned send_directions; /* A bit for each direction that has a buffer. */
+    /* NULL where the directions suffice. Else each way's boxes, and where each component's boxes start. */
+    const slv_fused_box *boxes[2];
+    const int *first_box[2];
+    slv_fused_buffer buffers[2][SLV_FUSED_DIRECTIONS];
+    int first[SLV_FUSED_VELOCITIES]
+             [7]; /* Where a population starts in its buffer, by the axes that it crosses. */
+} slv_fused_view;
+
+/** Any group of a plan, as a kernel with a table sees it. */
+typedef struct slv_fused_list {
+    slv_fused_common common;
+    long long
+        extent; /**< An index below this is a plain offset, and any other stands for one that travels. */
+    const slv_fused_element *elements[2];
+} slv_fused_list;
+
+/** The cell that a thread works on. */
+typedef struct slv_fused_cell {
+    const slv_fused_view *view;
+    int x, y, z;
+    int on_rim; /**< Whether it is outside the view's inner cells. */
+    int odd;
+} slv_fused_cell;
+
+/** `x, y, z` count from this rank's first owned cell, along the grid's axes. An axis that the grid lacks has
+ * 0. */
+SLV_FUSED_INLINE slv_fused_cell slv_fused_cell_at(const slv_fused_view *view, int x, int y, int z)
+{
+    slv_fused_cell cell = {view, x, y, z, 0, 0};
+    cell.on_rim = x < view->inner_lo[0] || x >= view->inner_hi[0] || y < view->inner_lo[1] ||
+                  y >= view->inner_hi[1] || z < view->inner_lo[2] || z >= view->inner_hi[2];
+    if (cell.on_rim)
+        cell.odd = (int)(*view->common.step & 1);
+    return cell;
+}
+
+/** Stands for any of the view's inner cells. Loads and stores through it compile to plain ones, so that a
+ * CPU's loop over them can be vectorised. */
+SLV_FUSED_INLINE slv_fused_cell slv_fused_inner_cell(const slv_fused_view *view)
+{
+    const slv_fused_cell cell = {view, 0, 0, 0, 0, 0};
+    return cell;
+}
+
+/** @cond */
+/* A kernel stores into the half that the next exchange sends, and loads from the other. */
+SLV_FUSED_INLINE char *slv_fused_in_buffer(const slv_fused_cell *cell, int way, int direction, int field,
+                                           int index)
+{
+    const slv_fused_buffer *buffer = &cell->view->buffers[way][direction];
+    const int element = (cell->odd ^ way) * buffer->odd_offset + field * buffer->field_stride + index;
+    return buffer->address ? buffer->address + (long long)element * cell->view->common.wire_bytes : 0;
+}
+
+/* Searches a component's boxes for a cell, from `*next`, which it leaves after the one that it finds. */
+SLV_FUSED_INLINE char *slv_fused_in_boxes(const slv_fused_cell *cell, int way, int field, int component,
+                                          int x, int y, int z, int *next)
+{
+    const int *first = cell->view->first_box[way] + component;
+    while (first[0] + *next < first[1]) {
+        const slv_fused_box *box = &cell->view->boxes[way][first[0] + (*next)++];
+        const int i = x - box->lo[0], j = y - box->lo[1], k = z - box->lo[2];
+        if ((unsigned)i < (unsigned)box->extent[0] && (unsigned)j < (unsigned)box->extent[1] &&
+            (unsigned)k < (unsigned)box->extent[2])
+            return box->address + (cell->odd ^ way) * box->odd_offset + field * box->field_stride +
+                   i * box->stride[0] + j * box->stride[1] + k * box->stride[2];
+    }
+    return 0;
+}
+
+/* One axis of a box in a buffer: the side of the owned cells that it is on (-1, 0 or 1), its extent, and an
+ * element's place along it. */
+typedef struct slv_fused_axis {
+    int side, extent, at;
+} slv_fused_axis;
+
+SLV_FUSED_INLINE int slv_fused_direction(slv_fused_axis x, slv_fused_axis y, slv_fused_axis z)
+{
+    return SLV_FUSED_DIRECTIONS / 2 + x.side + 3 * y.side + 9 * z.side;
+}
+
+SLV_FUSED_INLINE int slv_fused_index(const slv_fused_view *view, slv_fused_axis x, slv_fused_axis y,
+                                     slv_fused_axis z)
+{
+    return view->x_slowest ? z.at + z.extent * (y.at + y.extent * x.at)
+                           : x.at + x.extent * (y.at + y.extent * z.at);
+}
+
+/* For the link from the cell at `at` to the one `step` from it. Both ends of the link get the same place. */
+SLV_FUSED_INLINE slv_fused_axis slv_fused_lattice_axis(int way, int owned, int at, int step)
+{
+    const int reach = step < 0 ? -step : step, source = way == SLV_FUSED_SEND ? at : at + step;
+    slv_fused_axis axis = {step < 0 ? -(at + step < 0) : step > 0 && at + step >= owned, owned - reach,
+                           source};
+    if (axis.side) {
+        axis.extent = reach;
+        axis.at = reach == 1 ? 0 : step < 0 ? source : source - owned;
+    }
+    return axis;
+}
+
+SLV_FUSED_INLINE char *slv_fused_lattice_slot(const slv_fused_cell *cell, int way, int field, int q, int dx,
+                                              int dy, int dz)
+{
+    const slv_fused_view *view = cell->view;
+    const slv_fused_axis x = slv_fused_lattice_axis(way, view->owned[0], cell->x, dx),
+                         y = slv_fused_lattice_axis(way, view->owned[1], cell->y, dy),
+                         z = slv_fused_lattice_axis(way, view->owned[2], cell->z, dz);
+    const int crossed = (x.side != 0) + 2 * (y.side != 0) + 4 * (z.side != 0);
+    int next = 0;
+    if (!cell->on_rim || !crossed)
+        return 0;
+    if (q >= SLV_FUSED_VELOCITIES || view->boxes[way])
+        return slv_fused_in_boxes(cell, way, field, q, cell->x + way * dx, cell->y + way * dy,
+                                  cell->z + way * dz, &next);
+    return slv_fused_in_buffer(cell, way, slv_fused_direction(x, y, z), field,
+                               view->first[q][crossed - 1] + slv_fused_index(view, x, y, z));
+}
+
+SLV_FUSED_INLINE slv_fused_axis slv_fused_halo_axis(const slv_fused_view *view, int way, int axis, int at,
+                                                    int side)
+{
+    const int owned = view->owned[axis], low = view->depth[way][axis][0], high = view->depth[way][axis][1];
+    const int start = way == SLV_FUSED_SEND ? (side > 0 ? owned - high : 0) : side > 0 ? owned : side * low;
+    const slv_fused_axis made = {side, side < 0 ? low : side > 0 ? high : owned, at - start};
+    return made;
+}
+
+SLV_FUSED_INLINE char *slv_fused_halo_slot(const slv_fused_cell *cell, int way, int field, int component,
+                                           slv_fused_axis x, slv_fused_axis y, slv_fused_axis z)
+{
+    const slv_fused_view *view = cell->view;
+    const int at = slv_fused_index(view, x, y, z);
+    return slv_fused_in_buffer(cell, way, slv_fused_direction(x, y, z), field,
+                               view->components_inside ? at * view->components + component
+                                                       : at + component * x.extent * y.extent * z.extent);
+}
+
+/* The directions, as bits, that need a cell as far as one axis says. `middle` has those that lie along it. */
+SLV_FUSED_INLINE unsigned slv_fused_directions_along(const slv_fused_view *view, int axis, int at,
+                                                     unsigned middle, int shift)
+{
+    return middle | (at < view->depth[SLV_FUSED_SEND][axis][0] ? middle >> shift : 0) |
+           (at >= view->owned[axis] - view->depth[SLV_FUSED_SEND][axis][1] ? middle << shift : 0);
+}
+
+SLV_FUSED_INLINE char *slv_fused_list_slot(const slv_fused_list *list, int way, int field,
+                                           const slv_fused_element *element)
+{
+    const long long odd = (long long)(*list->common.step & 1) ^ way;
+    return element->address ? element->address + odd * element->odd_offset * 256 +
+                                  (long long)field * element->field_stride * list->common.wire_bytes
+                            : 0;
+}
+
+SLV_FUSED_INLINE char *slv_fused_checked(const slv_fused_common *common, int way, char *slot)
+{
+    return slot && SLV_FUSED_CHECKS(common) && !common->check(common->checker, way, slot) ? 0 : slot;
+}
+/** @endcond */
+
+/** @name Addresses
+ * Where a load would read or a store would write, or NULL if the element does not travel. They hold floats if
+ * the group's `wire` is SLV_F32. Along the contiguous axis, the inner cells of a row have adjacent addresses
+ * (or adjacent groups of components), so a CPU can ask once for a row.
+ * @{ */
+
+SLV_FUSED_INLINE char *slv_fused_lattice_source(const slv_fused_cell *cell, int field, int q, int cx, int cy,
+                                                int cz)
+{
+    return slv_fused_lattice_slot(cell, SLV_FUSED_RECV, field, q, -cx, -cy, -cz);
+}
+
+SLV_FUSED_INLINE char *slv_fused_lattice_target(const slv_fused_cell *cell, int field, int q, int cx, int cy,
+                                                int cz)
+{
+    return slv_fused_lattice_slot(cell, SLV_FUSED_SEND, field, q, cx, cy, cz);
+}
+
+SLV_FUSED_INLINE char *slv_fused_halo_source(const slv_fused_cell *cell, int field, int component, int dx,
+                                             int dy, int dz)
+{
+    const slv_fused_view *view = cell->view;
+    const int at[3] = {cell->x + dx, cell->y + dy, cell->z + dz};
+    const slv_fused_axis x = slv_fused_halo_axis(view, SLV_FUSED_RECV, 0, at[0],
+                                                 (at[0] >= view->owned[0]) - (at[0] < 0)),
+                         y = slv_fused_halo_axis(view, SLV_FUSED_RECV, 1, at[1],
+                                                 (at[1] >= view->owned[1]) - (at[1] < 0)),
+                         z = slv_fused_halo_axis(view, SLV_FUSED_RECV, 2, at[2],
+                                                 (at[2] >= view->owned[2]) - (at[2] < 0));
+    int next = 0;
+    if (!cell->on_rim || !(x.side | y.side | z.side))
+        return 0;
+    if (view->boxes[SLV_FUSED_RECV])
+        return slv_fused_in_boxes(cell, SLV_FUSED_RECV, field, component, at[0], at[1], at[2], &next);
+    if ((unsigned)x.at >= (unsigned)x.extent || (unsigned)y.at >= (unsigned)y.extent ||
+        (unsigned)z.at >= (unsigned)z.extent)
+        return 0;
+    return slv_fused_halo_slot(cell, SLV_FUSED_RECV, field, component, x, y, z);
+}
+
+/** A cell may be needed by several neighbours. Start `*next` at 0, and call this until it gives NULL. */
+SLV_FUSED_INLINE char *slv_fused_halo_target(const slv_fused_cell *cell, int field, int component, int *next)
+{
+    const slv_fused_view *view = cell->view;
+    if (!cell->on_rim)
+        return 0;
+    if (view->boxes[SLV_FUSED_SEND])
+        return slv_fused_in_boxes(cell, SLV_FUSED_SEND, field, component, cell->x, cell->y, cell->z, next);
+    const unsigned left = view->send_directions >> *next << *next &
+                          slv_fused_directions_along(view, 0, cell->x, 0222222222, 1) &
+                          slv_fused_directions_along(view, 1, cell->y, 0070070070, 3) &
+                          slv_fused_directions_along(view, 2, cell->z, 0000777000, 9);
+    if (!left || cell->x >= view->owned[0] || cell->y >= view->owned[1] || cell->z >= view->owned[2])
+        return 0;
+    const int direction = SLV_FUSED_LOWEST_BIT(left);
+    *next = direction + 1;
+    return slv_fused_halo_slot(cell, SLV_FUSED_SEND, field, component,
+                               slv_fused_halo_axis(view, SLV_FUSED_SEND, 0, cell->x, direction % 3 - 1),
+                               slv_fused_halo_axis(view, SLV_FUSED_SEND, 1, cell->y, direction / 3 % 3 - 1),
+                               slv_fused_halo_axis(view, SLV_FUSED_SEND, 2, cell->z, direction / 9 - 1));
+}
+/** @} */
+
+/** Makes the six loads and stores for elements of `type`, with names that end in `_suffix`. */
+#define SLV_FUSED_FUNCTIONS(suffix, type) \
+    SLV_FUSED_INLINE type slv_fused_read_##suffix(const slv_fused_common *common, char *slot, \
+                                                  const type *plain) \
+    { \
+        slot = slv_fused_checked(common, SLV_FUSED_RECV, slot); \
+        return *(slot ? (const type *)(void *)slot : plain); \
+    } \
+    SLV_FUSED_INLINE void slv_fused_write_##suffix(const slv_fused_common *common, char *slot, type value) \
+    { \
+        if (slv_fused_checked(common, SLV_FUSED_SEND, slot)) \
+            *(type *)(void *)slot = value; \
+    } \
+    SLV_FUSED_ACCESSORS(suffix, type)
+
+/** @cond */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type */
+#define SLV_FUSED_ACCESSORS(suffix, type) \
+    SLV_FUSED_INLINE type slv_fused_lattice_load_##suffix(const slv_fused_cell *cell, int field, int q, \
+                                                          int cx, int cy, int cz, const type *plain) \
+    { \
+        return slv_fused_read_##suffix(&cell->view->common, \
+                                       slv_fused_lattice_source(cell, field, q, cx, cy, cz), plain); \
+    } \
+    SLV_FUSED_INLINE void slv_fused_lattice_store_##suffix(const slv_fused_cell *cell, int field, int q, \
+                                                           int cx, int cy, int cz, type value) \
+    { \
+        slv_fused_write_##suffix(&cell->view->common, slv_fused_lattice_target(cell, field, q, cx, cy, cz), \
+                                 value); \
+    } \
+    SLV_FUSED_INLINE type slv_fused_halo_load_##suffix(const slv_fused_cell *cell, int field, int component, \
+                                                       int dx, int dy, int dz, const type *plain) \
+    { \
+        return slv_fused_read_##suffix(&cell->view->common, \
+                                       slv_fused_halo_source(cell, field, component, dx, dy, dz), plain); \
+    } \
+    SLV_FUSED_INLINE void slv_fused_halo_store_##suffix(const slv_fused_cell *cell, int field, \
+                                                        int component, type value) \
+    { \
+        int next = 0; \
+        for (char *slot; (slot = slv_fused_halo_target(cell, field, component, &next)) != 0;) \
+            slv_fused_write_##suffix(&cell->view->common, slot, value); \
+    } \
+    SLV_FUSED_INLINE type slv_fused_list_load_##suffix(const slv_fused_list *list, int field, \
+                                                       const type *start, long long index) \
+    { \
+        char *slot = 0; \
+        if (index >= list->extent) { \
+            const slv_fused_element *element = &list->elements[SLV_FUSED_RECV][index - list->extent]; \
+            slot = slv_fused_list_slot(list, SLV_FUSED_RECV, field, element); \
+            index = element->offset; \
+        } \
+        return slv_fused_read_##suffix(&list->common, slot, start + index); \
+    } \
+    SLV_FUSED_INLINE void slv_fused_list_store_##suffix(const slv_fused_list *list, int field, type *start, \
+                                                        long long index, type value) \
+    { \
+        if (index >= list->extent) { \
+            const slv_fused_element *all = list->elements[SLV_FUSED_SEND], \
+                                    *element = &all[index - list->extent]; \
+            index = element->offset; \
+            for (;; element = &all[element->next]) { \
+                slv_fused_write_##suffix(&list->common, \
+                                         slv_fused_list_slot(list, SLV_FUSED_SEND, field, element), value); \
+                if (!element->next) \
+                    break; \
+            } \
+        } \
+        start[index] = value; \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Doubles alone may travel as floats. */
+SLV_FUSED_INLINE double slv_fused_read_f64(const slv_fused_common *common, char *slot, const double *plain)
+{
+    slot = slv_fused_checked(common, SLV_FUSED_RECV, slot);
+    if (slot && common->wire_bytes == (int)sizeof(float))
+        return (double)*(const float *)(void *)slot;
+    return *(slot ? (const double *)(void *)slot : plain);
+}
+
+SLV_FUSED_INLINE void slv_fused_write_f64(const slv_fused_common *common, char *slot, double value)
+{
+    if (!slv_fused_checked(common, SLV_FUSED_SEND, slot))
+        return;
+    if (common->wire_bytes == (int)sizeof(float))
+        *(float *)(void *)slot = (float)value;
+    else
+        *(double *)(void *)slot = value;
+}
+
+SLV_FUSED_ACCESSORS(f64, double)
+SLV_FUSED_FUNCTIONS(f32, float)
+/** @endcond */
+
+#endif
