@@ -11,10 +11,12 @@ test_selvage_test_SOURCES = \
     test/spy.c test/spy.h \
     test/blocks.c \
     test/collectives.c \
+    test/contexts.c \
     test/device.c \
     test/draws.c \
     test/exhaustion.c \
     test/faults.c \
+    test/fused_kernels.h test/fused_order.c test/fused_views.c \
     test/ghosts.c \
     test/graphs.c \
     test/grids.c \
@@ -23,6 +25,7 @@ test_selvage_test_SOURCES = \
     test/parcels.c \
     test/particles.c \
     test/plans.c \
+    test/progress.c \
     test/reverse.c \
     test/shapes.c \
     test/stats.c \
@@ -32,12 +35,12 @@ test_selvage_test_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/lib -I$(srcdir)/test
 test_selvage_test_CFLAGS = $(TEST_CFLAGS) $(CHECK_CFLAGS)
 test_selvage_test_LDFLAGS = \
     -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc \
-    -Wl,--wrap=strdup,--wrap=free,--wrap=slvi_backend_named
+    -Wl,--wrap=strdup,--wrap=free,--wrap=mprotect,--wrap=slvi_backend_named
 test_selvage_test_LDADD = examples/libcli.la lib/libcore.la $(CHECK_LIBS) -lm
 
 if HAVE_HIP
 check_LTLIBRARIES = test/libnative.la
-test_libnative_la_SOURCES = test/native.h test/native.hip
+test_libnative_la_SOURCES = test/native.h test/native.hip test/fused_kernels.hip
 test_selvage_test_LDADD += test/libnative.la
 endif
 

@@ -33,6 +33,7 @@ static bool is_due(long *countdown)
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names */
 void *__real_malloc(size_t), *__real_calloc(size_t, size_t), *__real_realloc(void *, size_t);
 void *__real_aligned_alloc(size_t, size_t), __real_free(void *);
+int __real_mprotect(void *, size_t, int);
 char *__real_strdup(const char *);
 slv_status __real_slvi_backend_named(const char *, const slvi_backend **);
 
@@ -76,6 +77,12 @@ void __wrap_free(void *memory)
 {
     host_held -= memory != NULL;
     __real_free(memory);
+}
+
+int __wrap_mprotect(void *start, size_t bytes, int access)
+{
+    spy_seen.protections++;
+    return __real_mprotect(start, bytes, access);
 }
 
 /* A call that may be made to fail. On success it has made `made` objects. */
