@@ -40,7 +40,9 @@ TEST(a_context_lasts_until_every_rank_has_let_go_of_it, PEERS)
         slv_grid_destroy(grid);
     spy_comms.freed = 0;
     OK(slv_context_destroy(inner));
+    ck_assert_int_eq(spy_comms.freed, 0);
     OK(slv_context_duplicate(context, &later));
+    spy_comms.freed = 0;
     if (rank == 0)
         slv_grid_destroy(grid);
     ck_assert_int_eq(spy_comms.freed, 0);

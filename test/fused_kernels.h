@@ -8,18 +8,20 @@
 
 SLV_FUSED_FUNCTIONS(u64, uint64_t)
 
-/* Stores the owned cells of dense fields into the send buffers, or loads what has arrived into their ghosts. */
+/* Stores the owned cells of dense fields into the send buffers, or loads what has arrived into their ghosts.
+ */
 typedef struct cell_work {
     slv_fused_view view;
     uint64_t *first_owned;
     int64_t stride[3], component_stride, field_stride;
     int nfields, components;
-    int ghost[3];
+    int cells[3], ghost[3];
     const int *velocities; /* Three for each component, or NULL for a halo. */
     bool loads;
 } cell_work;
 
-SLV_INLINE void visit_halo(const cell_work *work, const slv_fused_cell *cell, int field, int component, uint64_t *own)
+SLV_INLINE void visit_halo(const cell_work *work, const slv_fused_cell *cell, int field, int component,
+                           uint64_t *own)
 {
     const int *ghost = work->ghost;
     if (!work->loads)
@@ -44,8 +46,8 @@ SLV_INLINE void visit_link(const cell_work *work, const slv_fused_cell *cell, in
 
 SLV_INLINE void visit_cell(const cell_work *work, int64_t i)
 {
-    const int *owned = work->view.owned;
-    const int x = (int)(i % owned[0]), y = (int)(i / owned[0] % owned[1]), z = (int)(i / owned[0] / owned[1]);
+    const int *cells = work->cells;
+    const int x = (int)(i % cells[0]), y = (int)(i / cells[0] % cells[1]), z = (int)(i / cells[0] / cells[1]);
     const slv_fused_cell cell = slv_fused_cell_at(&work->view, x, y, z);
     uint64_t *own = work->first_owned + x * work->stride[0] + y * work->stride[1] + z * work->stride[2];
     for (int field = 0; field < work->nfields; field++)
@@ -81,8 +83,8 @@ SLV_INLINE void visit_offset(const offset_work *work, int64_t offset)
 }
 EACH(visit_offset, offset_work)
 
-/* One step of a ring (ring.h): counts the ghosts that lack their peer's stamp of the step before, and then stamps
- * the sources. The step is kept on the device, so that a graph can replay this. */
+/* One step of a ring (ring.h): counts the ghosts that lack their peer's stamp of the step before, and then
+ * stamps the sources. The step is kept on the device, so that a graph can replay this. */
 typedef struct ring_work {
     slv_fused_list list;
     const int32_t *indices;
@@ -105,10 +107,12 @@ SLV_INLINE void step_ring(const ring_work *work, int64_t i)
 {
     const int side = i >= work->n, step = work->steps[i]++;
     const double sent = ring_value(work->peer[side], 1 - side, step);
-    const double ghost = slv_fused_list_load_f64(&work->list, 0, work->field, work->indices[work->first_ghost + i]);
+    const double ghost =
+        slv_fused_list_load_f64(&work->list, 0, work->field, work->indices[work->first_ghost + i]);
     work->errors[i] += work->receives[side] && ghost != (work->narrowed ? (double)(float)sent : sent);
     if (i != work->forgotten)
-        slv_fused_list_store_f64(&work->list, 0, work->field, work->indices[i], ring_value(work->rank, side, step + 1));
+        slv_fused_list_store_f64(&work->list, 0, work->field, work->indices[i],
+                                 ring_value(work->rank, side, step + 1));
 }
 EACH(step_ring, ring_work)
 

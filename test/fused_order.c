@@ -21,7 +21,11 @@ static void *zeroed_on_device(size_t bytes)
 static fused_ring open_ring(const char *transport, ring_shape shape, int64_t n, slv_type wire)
 {
     NOTE("transport %s, shape %d, %" PRId64 " elements", transport ? transport : "auto", shape, n);
-    fused_ring loop = {{.n = n, .first_ghost = shape == TO_SELF ? 0 : 2 * n, .rank = rank, .narrowed = wire, .forgotten = -1},
+    fused_ring loop = {{.n = n,
+                        .first_ghost = shape == TO_SELF ? 0 : 2 * n,
+                        .rank = rank,
+                        .narrowed = wire,
+                        .forgotten = -1},
                        .pattern = ring_pattern(shape, n)};
     slv_group group = slv_group_of(loop.pattern, SLV_F64, 1);
     slv_plan_options options = slv_plan_defaults();
@@ -124,7 +128,8 @@ TEST(a_fused_sender_never_laps_a_slow_receiver, PEERS)
 {
     FOR_EACH_TRANSPORT (transport)
         for (int kind = 0; kind < 4; kind++) {
-            fused_ring loop = begin_ring(transport, kind & 1 ? ONE_WAY : BOTH_WAYS, kind & 2 ? ABOVE_EAGER : SMALL);
+            fused_ring loop =
+                begin_ring(transport, kind & 1 ? ONE_WAY : BOTH_WAYS, kind & 2 ? ABOVE_EAGER : SMALL);
             for (int step = 0; step < 6; step++) {
                 delay_stream(stream, rank == 1 ? LAG : 0);
                 take_step(&loop);
@@ -159,7 +164,8 @@ TEST(a_thousand_fused_steps_below_and_above_the_eager_limit, ANYWHERE)
             spy_seen = (spy_counts){0};
             for (int step = 0; step < steps; step++)
                 take_step(&loop);
-            ck_assert(spy_seen.launches <= 2 * steps && spy_seen.device_allocations + spy_seen.requests_made == 0);
+            ck_assert(spy_seen.launches <= 2 * steps &&
+                      spy_seen.device_allocations + spy_seen.requests_made == 0);
             end_ring(&loop);
         }
 }
@@ -169,7 +175,8 @@ TEST(fused_plans_send_and_wait_in_different_orders_and_round_to_floats, ANYWHERE
     FOR_EACH_TRANSPORT (transport) {
         fused_ring loops[2];
         for (int p = 0; p < 2; p++) {
-            loops[p] = open_ring(p ? transport : "staged", BOTH_WAYS, p ? SMALL : ABOVE_EAGER, p ? SLV_F32 : 0);
+            loops[p] =
+                open_ring(p ? transport : "staged", BOTH_WAYS, p ? SMALL : ABOVE_EAGER, p ? SLV_F32 : 0);
             OK(slv_fused_begin(loops[p].plan, slv_field(loops[p].work.field), stream));
         }
         for (int step = 0; step < 4; step++) {
@@ -199,11 +206,11 @@ static void take_plain_step(fused_ring *loop, const int32_t *offsets, slv_stream
 /* Ranks switch at different steps, so a fused one also meets plain neighbours. */
 TEST(a_plan_goes_from_fused_to_plain_and_back_on_each_rank_by_itself, ANYWHERE)
 {
-    int32_t *offsets = allocate(SLV_MEMORY_PINNED, sizeof(int32_t[4][SMALL]));
-    for (int i = 0; i < 4 * SMALL; i++)
-        offsets[i] = i;
     for (int verify = 0; verify < 2; verify++) {
         renew_context("SELVAGE_VERIFY", verify ? "1" : "0");
+        int32_t *offsets = allocate(SLV_MEMORY_PINNED, sizeof(int32_t[4][SMALL]));
+        for (int i = 0; i < 4 * SMALL; i++)
+            offsets[i] = i;
         FOR_EACH_TRANSPORT (transport) {
             fused_ring loop = begin_ring(transport, BOTH_WAYS, SMALL);
             const slv_fields field = slv_field(loop.work.field);
@@ -223,8 +230,8 @@ TEST(a_plan_goes_from_fused_to_plain_and_back_on_each_rank_by_itself, ANYWHERE)
             }
             end_ring(&loop);
         }
+        OK(slv_free(device, offsets));
     }
-    OK(slv_free(device, offsets));
 }
 
 /* The plan's own stream knows nothing of the one that the end was queued on. */
@@ -311,7 +318,8 @@ static void expect_a_forgotten_store_to_be_named(void)
         take_step(&loop); /* Both halves now hold values that look right. */
         loop.work.forgotten = 3;
         run_kernel(&loop, stream);
-        REFUSED(slv_fused_advance(loop.plan, stream), SLV_ERR_CORRUPT, "group 0, field 0, offset 3, which rank");
+        REFUSED(slv_fused_advance(loop.plan, stream), SLV_ERR_CORRUPT,
+                "group 0, field 0, offset 3, which rank");
         ck_assert(strstr(slv_error_message(), "was not stored in this step"));
         cli_barrier();
         discard_ring(&loop);
@@ -337,9 +345,11 @@ TEST(strict_catches_a_missed_advance_and_a_load_before_the_wait, STRICT)
             run_kernel(&loop, stream);
             if (mistake == 0) {
                 run_kernel(&loop, stream);
-                REFUSED(slv_fused_advance(loop.plan, stream), SLV_ERR_CORRUPT, "is an slv_fused_advance missing?");
+                REFUSED(slv_fused_advance(loop.plan, stream), SLV_ERR_CORRUPT,
+                        "is an slv_fused_advance missing?");
             } else if (mistake == 1) {
-                REFUSED(slv_fused_end(loop.plan, slv_field(loop.work.field), stream), SLV_ERR_CORRUPT, "never sent");
+                REFUSED(slv_fused_end(loop.plan, slv_field(loop.work.field), stream), SLV_ERR_CORRUPT,
+                        "never sent");
             } else {
                 OK(slv_fused_send(loop.plan, stream));
                 run_kernel(&loop, stream);

@@ -1,4 +1,5 @@
-/* Kernels store and load through views of random patterns, and the serial reference (scene.h) checks each element. */
+/* Kernels store and load through views of random patterns, and the serial reference (scene.h) checks each
+ * element. */
 #include "fused_kernels.h"
 #include "scene.h"
 
@@ -34,6 +35,9 @@ static scene_spec draw_dense_scene(uint64_t *seed, int *c)
     spec.components = 1 + draw(seed, 3);
     if (draw(seed, 2))
         spec.velocities = draw_velocities(seed, &spec.grid, c);
+    spec.components = spec.velocities.count ? spec.velocities.count : spec.components;
+    if (!spec.velocities.count && draw(seed, 3) == 0)
+        spec.face_centred[draw(seed, ndims)] = true;
     spec.streaming = SLV_PULL;
     spec.order = (slv_order)draw(seed, 2);
     spec.components_inside = draw(seed, 3) == 0;
@@ -75,7 +79,7 @@ static void visit_cells(void *subject, bool loads)
 {
     cell_work *work = subject;
     work->loads = loads;
-    launch_visit_cell(work, (int64_t)work->view.owned[0] * work->view.owned[1] * work->view.owned[2], stream);
+    launch_visit_cell(work, (int64_t)work->cells[0] * work->cells[1] * work->cells[2], stream);
 }
 
 /* Returns whether the view found its slots by arithmetic. */
@@ -92,11 +96,12 @@ static bool play_by_coordinates(const scene_spec *spec, const char *transport)
                       .component_stride = view.layout.component_stride,
                       .field_stride = view.sources.stride,
                       .nfields = (int)spec->nfields,
-                      .components = velocities->count ? velocities->count : spec->components,
+                      .components = spec->components,
                       .velocities = velocities->count ? c : NULL};
     for (int axis = 0; axis < 3; axis++) {
         work.stride[axis] = view.layout.stride[axis];
         work.first_owned += view.margin[axis] * work.stride[axis];
+        work.cells[axis] = (int)view.part->owned[axis] + spec->face_centred[axis];
         work.ghost[axis] = view.part->ghost[axis];
     }
     OK(slv_fused_view_of(plan, 0, &work.view));
@@ -105,17 +110,6 @@ static bool play_by_coordinates(const scene_spec *spec, const char *transport)
     OK(slv_free(device, c));
     scene_close(&view);
     return !work.view.boxes[SLV_SEND];
-}
-
-static bool every_rank_has_cells(const scene_spec *spec)
-{
-    slv_grid *grid;
-    OK(slv_grid_create(context, &spec->grid, &grid));
-    const int64_t *owned = slv_grid_describe(grid)->owned;
-    int64_t least;
-    OK(slv_reduce_i64(context, owned[0] * owned[1] * owned[2], SLV_MIN, &least));
-    slv_grid_destroy(grid);
-    return least > 0;
 }
 
 TEST(kernels_reach_random_dense_halos_and_lattices_by_coordinates, ANYWHERE)
@@ -137,19 +131,19 @@ TEST(the_usual_patterns_need_no_table_and_the_widest_halos_work_too, ANYWHERE)
         scene_spec spec = halo_scene(3, (int64_t[]){4 * (int64_t)nranks, 8, 9}, (slv_stencil)(kind & 1));
         spec.type = SLV_U64;
         spec.order = (slv_order)(kind >> 1 & 1);
-        spec.components = 2;
         spec.components_inside = kind >> 2 & 1;
         spec.grid.procs[0] = nranks;
         spec.grid.ghost[1] = 3;
         if (kind >> 3)
             spec.velocities = slv_lattice_velocities(kind & 1 ? SLV_D3Q27 : SLV_D3Q19);
+        spec.components = kind >> 3 ? spec.velocities.count : 2;
         NOTE("kind %d", kind);
         ck_assert(play_by_coordinates(&spec, NULL));
     }
     scene_spec wide = halo_scene(1, (int64_t[]){2 * (int64_t)nranks}, SLV_STAR_STENCIL);
     wide.type = SLV_U64;
     wide.grid.ghost[0] = 5;
-    ck_assert(every_rank_has_cells(&wide) && !play_by_coordinates(&wide, NULL));
+    ck_assert(!play_by_coordinates(&wide, NULL));
 }
 
 static void visit_offsets(void *subject, bool loads)
@@ -164,7 +158,9 @@ static void play_by_table(const scene_spec *spec, const char *transport)
     scene view;
     scene_open(spec, &view);
     slv_plan *plan = plan_on(transport, view.pattern, spec->type, spec->nfields);
-    offset_work work = {.fields = (uint64_t *)view.sources.base, .field_stride = view.sources.stride, .nfields = (int)spec->nfields};
+    offset_work work = {.fields = (uint64_t *)view.sources.base,
+                        .field_stride = view.sources.stride,
+                        .nfields = (int)spec->nfields};
     OK(slv_fused_list_of(plan, 0, &work.list));
     int32_t *indices = allocate(SLV_MEMORY_PINNED, (size_t)(work.list.extent + 1) * sizeof *indices);
     for (int32_t offset = 0; offset < work.list.extent; offset++)
@@ -204,7 +200,8 @@ TEST(patterns_that_have_no_coordinates_are_refused_with_the_way_out, ANYWHERE)
 {
     scene_spec specs[] = {lattice_scene(SLV_D3Q7, SLV_PUSH), lattice_scene(SLV_D3Q7, SLV_PULL),
                           halo_scene(4, (int64_t[]){nranks, 2, 2, 2}, SLV_STAR_STENCIL)};
-    static const char *const words[] = {"by push or in place; use slv_fused_list_of", "not stored densely", "more than 3 dimensions"};
+    static const char *const words[] = {"by push or in place; use slv_fused_list_of", "not stored densely",
+                                        "more than 3 dimensions"};
     specs[0].grid.cells[0] = specs[1].grid.cells[0] = 2 * (int64_t)nranks;
     specs[0].grid.procs[0] = specs[1].grid.procs[0] = nranks;
     specs[1].map_bits = 32;
@@ -215,9 +212,11 @@ TEST(patterns_that_have_no_coordinates_are_refused_with_the_way_out, ANYWHERE)
         slv_plan *plan = plan_on(NULL, view.pattern, SLV_F64, 1), *reverse;
         REFUSED(slv_fused_view_of(plan, 0, &unused), SLV_ERR_UNSUPPORTED, words[i]);
         REFUSED(slv_fused_view_of(plan, 1, &unused), SLV_ERR_ARGUMENT, "has no group 1");
-        REFUSED(slv_fused_get_view(plan, 0, SLV_FUSED_VERSION + 1, &unused), SLV_ERR_ARGUMENT, "as new as the headers");
+        REFUSED(slv_fused_get_view(plan, 0, SLV_FUSED_VERSION + 1, &unused), SLV_ERR_ARGUMENT,
+                "as new as the headers");
         int32_t beyond[] = {0, (int32_t)view.field_elements};
-        REFUSED(slv_fused_translate(plan, 0, slv_indices32(beyond, 2), beyond), SLV_ERR_ARGUMENT, "entry 1 of the table");
+        REFUSED(slv_fused_translate(plan, 0, slv_indices32(beyond, 2), beyond), SLV_ERR_ARGUMENT,
+                "entry 1 of the table");
         ck_assert_int_eq(beyond[0], 0);
         OK(slv_plan_reverse(plan, SLV_SUM, &reverse));
         REFUSED(slv_fused_begin(reverse, view.sources, stream), SLV_ERR_UNSUPPORTED, "it is a reverse plan");

@@ -1,4 +1,5 @@
-/* A host that waits or polls advances all of its messages, honours the timeout, and leaves nothing running. */
+/* A host that waits or polls advances all of its messages, honours the timeout, and leaves nothing running.
+ */
 #include "context/context.h"
 #include "ring.h"
 
@@ -24,7 +25,17 @@ static void poll_until_ready(const ring *loop)
         OK(slv_exchange_test(loop->plan, &ready));
 }
 
-typedef enum way_to_block { EXCHANGE, TEST_CALL, STREAM, EVENT, EVENT_QUERY, COPY, FREE, DESTROY, WAYS_TO_BLOCK } way_to_block;
+typedef enum way_to_block {
+    EXCHANGE,
+    TEST_CALL,
+    STREAM,
+    EVENT,
+    EVENT_QUERY,
+    COPY,
+    FREE,
+    DESTROY,
+    WAYS_TO_BLOCK
+} way_to_block;
 
 /* Exchanges once, and keeps the host in one kind of call until that is done. */
 static void exchange_and_block(ring *loop, way_to_block way, slv_event *event, void *spare)
@@ -56,13 +67,15 @@ static void exchange_and_block(ring *loop, way_to_block way, slv_event *event, v
     OK(slv_free(device, spare));
 }
 
-/* Odd ranks come to the small exchange only once the large one is done, which needs MPI calls from the even ones. */
+/* Odd ranks come to the small exchange only once the large one is done, which needs MPI calls from the even
+ * ones. */
 TEST(however_the_host_blocks_its_other_messages_keep_moving, PEERS)
 {
     slv_event *event;
     OK(slv_event_create(device, false, &event));
     for (way_to_block way = 0; way < WAYS_TO_BLOCK; way++) {
-        ring large = ring_open("staged", BOTH_WAYS, 1 << 16, 1), small = ring_open("peer,staged", BOTH_WAYS, SMALL, 1);
+        ring large = ring_open("staged", BOTH_WAYS, 1 << 16, 1),
+             small = ring_open("peer,staged", BOTH_WAYS, SMALL, 1);
         void *spare = allocate(SLV_MEMORY_DEVICE, 8);
         NOTE("way %d", way);
         pause_for(rank % 2 ? 3000 : 0);
@@ -97,7 +110,8 @@ TEST(a_wait_for_a_flag_also_advances_the_users_own_messages, PEERS)
     uint64_t field[] = {0, 100 + (unsigned)rank, 0, 0};
     OK(slv_exchange(plan, slv_field(field), NULL));
     MPI_Wait(&request, MPI_STATUS_IGNORE);
-    ck_assert(field[2] == 100 + (unsigned)((rank + nranks - 1) % nranks) && (rank > 1 || message[BYTES - 1] == 7));
+    ck_assert(field[2] == 100 + (unsigned)((rank + nranks - 1) % nranks) &&
+              (rank > 1 || message[BYTES - 1] == 7));
     free(message);
     OK(slv_plan_destroy(plan));
     slv_pattern_destroy(pattern);
@@ -116,7 +130,8 @@ static void make_move(history *past, ring *loops, int who, int p, int choice)
 {
     const int round = past->finished[who][p];
     const bool in_flight = past->started[who][p] > round, mine = who == rank;
-    const bool may_wait = past->started[(who + 1) % nranks][p] > round && past->started[(who + nranks - 1) % nranks][p] > round;
+    const bool may_wait =
+        past->started[(who + 1) % nranks][p] > round && past->started[(who + nranks - 1) % nranks][p] > round;
     bool ready;
     if (round == ROUNDS)
         return;
@@ -152,7 +167,8 @@ TEST(many_plans_on_mixed_transports_in_random_legal_orders, PEERS)
     if (nranks > MAX_RANKS)
         SKIP("it takes up to 64 ranks");
     static const char *const choices[] = {"peer,staged", "staged", "peer,direct,staged", "direct,staged"};
-    const long first = number_from_environment("SEED", 0), draws = number_from_environment("DRAWS", 20) / 4 + 1;
+    const long first = number_from_environment("SEED", 0),
+               draws = number_from_environment("DRAWS", 20) / 4 + 1;
     for (long seed = first; seed < first + draws; seed++) {
         renew_context("SELVAGE_TEST_NODE_SIZE", seed % 2 ? "2" : "64");
         ring loops[PLANS];
@@ -162,7 +178,8 @@ TEST(many_plans_on_mixed_transports_in_random_legal_orders, PEERS)
         history past = {.left = nranks * PLANS * ROUNDS};
         for (int64_t move = 0; past.left > 0; move++) {
             const uint64_t random = scramble((uint64_t)seed, move);
-            make_move(&past, loops, (int)(random % (unsigned)nranks), (int)(random >> 20) & (PLANS - 1), (int)(random >> 40) & 3);
+            make_move(&past, loops, (int)(random % (unsigned)nranks), (int)(random >> 20) & (PLANS - 1),
+                      (int)(random >> 40) & 3);
         }
         for (int p = 0; p < PLANS; p++)
             ring_close(&loops[p]);
@@ -216,11 +233,13 @@ TEST(a_rank_that_gives_no_groups_makes_the_others_time_out, PEERS)
     double sum;
     context->comm.timeout = 0.2;
     if (rank == 0) {
-        REFUSED(slv_plan_create_groups(&group, 1, NULL, &plan), SLV_ERR_ARGUMENT, "pattern of group 0 is NULL");
+        REFUSED(slv_plan_create_groups(&group, 1, NULL, &plan), SLV_ERR_ARGUMENT,
+                "pattern of group 0 is NULL");
         REFUSED(slv_plan_create_groups(&group, 0, NULL, &plan), SLV_ERR_ARGUMENT, "at least one group");
         context->comm.out_of_step = true;
     } else {
-        REFUSED(slv_plan_create_groups(&group, 1, NULL, &plan), SLV_ERR_TIMEOUT, "a collective call waited 0.2 s");
+        REFUSED(slv_plan_create_groups(&group, 1, NULL, &plan), SLV_ERR_TIMEOUT,
+                "a collective call waited 0.2 s");
         REFUSED(slv_reduce_f64(context, 1, SLV_SUM, &sum), SLV_ERR_TIMEOUT, "no more collective calls");
     }
     ck_assert_ptr_null(plan);
@@ -228,7 +247,8 @@ TEST(a_rank_that_gives_no_groups_makes_the_others_time_out, PEERS)
     slv_pattern_destroy(pattern);
 }
 
-/* After 2^24 non-blocking collectives, Open MPI 4.1 with UCX would match one of their messages with one of these. */
+/* After 2^24 non-blocking collectives, Open MPI 4.1 with UCX would match one of their messages with one of
+ * these. */
 TEST(point_to_point_messages_never_share_a_communicator_with_collectives, PEERS)
 {
     const slv_parcel parcel = {(rank + 1) % nranks, &rank, sizeof rank};

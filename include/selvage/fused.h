@@ -19,7 +19,8 @@
  * sends, once, and may load any that it receives. They must be ordered between the two calls, as they are if
  * all use one stream. The `strict` backend and `SELVAGE_VERIFY` report a kernel that breaks these rules.
  *
- * Reverse plans, walls, and fields in several boxes have no fused form, and give SLV_ERR_UNSUPPORTED.
+ * Reverse plans, walls, domains of many boxes and redistributions have no fused form, and give
+ * SLV_ERR_UNSUPPORTED.
  */
 #ifndef SELVAGE_FUSED_H
 #define SELVAGE_FUSED_H

@@ -1,4 +1,4 @@
-/* The strict backend: a CPU that takes every liberty a GPU may take. */
+/* The strict backend: a CPU that delays work, and hides memory, in every way that a GPU is allowed to. */
 #ifndef SLVI_STRICT_H
 #define SLVI_STRICT_H
 
@@ -7,12 +7,21 @@
 /* The byte that fills new memory: a NaN in any floating-point type. */
 #define SLVI_POISON 0xff
 
+/* A mapping that device memory is taken from. Small allocations share one, so that guarding them all takes
+ * one system call, however many there are. */
+typedef struct slvi_strict_region {
+    struct slvi_strict_region *next;
+    char *start;
+    size_t bytes, used;
+    int64_t blocks; /* The number that are still allocated in it. */
+} slvi_strict_region;
+
 typedef struct slvi_strict_block {
-    struct slvi_strict_block *next;
     char *start;
     size_t bytes;
     slv_memory kind;
     bool shared;
+    slvi_strict_region *region; /* NULL for pinned and shared memory, which is a mapping of its own. */
 } slvi_strict_block;
 
 typedef enum slvi_strict_kind {
@@ -52,7 +61,8 @@ typedef struct slvi_strict_queue {
 
 typedef struct slvi_strict {
     slv_device *device;
-    slvi_strict_block *blocks;
+    void *blocks; /* A tree, for tsearch(3). */
+    slvi_strict_region *regions;
     slvi_strict_queue *queues;
     bool guarded;    /* Device memory faults outside queued work. */
     uint64_t random; /* Zero: run everything as late as possible. */

@@ -3,18 +3,21 @@
 #include "device/strict.h"
 
 #include <errno.h>
+#include <search.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
-static void protect(const slvi_strict *strict, const slvi_strict_block *block, bool exposed)
+enum { ALIGNMENT = 256, SHARED_REGION_BYTES = 16 << 20, MAX_SMALL_BYTES = 1 << 19 };
+
+static void protect(const slvi_strict *strict, char *start, size_t bytes, bool exposed)
 {
-    if (strict->guarded && block->kind == SLV_MEMORY_DEVICE)
-        mprotect(block->start, block->bytes, exposed ? PROT_READ | PROT_WRITE : PROT_NONE);
+    mprotect(start, bytes, exposed || !strict->guarded ? PROT_READ | PROT_WRITE : PROT_NONE);
 }
 
 void slvi_strict_expose(const slvi_strict *strict, bool exposed)
 {
-    for (const slvi_strict_block *block = strict->blocks; block; block = block->next)
-        protect(strict, block, exposed);
+    for (const slvi_strict_region *region = strict->regions; strict->guarded && region; region = region->next)
+        protect(strict, region->start, region->used, exposed);
 }
 
 static bool holds(const slvi_strict_block *block, uintptr_t address)
@@ -22,46 +25,113 @@ static bool holds(const slvi_strict_block *block, uintptr_t address)
     return address - (uintptr_t)block->start < block->bytes;
 }
 
-const slvi_strict_block *slvi_strict_block_at(const slvi_strict *strict, const void *pointer)
+/* Blocks that overlap count as equal, which is how a byte finds the block that holds it. */
+static int by_address(const void *first, const void *second)
 {
-    const slvi_strict_block *block = strict->blocks;
-    while (block && !holds(block, (uintptr_t)pointer))
-        block = block->next;
-    return block;
+    const slvi_strict_block *a = first, *b = second;
+    if (holds(a, (uintptr_t)b->start) || holds(b, (uintptr_t)a->start))
+        return 0;
+    return (uintptr_t)a->start < (uintptr_t)b->start ? -1 : 1;
 }
 
-/* Takes over a mapping, and unmaps it on failure. */
-static slv_status adopt(slvi_strict *strict, slvi_strict_block value, void **pointer)
+const slvi_strict_block *slvi_strict_block_at(const slvi_strict *strict, const void *pointer)
+{
+    slvi_strict_block *const *found =
+        tfind(&(slvi_strict_block){(char *)pointer, .bytes = 1}, &strict->blocks, by_address);
+    return found ? *found : NULL;
+}
+
+static slv_status map_anonymous(size_t bytes, int access, char **start)
+{
+    *start = mmap(NULL, bytes, access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return *start == MAP_FAILED
+               ? SLVI_FAIL(SLV_ERR_MEMORY, "cannot allocate %zu bytes: %s", bytes, strerror(errno))
+               : SLV_OK;
+}
+
+static slv_status find_region(slvi_strict *strict, size_t room, slvi_strict_region **found)
+{
+    for (*found = strict->regions; *found; *found = (*found)->next)
+        if (room <= (*found)->bytes - (*found)->used)
+            return SLV_OK;
+    slvi_strict_region *region;
+    SLVI_TRY(SLVI_NEW(region, 1));
+    *region =
+        (slvi_strict_region){strict->regions, .bytes = room <= MAX_SMALL_BYTES ? SHARED_REGION_BYTES : room};
+    const slv_status status = map_anonymous(region->bytes, PROT_READ | PROT_WRITE, &region->start);
+    if (status == SLV_OK)
+        *found = strict->regions = region;
+    else
+        free(region);
+    return status;
+}
+
+/* A region's addresses are never used twice, but the pages of a freed block go back to the system. */
+static void give_back(slvi_strict *strict, const slvi_strict_block *block)
+{
+    slvi_strict_region *region = block->region, **link = &strict->regions;
+    if (!region) {
+        munmap(block->start, block->bytes);
+    } else if (--region->blocks > 0) {
+        const uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE),
+                        first = slvi_round_up((uintptr_t)block->start, page),
+                        end = ((uintptr_t)block->start + block->bytes) / page * page;
+        if (first < end)
+            madvise((void *)first, end - first, MADV_DONTNEED);
+    } else {
+        while (*link != region)
+            link = &(*link)->next;
+        *link = region->next;
+        munmap(region->start, region->bytes);
+        free(region);
+    }
+}
+
+/* Takes over the block's memory, and gives it back on failure. */
+static slv_status add_block(slvi_strict *strict, slvi_strict_block value, void **pointer)
 {
     slvi_strict_block *block = slvi_calloc(1, sizeof *block);
-    if (!block) {
-        munmap(value.start, value.bytes);
-        return SLV_ERR_MEMORY;
+    if (block)
+        *block = value;
+    if (!block || !tsearch(block, &strict->blocks, by_address)) {
+        give_back(strict, &value);
+        free(block);
+        return SLVI_FAIL(SLV_ERR_MEMORY, "out of host memory");
     }
-    *block = value;
-    block->next = strict->blocks;
-    strict->blocks = block;
-    protect(strict, block, false);
     *pointer = block->start;
     return SLV_OK;
 }
 
 slv_status slvi_strict_alloc(slv_device *device, slv_memory kind, size_t bytes, void **pointer)
 {
-    void *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED)
-        return SLVI_FAIL(SLV_ERR_MEMORY, "cannot allocate %zu bytes: %s", bytes, strerror(errno));
-    memset(start, SLVI_POISON, bytes);
-    return adopt(device->state, (slvi_strict_block){.start = start, .bytes = bytes, .kind = kind}, pointer);
+    slvi_strict *strict = device->state;
+    slvi_strict_block block = {.bytes = bytes, .kind = kind};
+    if (kind == SLV_MEMORY_PINNED) {
+        SLVI_TRY(map_anonymous(bytes, PROT_READ | PROT_WRITE, &block.start));
+        memset(block.start, SLVI_POISON, bytes);
+        return add_block(strict, block, pointer);
+    }
+    /* A gap follows each block, so that a pointer just past its end is in no other. */
+    const size_t room = slvi_round_up(bytes + 1, ALIGNMENT);
+    SLVI_TRY(find_region(strict, room, &block.region));
+    slvi_strict_region *region = block.region;
+    block.start = region->start + region->used;
+    region->used += room;
+    region->blocks++;
+    protect(strict, region->start, region->used, true);
+    memset(block.start, SLVI_POISON, room);
+    protect(strict, region->start, region->used, false);
+    return add_block(strict, block, pointer);
 }
 
+/* Only the library has pointers to shared memory, so it is not guarded. */
 slv_status slvi_strict_share(slv_device *device, size_t bytes, void **pointer, slvi_handle *handle)
 {
     void *start;
     SLVI_TRY(slvi_shm_create(device, bytes, &start, handle));
     memset(start, SLVI_POISON, bytes);
-    slv_status status =
-        adopt(device->state, (slvi_strict_block){.start = start, .bytes = bytes, .shared = true}, pointer);
+    const slv_status status =
+        add_block(device->state, (slvi_strict_block){start, bytes, .shared = true}, pointer);
     if (status != SLV_OK)
         slvi_shm_withdraw(handle);
     return status;
@@ -71,18 +141,15 @@ slv_status slvi_strict_map(slv_device *device, const slvi_handle *handle, void *
 {
     void *start;
     SLVI_TRY(slvi_shm_map(device, handle, &start));
-    return adopt(device->state, (slvi_strict_block){.start = start, .bytes = handle->bytes, .shared = true},
-                 pointer);
+    return add_block(device->state, (slvi_strict_block){start, handle->bytes, .shared = true}, pointer);
 }
 
-void slvi_strict_unmap(slv_device *device, void *pointer, size_t bytes)
+void slvi_strict_unmap(slv_device *device, void *pointer, size_t bytes SLVI_UNUSED)
 {
-    slvi_strict_block **link = &((slvi_strict *)device->state)->blocks;
-    while ((*link)->start != pointer)
-        link = &(*link)->next;
-    slvi_strict_block *block = *link;
-    *link = block->next;
-    munmap(pointer, bytes);
+    slvi_strict *strict = device->state;
+    slvi_strict_block *block = (slvi_strict_block *)slvi_strict_block_at(strict, pointer);
+    tdelete(block, &strict->blocks, by_address);
+    give_back(strict, block);
     free(block);
 }
 

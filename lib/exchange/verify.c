@@ -5,11 +5,11 @@
  * Each rank learns its peers' source offsets, so it can work out what must arrive without using the plan. */
 #include "comm/sparse_exchange.h"
 #include "device/combine.h"
-#include "exchange/plan.h"
+#include "exchange/fused/fused.h"
 #include "pack/walls.h"
 
-/* Four rounds use both halves of each double buffer, in both the split and the blocking form of exchange. */
-enum { ROUNDS = 4, POISON = 0xfd, BYTES_SHOWN = 16 };
+/* There are two rounds, one for each half of a buffer, for each form: split, blocking and fused. */
+enum { ROUNDS = 6, POISON = 0xfd, BYTES_SHOWN = 16 };
 
 typedef struct scratch {
     int index;
@@ -196,15 +196,19 @@ static slv_status run_round(slv_plan *plan, scratch *areas, int ngroups, int rou
         fields[g] = slv_strided(areas[g].fields, areas[g].field_elements);
         status = fill(&areas[g], here, stream);
     }
-    SLVI_TRY(slvi_agree(&plan->context->comm, status));
-    if (round < ROUNDS / 2) {
+    const bool fused = round >= 4 && !slvi_fused_obstacle(plan);
+    SLVI_TRY(slvi_agree(&plan->context->comm, status == SLV_OK && fused ? slvi_fused_prepare(plan) : status));
+    if (fused) {
+        SLVI_TRY(slv_fused_begin_groups(plan, fields, stream));
+        SLVI_TRY(slv_fused_end_groups(plan, fields, stream));
+    } else if (round < 2) {
         SLVI_TRY(slv_exchange_start_groups(plan, fields, NULL, stream));
         SLVI_TRY(slv_exchange_wait(plan));
-        SLVI_TRY(slv_stream_sync(stream));
-        SLVI_TRY(slvi_check_device_waits(&plan->connections));
     } else {
         SLVI_TRY(slv_exchange_groups(plan, fields, NULL, stream));
     }
+    SLVI_TRY(slv_stream_sync(stream));
+    SLVI_TRY(slvi_check_device_waits(&plan->connections));
     for (int g = 0; g < ngroups; g++)
         SLVI_TRY(inspect(plan, &areas[g], here, stream));
     return SLV_OK;

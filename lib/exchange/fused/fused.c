@@ -8,8 +8,8 @@ const char *slvi_fused_obstacle(const slv_plan *plan)
         const slv_pattern *pattern = plan->layout.groups[g].pattern;
         if (pattern->walls.count > 0)
             return "it fills walls; leave those to your kernel";
-        if (pattern->parts[SLV_SEND].count > 1 || pattern->parts[SLV_RECV].count > 1)
-            return "its fields are in several boxes";
+        if (pattern->instances || pattern->parts[SLV_SEND].count > 1 || pattern->parts[SLV_RECV].count > 1)
+            return "it is for a domain of many boxes, or for a redistribution";
     }
     return NULL;
 }
