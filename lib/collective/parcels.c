@@ -11,7 +11,7 @@ struct slv_inbox {
     slv_device *device; /* The one that allocated its data, or NULL for ordinary host memory. */
 };
 
-/* A delivery under way. The messages point into the callers' memory, or into the staging. */
+/* A delivery under way. The messages point into the callers' memory, or into the context's pinned buffers. */
 typedef struct delivery {
     slv_context *context;
     slv_memory memory;

@@ -96,8 +96,7 @@ slv_status slvi_batches_add(slvi_batches *batches, const slvi_box_pair *boxes, c
         return add_list(batches, boxes, region);
     const slvi_pair *pair = &boxes->pair;
     const slvi_box *owned = &batches->storage[pair->way]->owned[boxes->local];
-    /* A repeated box has room for four dimensions, so where there are four axes each component is a repeat.
-     */
+    /* A repeated box has room for four dimensions, so with four axes each component is a repeat. */
     const bool has_four_axes = region->cells.hi[SLV_MAX_DIMS - 1] - region->cells.lo[SLV_MAX_DIMS - 1] > 1;
     const int together = has_four_axes ? 1 : region->components;
     batch_key key = {(int32_t)pair->way, pair->peer, region->wall, {boxes->shapes[0], boxes->shapes[1]}, {0}};

@@ -151,8 +151,7 @@ static slv_status take_step(builder *walls, const int64_t *step, int64_t length)
     return SLV_OK;
 }
 
-/* Moves to the next point of a box, with x fastest. It returns false, and goes back to the first, at the end.
- */
+/* Moves to the next point of a box, with x fastest. After the last, it wraps and returns false. */
 static bool advance(int64_t *point, const slv_box *box)
 {
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {

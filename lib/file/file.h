@@ -1,7 +1,7 @@
 /* One file, of which each rank reads or writes its own ranges through MPI-IO.
  *
- * Ranks use it independently: a collective MPI-IO call cannot time out, and can hang if it fails on one rank.
- */
+ * Ranks use it independently, because a collective MPI-IO call cannot time out, and can hang if it fails on
+ * only one rank. */
 #ifndef SLVI_FILE_H
 #define SLVI_FILE_H
 
