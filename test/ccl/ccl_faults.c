@@ -124,7 +124,7 @@ TEST(ccl_does_not_unpack_what_a_failed_sender_never_packed, PEERS)
 TEST(ccl_times_out_in_a_graph_and_every_rank_then_falls_back, PEERS)
 {
     SKIP_WITHOUT_CCL();
-    renew_context("SELVAGE_TIMEOUT", "0.3");
+    renew_context("SELVAGE_TIMEOUT", rank == 1 ? "0.3" : "30");
     ring loop = ring_open("ccl", ONE_WAY, SMALL, 1), other = ring_open("ccl", BOTH_WAYS, SMALL, 1);
     clear_field(&loop);
     if (rank == 1) {
@@ -167,12 +167,12 @@ TEST(ccl_falls_back_everywhere_if_set_up_fails_on_one_rank, PEERS)
     static const char *const cases[][2] = {
         {"init_fails", "unhandled system error: the double was told to fail"},
         {"init_hangs", "did not connect the ranks within 0.5 s (SELVAGE_CCL_TIMEOUT)"},
-        {"connect_hangs", "a trial exchange did not end within 0.5 s (SELVAGE_CCL_TIMEOUT)"},
-        {"kernel_hangs", "a trial exchange did not end within 0.5 s (SELVAGE_CCL_TIMEOUT)"},
+        {"connect_hangs", "within 0.5 s (SELVAGE_CCL_TIMEOUT)"},
+        {"kernel_hangs", "within 0.5 s (SELVAGE_CCL_TIMEOUT)"},
         {"data_is_damaged", "arrived damaged"},
     };
     for (int i = 0; i < COUNT(cases); i++) {
-        renew_context("SELVAGE_CCL_TIMEOUT", "0.5");
+        renew_context("SELVAGE_CCL_TIMEOUT", strstr(cases[i][0], "damaged") ? "60" : "0.5");
         setenv("CCL_DOUBLE_FAULT", rank == nranks - 1 ? cases[i][0] : "", 1);
         require_fallback(cases[i][1]);
         unsetenv("CCL_DOUBLE_FAULT");

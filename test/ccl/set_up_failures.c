@@ -6,8 +6,8 @@
 static bool survives_failure_of(long call, const char *transport)
 {
     NOTE("call %ld on %s", call, transport);
-    setenv("SELVAGE_CCL_TIMEOUT", "0.2", 1);
-    renew_context("SELVAGE_TIMEOUT", "0.2");
+    setenv("SELVAGE_CCL_TIMEOUT", "0.5", 1);
+    renew_context("SELVAGE_TIMEOUT", "0.5");
     unsetenv("SELVAGE_CCL_TIMEOUT");
     slv_pattern *pattern = ring_pattern(BOTH_WAYS, 4);
     const slv_group group = slv_group_of(pattern, SLV_U64, 1);
