@@ -53,6 +53,7 @@ class BuildExtension(build_ext):
         folder.mkdir(parents=True, exist_ok=True)
         for earlier in folder.glob("libselvage.so*"):
             earlier.unlink()
+        shutil.copytree(TOP / "include" / "selvage", folder / "include" / "selvage", dirs_exist_ok=True)
         if os.environ.get("SELVAGE_PREFIX"):
             prefix = Path(os.environ["SELVAGE_PREFIX"]).resolve()
             library = next(prefix.glob("lib*/libselvage.so"), None)
@@ -71,10 +72,12 @@ class BuildExtension(build_ext):
         super().build_extension(extension)
 
     def copy_extensions_to_source(self):
-        """Give an editable installation the library too."""
+        """Give an editable installation the library and the headers too."""
         super().copy_extensions_to_source()
-        for library in Path(self.build_lib, "selvage").glob("libselvage.so*"):
-            shutil.copy(library, TOP / "python" / "selvage")
+        built, source = Path(self.build_lib, "selvage"), TOP / "python" / "selvage"
+        shutil.copytree(built / "include", source / "include", dirs_exist_ok=True)
+        for library in built.glob("libselvage.so*"):
+            shutil.copy(library, source)
 
 
 class SourceDistribution(sdist):

@@ -26,6 +26,7 @@ from ._errors import (
     StateError,
     UnsupportedError,
 )
+from ._fused import Fused, get_include
 from ._grid import Grid, Regions
 from ._lattices import velocities
 from ._lists import Side, ghosts, lattice, lists
@@ -46,6 +47,7 @@ __all__ = [
     "Domain",
     "Error",
     "FileError",
+    "Fused",
     "Grid",
     "LimitError",
     "MPIError",
@@ -66,6 +68,7 @@ __all__ = [
     "context_of",
     "dot",
     "fold",
+    "get_include",
     "ghosts",
     "lattice",
     "lists",

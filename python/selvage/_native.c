@@ -1,5 +1,5 @@
 /* What the Python package cannot do through ctypes: read buffers and DLPack capsules, answer signals during a
- * wait, and see MPI's macros. */
+ * wait, and see macros. */
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 #include <selvage.h>
@@ -112,17 +112,28 @@ PyMODINIT_FUNC PyInit__native(void);
 
 PyMODINIT_FUNC PyInit__native(void)
 {
+    const struct {
+        const char *name;
+        long value;
+    } constants[] = {
+        {"COMM_BYTES", sizeof(MPI_Comm)},
+        {"COMM_WORLD", (long)MPI_COMM_WORLD},
+        {"COMM_NULL", (long)MPI_COMM_NULL},
+        {"PROC_NULL", MPI_PROC_NULL},
+        {"THREAD_MULTIPLE", MPI_THREAD_MULTIPLE},
+        {"RUN_SIGNAL_HANDLERS", (long)run_signal_handlers},
+        {"FUSED_VERSION", SLV_FUSED_VERSION},
+        {"FUSED_VIEW_BYTES", sizeof(slv_fused_view)},
+        {"FUSED_LIST_BYTES", sizeof(slv_fused_list)},
+    };
     PyObject *module = PyModule_Create(&definition);
     if (!module)
         return NULL;
     /* The call of slv_version() also keeps the linker from dropping libselvage, in which ctypes looks. */
-    if (PyModule_AddStringConstant(module, "VERSION", slv_version()) < 0 ||
-        PyModule_AddIntConstant(module, "COMM_BYTES", sizeof(MPI_Comm)) < 0 ||
-        PyModule_AddIntConstant(module, "COMM_WORLD", (long)MPI_COMM_WORLD) < 0 ||
-        PyModule_AddIntConstant(module, "COMM_NULL", (long)MPI_COMM_NULL) < 0 ||
-        PyModule_AddIntConstant(module, "RUN_SIGNAL_HANDLERS", (long)run_signal_handlers) < 0 ||
-        PyModule_AddIntConstant(module, "PROC_NULL", MPI_PROC_NULL) < 0 ||
-        PyModule_AddIntConstant(module, "THREAD_MULTIPLE", MPI_THREAD_MULTIPLE) < 0)
+    int status = PyModule_AddStringConstant(module, "VERSION", slv_version());
+    for (size_t i = 0; status == 0 && i < sizeof constants / sizeof *constants; i++)
+        status = PyModule_AddIntConstant(module, constants[i].name, constants[i].value);
+    if (status < 0)
         Py_CLEAR(module);
     return module;
 }

@@ -20,7 +20,7 @@ from ._fields import Arrays, Template, choose_stream, element_type, require_writ
 
 _REMEMBERED_CALLS = 256
 
-_in_flight: dict[Plan, object] = {}
+_in_flight: dict[Plan, tuple[Call, object, Stream]] = {}
 """Keeps each started plan alive until its wait, with its arrays and its stream."""
 
 
@@ -72,7 +72,6 @@ class Plan(Resource):
         self._groups = tuple(groups)
         self._reversed = make is lib.slv_plan_reverse
         self._calls: dict[Hashable, Call] = {}
-        self._started: Call | None = None
 
     def exchange(
         self, *arrays: Arrays, out: Arrays = None, only: Iterable[int] | None = None, stream: Stream = None
@@ -119,23 +118,13 @@ class Plan(Resource):
 
     def wait(self) -> None:
         """End the exchange. On a GPU it need not block: later work on the start's stream sees the result."""
-        with self.context._lock:
-            status = lib.slv_exchange_wait(self.handle)
-        error = error_of(status) if status else None
-        if isinstance(error, _errors.StateError):  # C has refused the call, and left the plan as it was.
-            raise error
-        self._release(error)
+        self._continue(lib.slv_exchange_wait)
+        self._release()
 
     def test(self) -> bool:
         """Advance the messages, and say whether wait() would return at once. The wait is still needed."""
         ready = ctypes.c_bool()
-        with self.context._lock:
-            status = lib.slv_exchange_test(self.handle, ctypes.byref(ready))
-        if status:
-            error = error_of(status)
-            if isinstance(error, _errors.StateError):
-                raise error
-            self._release(error)
+        self._continue(lib.slv_exchange_test, ctypes.byref(ready))
         return ready.value
 
     def overlap(
@@ -179,7 +168,7 @@ class Plan(Resource):
     def close(self) -> None:
         """Free the plan's buffers now. Local. It refuses between start() and wait()."""
         if self in _in_flight:
-            raise _errors.StateError("the plan is in flight: call wait() before closing it")
+            raise _errors.StateError("the plan is in flight: end its exchange before closing it")
         self._end(None)
 
     def _abandon(self) -> None:
@@ -243,16 +232,23 @@ class Plan(Resource):
     def _hold(self, call: Call, arguments: tuple[Any, ...], stream: Stream) -> None:
         if call.stream and stream is None and "cupy" in sys.modules:
             stream = sys.modules["cupy"].cuda.get_current_stream()
-        self._started = call
-        _in_flight[self] = _frozen(arguments), stream
+        _in_flight[self] = call, _frozen(arguments), stream
 
-    def _release(self, error: BaseException | None) -> None:
-        call, self._started = self._started, None
-        if call and call.unknown_stream and not error:
-            self.context._synchronise(call.stream)
-        _in_flight.pop(self, None)
-        if error:
+    def _continue(self, function: Callable[..., int], *arguments: Any) -> None:
+        """Make a call for an exchange that is in flight. A refusal leaves it so, and a failure ends it."""
+        with self.context._lock:
+            status = function(self.handle, *arguments)
+        if status:
+            error = error_of(status)
+            if not isinstance(error, (_errors.ArgumentError, _errors.StateError, _errors.UnsupportedError)):
+                _in_flight.pop(self, None)
             raise error
+
+    def _release(self) -> None:
+        call = _in_flight[self][0]
+        if call.unknown_stream:
+            self.context._synchronise(call.stream)
+        del _in_flight[self]
 
 
 def _frozen(arguments: Sequence[Any]) -> list[Any]:

@@ -75,6 +75,15 @@ slv_exchange_start_subset_groups = declare("slv_exchange_start_subset_groups", _
 slv_exchange_test = declare("slv_exchange_test", _ptr, _ptr)
 slv_exchange_wait = declare("slv_exchange_wait", _ptr)
 
+slv_fused_get_view = declare("slv_fused_get_view", _ptr, c_int, c_int, _ptr)
+slv_fused_get_list = declare("slv_fused_get_list", _ptr, c_int, c_int, _ptr)
+slv_fused_translate = declare("slv_fused_translate", _ptr, c_int, s.Indices, _ptr)
+slv_fused_begin_groups = declare("slv_fused_begin_groups", _ptr, _ptr, _ptr)
+slv_fused_advance = declare("slv_fused_advance", _ptr, _ptr)
+slv_fused_send = declare("slv_fused_send", _ptr, _ptr)
+slv_fused_wait = declare("slv_fused_wait", _ptr)
+slv_fused_end_groups = declare("slv_fused_end_groups", _ptr, _ptr, _ptr)
+
 slv_array_create = declare("slv_array_create", POINTER(s.ArraySpec), _ptr)
 slv_array_on_root = declare("slv_array_on_root", _ptr, POINTER(s.Box), c_int, _ptr)
 slv_array_fold = declare("slv_array_fold", _ptr, s.Fields, c_int, _ptr, _ptr)

@@ -113,20 +113,18 @@ def test_a_wait_releases_the_gil(peers):
 
 @pytest.mark.parametrize("transport", ["auto", "staged"])
 def test_a_wait_answers_ctrl_c(framework, peers, transport):
-    backend = framework.context.device.backend
-    grid = selvage.Grid(12, periodic=True, comm=selvage.Context(backend=backend, timeout=8))
+    grid = selvage.Grid(12, periodic=True, comm=framework.context.duplicate())
     c = framework.put(np.zeros(grid.padded_shape))
     halo = grid.halo(c, transport=transport)
-    start = time.monotonic()
     if peers.rank == 0:
         previous = signal.signal(signal.SIGINT, signal.default_int_handler)
         threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+        start = time.monotonic()
         with pytest.raises(KeyboardInterrupt):
             halo.exchange(c)
+        assert time.monotonic() - start < grid.context.info.timeout
         signal.signal(signal.SIGINT, previous)
-    assert (
-        peers.allreduce(time.monotonic() - start < 8) == peers.size
-    )  # It was not the timeout that ended it.
+    peers.Barrier()
 
 
 def test_a_missing_peer_is_a_timeout_error(peers):
