@@ -20,6 +20,7 @@ import math
 from typing import Any
 
 import numpy as np
+
 import selvage
 
 Array = Any  # From NumPy or CuPy.

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-import selvage
 from maxwell_stefan import Chambers, plot, uphill
+
+import selvage
 
 CELLS, STEPS = 16, 40
 DIFFUSIVITIES = np.array([[np.inf, 83.3, 68.0], [83.3, np.inf, 16.8], [68.0, 16.8, np.inf]])

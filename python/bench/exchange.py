@@ -16,21 +16,22 @@ import time
 from pathlib import Path
 
 import numpy as np
-import selvage
 from mpi4py import MPI
-from selvage import _prototypes
+
+import selvage
+from selvage import _prototypes as lib
 
 WORLD = MPI.COMM_WORLD
 ROUNDS = 15
 SPECIES, CELLS = 8, 64
 C_LOOP = """
-typedef int function(void *, void *, void *, void *);
-int loop(function *exchange, void *plan, void *sources, void *stream, int count)
+typedef int start_function(void *, void *, void *, void *), wait_function(void *);
+int loop(start_function *start, wait_function *wait, void *plan, void *sources, void *stream, int count)
 {
-    int status = 0;
-    while (count-- > 0 && !status)
-        status = exchange(plan, sources, 0, stream);
-    return status;
+    int failed = 0;
+    while (count-- > 0 && !failed)
+        failed = start(plan, sources, 0, stream) || (wait && wait(plan));
+    return failed;
 }
 """
 
@@ -71,17 +72,28 @@ def compile_c_loop():
         source.write_text(C_LOOP)
         subprocess.run([*compiler, "-O2", "-shared", "-fPIC", source, "-o", f"{folder}/loop.so"], check=True)
         loop = ctypes.CDLL(f"{folder}/loop.so").loop
-    loop.argtypes = [ctypes.c_void_p] * 4 + [ctypes.c_int]
+    loop.argtypes = [ctypes.c_void_p] * 5 + [ctypes.c_int]
     return loop
 
 
-def repeated_in_c(c_loop, halo, array):
-    """Return a loop in C, which makes the call that halo.exchange(array) makes."""
+def start_and_wait(halo, array):
+    """Return a loop in Python, of split exchanges."""
+
+    def loop(count):
+        for _ in range(count):
+            halo.start(array)
+            halo.wait()
+
+    return loop
+
+
+def repeated_in_c(c_loop, halo, array, start, wait=None):
+    """Return a loop in C, over the same plan, array and stream."""
     call = halo._bind((array,), None, None)
 
     def loop(count):
-        if c_loop(_prototypes.slv_exchange_groups, halo.handle, call.sources, call.stream, count):
-            raise RuntimeError(_prototypes.slv_error_message())
+        if c_loop(start, wait, halo.handle, call.sources, call.stream, count):
+            raise RuntimeError(lib.slv_error_message())
 
     return loop
 
@@ -105,9 +117,18 @@ def time_calls():
     for name, zeros in frameworks():
         c = zeros((SPECIES, *grid.padded_shape))
         halo = grid.halo(c)
-        times = microseconds({"C": repeated_in_c(c_loop, halo, c), name: repeated(halo.exchange, c)}, 1000)
-        ours, in_c = times[name], times["C"]
-        report(f"{name}: {ours:.2f} us a call, C: {in_c:.2f} us, added: {ours - in_c:.2f} us")
+        loops = {
+            "exchange": repeated(halo.exchange, c),
+            "exchange in C": repeated_in_c(c_loop, halo, c, lib.slv_exchange_groups),
+            "start and wait": start_and_wait(halo, c),
+            "start and wait in C": repeated_in_c(
+                c_loop, halo, c, lib.slv_exchange_start_groups, lib.slv_exchange_wait
+            ),
+        }
+        times = microseconds(loops, 1000)
+        for calls in ("exchange", "start and wait"):
+            ours, in_c = times[calls], times[f"{calls} in C"]
+            report(f"{name}, {calls}: {ours:.2f} us, C {in_c:.2f} us, added {ours - in_c:.2f} us")
 
 
 class ByHand:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import sys
+import weakref
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,7 +81,7 @@ def _buffer_view(array: Array) -> View:
 
 
 def _cupy_key(array: Array) -> tuple[Any, ...]:
-    stream = sys.modules["cupy"].cuda.get_current_stream(array.data.device_id).ptr
+    stream = sys.modules["cupy"].cuda.get_current_stream().ptr
     return array.data.ptr, array.shape, array.strides, array.dtype, stream
 
 
@@ -91,7 +93,7 @@ def _cupy_view(array: Array) -> View:
 def _torch_key(tensor: Array) -> tuple[Any, ...]:
     gpu = tensor.get_device()
     # The public torch.cuda.current_stream() takes longer than a whole call of ours may.
-    stream = sys.modules["torch"]._C._cuda_getCurrentRawStream(gpu) if tensor.is_cuda else None
+    stream = sys.modules["torch"]._C._cuda_getCurrentRawStream(gpu) if gpu >= 0 else None
     return tensor.data_ptr(), tensor.shape, tensor.stride(), tensor.dtype, tensor.requires_grad, stream
 
 
@@ -101,6 +103,8 @@ def _torch_view(tensor: Array) -> View:
     address, shape, strides, dtype, requires_grad, stream = _torch_key(tensor)
     if requires_grad:
         raise ValueError("the tensor requires grad, and autograd cannot follow Selvage: pass tensor.detach()")
+    if tensor.is_conj() or tensor.is_neg():
+        raise ValueError("the tensor is a lazy conjugate or negation: call resolve_conj() or resolve_neg()")
     itemsize = tensor.element_size()
     return View(
         address,
@@ -124,6 +128,17 @@ def _cuda_interface_view(array: Array) -> View:
     strides = packed_strides(shape, dtype.itemsize) if strides is None else strides
     stream = None if stream is None else stream_address(stream)
     return View(address or 0, tuple(shape), tuple(strides), dtype, read_only, UNKNOWN_GPU, stream)
+
+
+def _numba_key(array: Array) -> Hashable:
+    """Numba is slow to describe an array. But its arrays never move or change shape, so identity suffices."""
+    return weakref.ref(array), array.stream
+
+
+def _numba_view(array: Array) -> View:
+    """An array that names no stream is on Numba's default one."""
+    view = _cuda_interface_view(array)
+    return view._replace(stream=view.stream or 0)
 
 
 def _dlpack_view(array: Array) -> View:
@@ -152,7 +167,8 @@ def _sequence_key(arrays: Sequence[Array]) -> Hashable:
     return tuple(map(key_of, arrays))
 
 
-class _Reader(NamedTuple):
+@dataclass(slots=True)
+class _Reader:
     key: Callable[[Array], Hashable]
     view: Callable[[Array], View]
 
@@ -174,6 +190,8 @@ def _find_reader(array: Array) -> _Reader:
         reader = _Reader(_cupy_key, _cupy_view)
     elif _is_from(array, "torch", "Tensor"):
         reader = _Reader(_torch_key, _torch_view)
+    elif hasattr(array, "__cuda_ndarray__"):
+        reader = _Reader(_numba_key, _numba_view)
     elif hasattr(array, "__cuda_array_interface__"):
         reader = _Reader(_cuda_interface_key, _cuda_interface_view)
     elif hasattr(array, "__dlpack__"):

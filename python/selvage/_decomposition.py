@@ -14,9 +14,10 @@ from . import _arguments
 from . import _structs as structs
 from ._context import Resource
 from ._fields import Arrays, Shape
+from ._groups import Group, Pattern
 from ._lattices import Streaming, lattice_spec
 from ._owned_cells import OwnedCells
-from ._plan import Group, Pattern, Plan, make_plan
+from ._plan import Plan, make_plan
 from ._storage import Request, Storage
 from ._walls import Walls, walls_to_c
 

@@ -12,8 +12,9 @@ from . import _prototypes as lib
 from . import _structs as structs
 from ._context import Comm, context_of
 from ._fields import Arrays, Template, shape_of
+from ._groups import Group, Pattern
 from ._lattices import Streaming, lattice_spec
-from ._plan import Group, Pattern, Plan, make_plan
+from ._plan import Plan, make_plan
 from ._storage import sparse_storage
 
 Lists = Mapping[Any, npt.ArrayLike]

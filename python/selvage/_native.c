@@ -1,5 +1,5 @@
-/* What the Python package cannot do through ctypes: read buffers and DLPack capsules, answer signals during a
- * wait, and see macros. */
+/* What the Python package cannot do through ctypes: read buffers and DLPack capsules, make an exchange's
+ * calls quickly, answer signals during a wait, and see macros. */
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 #include <selvage.h>
@@ -61,14 +61,47 @@ static PyObject *read_dlpack(PyObject *Py_UNUSED(module), PyObject *capsule)
     return describe_tensor(&versioned->tensor, versioned->flags & DLPACK_READ_ONLY);
 }
 
+/* None, an address, or an object whose buffer is meant. */
+static int to_pointer(PyObject *object, void **pointer)
+{
+    *pointer = NULL;
+    if (object == Py_None)
+        return 0;
+    if (PyLong_Check(object)) {
+        *pointer = PyLong_AsVoidPtr(object);
+        return !*pointer && PyErr_Occurred() ? -1 : 0;
+    }
+    Py_buffer buffer;
+    if (PyObject_GetBuffer(object, &buffer, PyBUF_STRIDES) < 0)
+        return -1;
+    *pointer = buffer.buf;
+    PyBuffer_Release(&buffer);
+    return 0;
+}
+
 static PyObject *address(PyObject *Py_UNUSED(module), PyObject *array)
 {
-    Py_buffer buffer;
-    if (PyObject_GetBuffer(array, &buffer, PyBUF_STRIDES) < 0)
-        return NULL;
-    PyObject *result = PyLong_FromVoidPtr(buffer.buf);
-    PyBuffer_Release(&buffer);
-    return result;
+    void *pointer;
+    return to_pointer(array, &pointer) < 0 ? NULL : PyLong_FromVoidPtr(pointer);
+}
+
+/* The buffer of a ctypes function holds its address. */
+static PyObject *invoke(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
+{
+    void *p[5];
+    if (count < 2 || count > 5)
+        return PyErr_Format(PyExc_TypeError, "invoke() takes a function and 1 to 4 pointers");
+    for (Py_ssize_t i = 0; i < count; i++)
+        if (to_pointer(arguments[i], &p[i]) < 0)
+            return NULL;
+    PyThreadState *thread = PyEval_SaveThread();
+    const int status = count == 2   ? (*(int (**)(void *))p[0])(p[1])
+                       : count == 3 ? (*(int (**)(void *, void *))p[0])(p[1], p[2])
+                       : count == 4
+                           ? (*(int (**)(void *, void *, void *))p[0])(p[1], p[2], p[3])
+                           : (*(int (**)(void *, void *, void *, void *))p[0])(p[1], p[2], p[3], p[4]);
+    PyEval_RestoreThread(thread);
+    return PyLong_FromLong(status);
 }
 
 /* What a signal handler raised while this thread waited in the library. */
@@ -101,6 +134,7 @@ static PyObject *take_interruption(PyObject *Py_UNUSED(module), PyObject *Py_UNU
 static PyMethodDef methods[] = {
     {"take_interruption", take_interruption, METH_NOARGS, NULL},
     {"address", address, METH_O, NULL},
+    {"invoke", (PyCFunction)(void (*)(void))invoke, METH_FASTCALL, NULL},
     {"read_dlpack", read_dlpack, METH_O, NULL},
     {NULL, NULL, 0, NULL},
 };

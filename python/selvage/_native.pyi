@@ -12,6 +12,9 @@ FUSED_LIST_BYTES: int
 def address(array: object, /) -> int:
     """Return the address of the first element of an object that has the buffer protocol."""
 
+def invoke(function: object, /, *pointers: object) -> int:
+    """Call a ctypes function that takes only pointers, without the GIL, and several times as fast as ctypes."""
+
 def read_dlpack(
     capsule: object, /
 ) -> tuple[int, tuple[int, ...], tuple[int, ...] | None, tuple[int, int, int], bool]:

@@ -17,7 +17,8 @@ from ._arrays import Stream, packed_strides
 from ._collectives import FoldOp
 from ._context import Context, Resource
 from ._fields import Arrays, Shape, Template, choose_stream, element_type, require_writable, significant
-from ._plan import Group, Pattern, Plan, make_plan
+from ._groups import Group, Pattern
+from ._plan import Plan, make_plan
 
 Region = Sequence[int | slice]
 Result = Any

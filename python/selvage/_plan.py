@@ -8,57 +8,19 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from types import SimpleNamespace
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-import numpy.typing as npt
-
 from . import _arguments, _errors
 from . import _prototypes as lib
 from . import _structs as structs
 from ._arrays import Stream, key_of, stream_address
 from ._context import Context, Resource, error_of
-from ._fields import Arrays, Template, choose_stream, element_type, require_writable
+from ._fields import Arrays
+from ._groups import Call, Group, check_call, subsets_of
+from ._native import invoke
 
 _REMEMBERED_CALLS = 256
 
 _in_flight: dict[Plan, tuple[Call, object, Stream]] = {}
 """Keeps each started plan alive until its wait, with its arrays and its stream."""
-
-
-class Pattern(Resource):
-    """Which elements go where."""
-
-    def __init__(self, context: Context, builder: Callable[..., int], *arguments: Any) -> None:
-        super().__init__(context, lib.slv_pattern_destroy, builder, *arguments)
-
-
-class Group(NamedTuple):
-    """The fields of one argument of an exchange."""
-
-    pattern: Pattern
-    source: Template
-    destination: Template
-    wire: npt.DTypeLike | None = None
-    apart: bool = False  # The destinations are other arrays than the sources.
-
-    def to_c(self) -> Any:
-        """Return the slv_group."""
-        contents = self.source.contents
-        contents.require(self.destination.contents)
-        return structs.Group(
-            pattern=self.pattern.handle,
-            type=element_type(contents.dtype),
-            nfields=contents.nfields,
-            wire=0 if self.wire is None else element_type(np.dtype(self.wire)),
-        )
-
-
-class Call(NamedTuple):
-    """Arrays that have been checked, in the form that C takes."""
-
-    sources: Any
-    destinations: Any
-    stream: int | None
-    unknown_stream: bool  # Only by blocking can the arrays' framework be made to wait for us.
 
 
 class Plan(Resource):
@@ -87,7 +49,9 @@ class Plan(Resource):
         call = self._bind(arrays, out, stream)
         if only is None:
             with self.context._lock:
-                status = lib.slv_exchange_groups(self._handle, call.sources, call.destinations, call.stream)
+                status = invoke(
+                    lib.slv_exchange_groups, self._handle, call.sources, call.destinations, call.stream
+                )
             if status:
                 raise error_of(status)
         else:
@@ -107,10 +71,13 @@ class Plan(Resource):
         sources, destinations = call.sources, call.destinations
         with self.context._lock:
             if only is None:
-                status = lib.slv_exchange_start_groups(self._handle, sources, destinations, call.stream)
+                status = invoke(
+                    lib.slv_exchange_start_groups, self._handle, sources, destinations, call.stream
+                )
             else:
+                subsets = subsets_of(self._groups, only)
                 status = lib.slv_exchange_start_subset_groups(
-                    self._handle, sources, destinations, self._subsets(only), call.stream
+                    self._handle, sources, destinations, subsets, call.stream
                 )
         if status:
             raise error_of(status)
@@ -124,7 +91,7 @@ class Plan(Resource):
     def test(self) -> bool:
         """Advance the messages, and say whether wait() would return at once. The wait is still needed."""
         ready = ctypes.c_bool()
-        self._continue(lib.slv_exchange_test, ctypes.byref(ready))
+        self._continue(lib.slv_exchange_test, ready)
         return ready.value
 
     def overlap(
@@ -182,62 +149,28 @@ class Plan(Resource):
 
     def _bind(self, arrays: tuple[Arrays, ...], out: Arrays, stream: Stream) -> Call:
         """Checking arrays costs more than a small exchange, so arrays that were seen before skip it."""
-        key = (
-            *map(key_of, arrays),
-            None if out is None else key_of(out),
-            None if stream is None else stream_address(stream),
-        )
+        if len(arrays) == 1 and out is None and stream is None:
+            key = key_of(arrays[0])
+        else:
+            key = _key_of_call(arrays, out, stream)
         call = self._calls.get(key)
         if call is None:
+            if self._handle is None:
+                raise _errors.StateError("the Plan has been closed")
             if len(self._calls) >= _REMEMBERED_CALLS:
                 self._calls.clear()
-            call = self._calls[key] = self._check(arrays, out, stream)
+            call = self._calls[key] = check_call(self.context, self._groups, arrays, out, stream)
         return call
-
-    def _check(self, arrays: tuple[Arrays, ...], out: Arrays, stream: Stream) -> Call:
-        if self._handle is None:
-            raise _errors.StateError("the Plan has been closed")
-        groups, context = self._groups, self.context
-        outs = [out] * len(groups) if out is None or len(groups) == 1 else out
-        if len(arrays) != len(groups) or not isinstance(outs, (list, tuple)) or len(outs) != len(groups):
-            raise TypeError(f"the plan was made for {len(groups)} array(s), and takes as many, in out= too")
-        sources, destinations = [], []
-        for group, array, given in zip(groups, arrays, outs, strict=True):
-            if given is None and group.apart and group.destination.shapes:
-                raise TypeError("this plan's values arrive in another array: give it as out=")
-            sources.append(group.source.read(context, array))
-            destinations.append(group.destination.read(context, array if given is None else given))
-            require_writable(destinations[-1].views)
-        views = [view for fields in sources + destinations for view in fields.views]
-        address = choose_stream(views, stream)
-        table = structs.Fields * len(groups)
-        in_place = out is None and not any(group.apart for group in groups)
-        return Call(
-            table(*(fields.to_c() for fields in sources)),
-            None if in_place else table(*(fields.to_c() for fields in destinations)),
-            context._stream(address),
-            address is None and any(view.gpu is not None for view in views),
-        )
-
-    def _subsets(self, only: Iterable[int]) -> Any:
-        counts = [group.source.contents.nfields for group in self._groups]
-        chosen = [_arguments.index(field, sum(counts), "a field in only=") for field in only]
-        subsets, first = [], 0
-        for count in counts:
-            own = [field - first for field in chosen if first <= field < first + count]
-            subsets.append(structs.Subset(fields=(ctypes.c_int * len(own))(*own), count=len(own)))
-            first += count
-        return (structs.Subset * len(subsets))(*subsets)
 
     def _hold(self, call: Call, arguments: tuple[Any, ...], stream: Stream) -> None:
         if call.stream and stream is None and "cupy" in sys.modules:
             stream = sys.modules["cupy"].cuda.get_current_stream()
-        _in_flight[self] = call, _frozen(arguments), stream
+        _in_flight[self] = call, _frozen(arguments) if call.has_lists else arguments, stream
 
     def _continue(self, function: Callable[..., int], *arguments: Any) -> None:
         """Make a call for an exchange that is in flight. A refusal leaves it so, and a failure ends it."""
         with self.context._lock:
-            status = function(self.handle, *arguments)
+            status = invoke(function, self.handle, *arguments)
         if status:
             error = error_of(status)
             if not isinstance(error, (_errors.ArgumentError, _errors.StateError, _errors.UnsupportedError)):
@@ -249,6 +182,10 @@ class Plan(Resource):
         if call.unknown_stream:
             self.context._synchronise(call.stream)
         del _in_flight[self]
+
+
+def _key_of_call(arrays: tuple[Arrays, ...], out: Arrays, stream: Stream) -> Hashable:
+    return "call", *map(key_of, arrays), key_of(out), None if stream is None else stream_address(stream)
 
 
 def _frozen(arguments: Sequence[Any]) -> list[Any]:

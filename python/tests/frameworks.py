@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+
 import selvage
 from selvage import _prototypes as lib
 

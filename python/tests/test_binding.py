@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from selvage import _errors, _fields, _prototypes, _structs
 
 INCLUDE = Path(__file__).resolve().parents[2] / "include"

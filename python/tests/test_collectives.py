@@ -2,9 +2,10 @@ import math
 
 import numpy as np
 import pytest
-import selvage
 from numpy.testing import assert_array_equal
 from reference import numbered
+
+import selvage
 
 
 def test_single_numbers(world):

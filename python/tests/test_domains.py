@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-import selvage
 from numpy.testing import assert_array_equal
 from reference import UNSET, numbered, owned_only, with_ghosts
 from test_lattices import pull, streamed
+
+import selvage
 
 L_SHAPE = [((0, 0), (4, 3)), ((4, 0), (6, 3)), ((0, 3), (2, 8)), ((2, 3), (4, 8))]
 

@@ -4,9 +4,10 @@ import gc
 
 import numpy as np
 import pytest
-import selvage
 from numpy.testing import assert_array_equal
 from reference import filled, numbered, owned_only
+
+import selvage
 
 SHAPE = (16, 12, 8)
 SLOW_CYCLES = 50_000_000

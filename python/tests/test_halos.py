@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
-import selvage
 from frameworks import OnlyDLPack
 from mpi4py import MPI
 from numpy.testing import assert_array_equal
 from reference import UNSET, filled, numbered, owned_only, window
+
+import selvage
 from selvage import Wall
 
 SHAPE = (7, 6, 5)

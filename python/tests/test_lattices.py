@@ -2,9 +2,10 @@ import itertools
 
 import numpy as np
 import pytest
-import selvage
 from numpy.testing import assert_array_equal
 from reference import filled, numbered, owned_only
+
+import selvage
 
 SHAPE = (9, 5, 4)
 

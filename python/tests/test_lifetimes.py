@@ -9,9 +9,10 @@ import weakref
 
 import numpy as np
 import pytest
-import selvage
 from numpy.testing import assert_array_equal
 from reference import filled, numbered, owned_only
+
+import selvage
 
 
 def ring(comm=None):

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
-import selvage
 from numpy.testing import assert_array_equal
 from reference import numbered
+
+import selvage
 
 
 def test_lists_round_a_ring(framework, world):

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
-import selvage
 from numpy.testing import assert_array_equal
 from reference import numbered, owned_only
+
+import selvage
 
 SHAPE = (7, 6, 5)
 

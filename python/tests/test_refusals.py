@@ -4,10 +4,11 @@ import copy
 
 import numpy as np
 import pytest
-import selvage
 from frameworks import StrictArray, strict_context
 from numpy.testing import assert_array_equal
 from reference import filled, numbered, owned_only
+
+import selvage
 
 SHAPE = (9, 6, 5)
 
