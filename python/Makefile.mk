@@ -13,4 +13,4 @@ EXTRA_DIST += MANIFEST.in pyproject.toml setup.py examples/maxwell-stefan/maxwel
     python/tests/test_collectives.py python/tests/test_domains.py python/tests/test_fused.py \
     python/tests/test_gpu_streams.py python/tests/test_halos.py python/tests/test_lattices.py \
     python/tests/test_launching.py python/tests/test_lifetimes.py python/tests/test_lists.py \
-    python/tests/test_owned_cells.py python/tests/test_refusals.py
+    python/tests/test_manual.py python/tests/test_owned_cells.py python/tests/test_refusals.py

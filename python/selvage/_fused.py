@@ -44,7 +44,7 @@ class Fused:
         return self._struct(lib.slv_fused_get_list, _native.FUSED_LIST_BYTES, array)
 
     def translate(self, offsets: npt.ArrayLike, array: int = 0) -> npt.NDArray[np.int64]:
-        """Turn a host table of offsets into a field into the indices that the list's loads and stores take."""
+        """Translate a host table of a field's offsets to the indices that the list's functions take."""
         table = _arguments.integers(offsets, "the offsets").copy()
         given = structs.Indices(values=_arguments.c_array(table), count=table.size, bits=64)
         self.plan.context._call(lib.slv_fused_translate, *self._group(array), given, table.ctypes)

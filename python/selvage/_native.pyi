@@ -13,7 +13,7 @@ def address(array: object, /) -> int:
     """Return the address of the first element of an object that has the buffer protocol."""
 
 def invoke(function: object, /, *pointers: object) -> int:
-    """Call a ctypes function that takes only pointers, without the GIL, and several times as fast as ctypes."""
+    """Call a ctypes function that takes only pointers, without the GIL, and faster than ctypes would."""
 
 def read_dlpack(
     capsule: object, /

@@ -19,7 +19,8 @@ SOURCE = """
 #include <selvage/fused_kernel.h>
 
 #ifdef __CUDACC__
-#define KERNEL(name, type) extern "C" __global__ void name(const double *f, double *g, type plan, long long *table)
+#define KERNEL(name, type) \\
+    extern "C" __global__ void name(const double *f, double *g, type plan, long long *table)
 #define PLAN (&plan)
 #else
 #define KERNEL(name, type) void name(const double *f, double *g, const type *plan, long long *table)
