@@ -64,7 +64,9 @@ class OwnedCells(_Array):
     def __init__(self, context: Context, spec: Any, template: Template, shape: Shape) -> None:
         spec.type, spec.nfields = element_type(template.contents.dtype), template.contents.nfields
         spec.components, spec.file_order = 1, structs.X_SLOWEST
-        leading = template.contents.leading_shape
+        dtype, leading = template.contents.dtype, template.contents.leading_shape
+        if dtype.kind in "biufc" and spec.type % 16 == 0:  # C moves it as bytes, but a file should name it.
+            spec.descr = dtype.str.encode()
         spec.field_shape = leading if len(leading) <= len(spec.field_shape) else ()
         super().__init__(context, template, lib.slv_array_create, spec)
         self._shape = shape

@@ -137,7 +137,7 @@ PlanStats = struct(
 
 ArraySpec = struct(
     "slv_array_spec", size=c_size_t, grid=c_void_p, domain=c_void_p, type=c_int64, nfields=c_int64,
-    components=c_int, file_order=c_int, layout=Layout, field_shape=c_int64 * 3)
+    components=c_int, file_order=c_int, layout=Layout, field_shape=c_int64 * 3, descr=c_char_p)
 Summary = struct(
     "slv_summary", min=c_double, max=c_double, mean=c_double, sum=c_double, min_rank=c_int, max_rank=c_int)
 # fmt: on

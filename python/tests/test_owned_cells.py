@@ -57,7 +57,7 @@ def test_numpy_loads_what_was_saved(framework, shared_folder, leading):
 
 
 @pytest.mark.parametrize("order", "CF")
-@pytest.mark.parametrize("dtype", ["f4", "i2", "c16", "?"])
+@pytest.mark.parametrize("dtype", ["f4", "i2", "c16", "?", ">f8"])
 def test_what_numpy_saved_is_loaded(shared_folder, world, order, dtype):
     grid, whole = selvage.Grid(SHAPE), (numbered(2, 3, *SHAPE) % 11).astype(dtype)
     if world.rank == 0:
@@ -68,6 +68,14 @@ def test_what_numpy_saved_is_loaded(shared_folder, world, order, dtype):
     assert_array_equal(c, owned_only(grid, whole))
     cells.save(shared_folder / "again.npy", c)
     assert np.load(shared_folder / "again.npy").dtype == dtype
+
+
+def test_a_file_of_another_type_of_the_same_size_is_refused(shared_folder):
+    grid = selvage.Grid(SHAPE)
+    integers, halves = np.zeros(grid.padded_shape, "i2"), np.zeros(grid.padded_shape, "f2")
+    grid.owned_cells(integers).save(shared_folder / "c.npy", integers)
+    with pytest.raises(selvage.FileError, match="i2"):
+        grid.owned_cells(halves).load(shared_folder / "c.npy", halves)
 
 
 def test_a_missing_file_is_an_os_error(shared_folder):
