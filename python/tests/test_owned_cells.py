@@ -62,12 +62,12 @@ def test_what_numpy_saved_is_loaded(shared_folder, world, order, dtype):
     grid, whole = selvage.Grid(SHAPE), (numbered(2, 3, *SHAPE) % 11).astype(dtype)
     if world.rank == 0:
         np.save(shared_folder / "c.npy", np.asarray(whole, order=order))
-    c = owned_only(grid, np.zeros_like(whole))
+    c = owned_only(grid, np.zeros_like(whole, whole.dtype.newbyteorder("=")))
     cells = grid.owned_cells(c)
     cells.load(shared_folder / "c.npy", c)
     assert_array_equal(c, owned_only(grid, whole))
     cells.save(shared_folder / "again.npy", c)
-    assert np.load(shared_folder / "again.npy").dtype == dtype
+    assert np.load(shared_folder / "again.npy").dtype == c.dtype
 
 
 def test_a_file_of_another_type_of_the_same_size_is_refused(shared_folder):
