@@ -40,10 +40,16 @@ def build_system(xp: Any, scipy: str, pore: Any) -> tuple[Any, Any, Any]:
 
 
 def main() -> None:
+    """Solves the system that the command line names, and prints the answer and the times."""
     peer, path, side, rtol = sys.argv[1], sys.argv[2], int(sys.argv[3]), float(sys.argv[4])
-    xp, scipy = import_module("cupy" if peer == "cupy" else "numpy"), "cupyx.scipy" if peer == "cupy" else "scipy"
+    xp, scipy = (
+        import_module("cupy" if peer == "cupy" else "numpy"),
+        "cupyx.scipy" if peer == "cupy" else "scipy",
+    )
     start = time.perf_counter()
-    matrix, inlet, guess = build_system(xp, scipy, xp.fromfile(path, dtype=xp.uint8).reshape((side,) * 3) != 0)
+    matrix, inlet, guess = build_system(
+        xp, scipy, xp.fromfile(path, dtype=xp.uint8).reshape((side,) * 3) != 0
+    )
     built = time.perf_counter()
     if peer == "pyamg":
         preconditioner = import_module("pyamg").ruge_stuben_solver(matrix).aspreconditioner()

@@ -9,7 +9,10 @@
 
 /* A sample is a batch of steps and one synchronisation, as in a real time loop. */
 enum { BATCH = 20, CHECKED_BATCHES = 5 };
-enum { KERNEL, EXCHANGE, STREAMS, GRAPH, WAYS };
+
+/* STREAMS and GRAPH step as selvage-diffuse does. Where that is fused, UNFUSED shows the plain exchange too.
+ */
+enum { KERNEL, EXCHANGE, STREAMS, GRAPH, UNFUSED, WAYS };
 
 static void run_kernel(void *argument)
 {
@@ -38,17 +41,33 @@ static void run_graph(void *argument)
 
 static void run_streams(void *argument)
 {
-    solver without_graph = *(const solver *)argument;
-    without_graph.two_steps = NULL;
-    run_graph(&without_graph);
+    solver without_graphs = *(const solver *)argument;
+    without_graphs.use_graphs = false;
+    run_graph(&without_graphs);
 }
 
-static void (*const runs[WAYS])(void *) = {run_kernel, run_exchange, run_streams, run_graph};
+static void fuse(void *argument)
+{
+    solver *state = argument;
+    solver_set_fused(state, true);
+    SLV_CHECK(slv_stream_sync(state->stream));
+}
+
+static void unfuse(void *argument)
+{
+    solver *state = argument;
+    solver_set_fused(state, false);
+    SLV_CHECK(slv_stream_sync(state->stream));
+}
+
+static void (*const runs[WAYS])(void *) = {run_kernel, run_exchange, run_streams, run_graph, run_graph};
+static void (*const preparations[WAYS])(void *) = {unfuse, unfuse, fuse, fuse, unfuse};
 
 /* Nothing leaves a periodic box, unless a ghost is stale or wrong. */
 static double mass_drift(solver *state, int way, slv_type wire)
 {
     const double before = solver_mass(state);
+    preparations[way](state);
     for (int i = 0; i < CHECKED_BATCHES; i++)
         runs[way](state);
     const double drift = fabs(solver_mass(state) / before - 1);
@@ -67,14 +86,14 @@ void stepping_heading(bool csv)
 
 static void report(const stepping *how, const workload_spec *spec, solver *state)
 {
-    int ways = state->two_steps ? WAYS : GRAPH;
+    int ways = !state->use_graphs ? GRAPH : state->can_fuse ? WAYS : UNFUSED;
     cli_reduce(&ways, 1, MPI_INT, MPI_MIN);
     double us[WAYS], drift[WAYS];
     for (int way = STREAMS; way < ways; way++)
         drift[way] = mass_drift(state, way, spec->wire);
     action actions[WAYS];
     for (int way = 0; way < ways; way++)
-        actions[way] = (action){runs[way], state, timing_line_up, NULL};
+        actions[way] = (action){runs[way], state, preparations[way], NULL};
     timing_in_turns(actions, ways, how->seconds, us);
     for (int way = 0; way < ways; way++)
         us[way] /= BATCH;
@@ -82,7 +101,10 @@ static void report(const stepping *how, const workload_spec *spec, solver *state
     const char *used = transports_of(state->halo), *wire = spec->wire == SLV_F32 ? "f32" : "f64";
     const bool threaded = slv_context_describe(state->context)->progress_thread;
     for (int way = STREAMS; way < ways; way++) {
-        const char *replay = way == GRAPH ? "graph" : threaded ? "thread" : "streams";
+        const char *replay = way == UNFUSED ? "unfused"
+                             : way == GRAPH ? "graph"
+                             : threaded     ? "thread"
+                                            : "streams";
         const double extra = us[way] - us[KERNEL], added = 100 * extra / us[KERNEL];
         const double hidden = 100 * (1 - extra / us[EXCHANGE]), launches = us[way] / how->launch_us;
         if (how->csv)

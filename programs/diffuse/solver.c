@@ -2,7 +2,10 @@
 
 #include <stdlib.h>
 
-void solver_update(const solver *state, int64_t first, int64_t end)
+/* An even number, since each step swaps the two arrays. */
+enum { STEPS_IN_A_GRAPH = 10 };
+
+static void launch(const solver *state, int64_t first, int64_t end, fused_boundary boundary)
 {
     const step work = {
         .from = state->f,
@@ -12,44 +15,73 @@ void solver_update(const solver *state, int64_t first, int64_t end)
         .nsites = state->nsites,
         .first = first,
         .end = end,
+        .boundary = boundary,
         .nspecies = state->nspecies,
         .threads = slv_device_describe(state->device)->processors,
     };
-    if (end > first)
+    if (end > first || boundary.count > 0)
         state->launch(&work, state->stream);
+}
+
+void solver_update(const solver *state, int64_t first, int64_t end)
+{
+    launch(state, first, end, (fused_boundary){0});
+}
+
+static slv_fields populations_of(const solver *state)
+{
+    return slv_strided(state->f, Q * state->nsites);
 }
 
 static void queue_step(solver *state)
 {
-    SLV_CHECK(slv_exchange_start(state->halo, slv_strided(state->f, Q * state->nsites), state->stream));
-    solver_update(state, 0, state->ninterior);
-    SLV_CHECK(slv_exchange_wait(state->halo));
-    solver_update(state, state->ninterior, state->nowned);
-
+    if (state->fused) {
+        launch(state, 0, state->ninterior, state->boundary);
+        SLV_CHECK(slv_fused_advance(state->halo, state->stream));
+    } else {
+        SLV_CHECK(slv_exchange_start(state->halo, populations_of(state), state->stream));
+        solver_update(state, 0, state->ninterior);
+        SLV_CHECK(slv_exchange_wait(state->halo));
+        solver_update(state, state->ninterior, state->nowned);
+    }
     double *old = state->f;
     state->f = state->next;
     state->next = old;
     state->swapped = !state->swapped;
 }
 
-static void capture_two_steps(solver *state)
+/* It captures the steps when they are first needed. */
+static void launch_graph(solver *state)
 {
-    SLV_CHECK(slv_capture_begin(state->stream));
-    queue_step(state);
-    queue_step(state);
-    SLV_CHECK(slv_capture_end(state->stream, &state->two_steps));
+    slv_graph **graph = &state->graphs[state->fused];
+    if (!*graph) {
+        SLV_CHECK(slv_capture_begin(state->stream));
+        for (int i = 0; i < STEPS_IN_A_GRAPH; i++)
+            queue_step(state);
+        SLV_CHECK(slv_capture_end(state->stream, graph));
+    }
+    SLV_CHECK(slv_graph_launch(*graph, state->stream));
 }
 
 void solver_advance(solver *state, int64_t steps)
 {
     while (steps > 0)
-        if (state->two_steps && !state->swapped && steps >= 2) {
-            SLV_CHECK(slv_graph_launch(state->two_steps, state->stream));
-            steps -= 2;
+        if (state->use_graphs && !state->swapped && steps >= STEPS_IN_A_GRAPH) {
+            launch_graph(state);
+            steps -= STEPS_IN_A_GRAPH;
         } else {
             queue_step(state);
             steps--;
         }
+}
+
+void solver_set_fused(solver *state, bool fused)
+{
+    if (fused && state->can_fuse && !state->fused)
+        SLV_CHECK(slv_fused_begin(state->halo, populations_of(state), state->stream));
+    if (!fused && state->fused)
+        SLV_CHECK(slv_fused_end(state->halo, populations_of(state), state->stream));
+    state->fused = fused && state->can_fuse;
 }
 
 static void number_box(solver *state, slv_box box)
@@ -94,6 +126,46 @@ static void plan_halo(solver *state, slv_type wire)
     slv_pattern_destroy(links);
 }
 
+/* Fusing pays where an exchange costs only its kernels. Messages through MPI are better hidden behind the
+ * interior's kernel, and a CPU has no launches to save. The indices must also fit in 32 bits. */
+static bool fusing_pays(const solver *state)
+{
+    int pays = strcmp(slv_device_describe(state->device)->backend, "host") != 0 &&
+               state->nsites < INT32_MAX / (2 * Q);
+    const slv_route *route;
+    for (int i = 0; (route = slv_plan_route(state->halo, i)); i++)
+        pays = pays && (strcmp(route->transport, "self") == 0 || strcmp(route->transport, "peer") == 0);
+    cli_reduce(&pays, 1, MPI_INT, MPI_MIN);
+    return pays;
+}
+
+/* The populations that the boundary's sites load, given `upstream`, or else those that they store. */
+static int32_t *list_boundary(const solver *state, const int32_t *upstream)
+{
+    const int64_t count = (Q - 1) * state->boundary.count;
+    int32_t *table = cli_calloc(count, sizeof *table), *entry = table;
+    for (int q = 1; q < Q; q++)
+        for (int64_t site = state->ninterior; site < state->nowned; site++) {
+            const int64_t other = upstream ? upstream[(q - 1) * state->nsites + site] : site;
+            *entry++ = (int32_t)(other < 0 ? other : q * state->nsites + other);
+        }
+    cli_require_ok(slv_fused_translate(state->halo, 0, slv_indices32(table, count), table));
+    int32_t *uploaded = cli_upload(state->device, table, (size_t)count * sizeof *table);
+    free(table);
+    return uploaded;
+}
+
+static void prepare_fusing(solver *state, const int32_t *upstream)
+{
+    state->can_fuse = fusing_pays(state);
+    if (!state->can_fuse)
+        return;
+    state->boundary = (fused_boundary){.first = state->ninterior, .count = state->nowned - state->ninterior};
+    cli_require_ok(slv_fused_list_of(state->halo, 0, &state->boundary.list));
+    state->boundary.sources = list_boundary(state, upstream);
+    state->boundary.targets = list_boundary(state, NULL);
+}
+
 static void link_sites(solver *state)
 {
     const rock *sample = state->sample;
@@ -112,6 +184,7 @@ static void link_sites(solver *state)
         }
     }
     state->upstream = cli_upload(state->device, upstream, (Q - 1) * (size_t)state->nsites * sizeof *upstream);
+    prepare_fusing(state, upstream);
     free(upstream);
 }
 
@@ -172,8 +245,8 @@ void solver_init(slv_context *context, const rock *sample, const solver_spec *sp
     link_sites(state);
     set_rates(state, spec->diffusivity);
     fill_populations(state, spec->linear);
-    if (!spec->no_graphs && !slv_plan_describe(state->halo)->capture_obstacle)
-        capture_two_steps(state);
+    state->use_graphs = !spec->no_graphs && !slv_plan_describe(state->halo)->capture_obstacle;
+    solver_set_fused(state, true);
 }
 
 const double *solver_concentrations(solver *state, int species)
@@ -200,10 +273,18 @@ double solver_mass(solver *state)
 
 void solver_free(solver *state)
 {
+    solver_set_fused(state, false);
     SLV_CHECK(slv_stream_sync(state->stream));
-    slv_graph_destroy(state->two_steps);
+    slv_graph_destroy(state->graphs[0]);
+    slv_graph_destroy(state->graphs[1]);
     SLV_CHECK(slv_plan_destroy(state->halo));
-    void *arrays[] = {state->f, state->next, state->upstream, state->rates, state->staging};
+    void *arrays[] = {state->f,
+                      state->next,
+                      state->upstream,
+                      state->rates,
+                      state->staging,
+                      state->boundary.sources,
+                      state->boundary.targets};
     for (int i = 0; i < CLI_COUNT(arrays); i++)
         SLV_CHECK(slv_free(state->device, arrays[i]));
     SLV_CHECK(slv_stream_destroy(state->stream));

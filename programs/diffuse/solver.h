@@ -29,8 +29,11 @@ typedef struct solver {
     int64_t nsites; /* With some padding. */
 
     slv_plan *halo;
-    slv_graph *two_steps; /* NULL where the exchange cannot be captured. */
-    bool swapped;     /* An odd number of steps has passed, so the arrays are not as the graph has them. */
+    bool can_fuse, fused;
+    fused_boundary boundary;
+    bool use_graphs;      /* False where the exchange cannot be captured. */
+    slv_graph *graphs[2]; /* Of several steps: plain ones, and fused ones. */
+    bool swapped;     /* An odd number of steps has passed, so the arrays are not as the graphs have them. */
     double *f, *next; /* On the device, as are the next two. */
     int32_t *upstream;
     rates *rates;
@@ -43,7 +46,11 @@ void solver_free(solver *state);
 /* Queues time steps. */
 void solver_advance(solver *state, int64_t steps);
 
-/* Local. Queues the kernel of the coming step on a range of sites. */
+/* Chooses whether the kernel does the exchange's packing and unpacking, which gives the same bits. The solver
+ * starts fused wherever it can be. */
+void solver_set_fused(solver *state, bool fused);
+
+/* Local. Queues the kernel of the coming step on a range of sites, with no exchange. */
 void solver_update(const solver *state, int64_t first, int64_t end);
 
 /* One species at each owned site, valid until the next call. */

@@ -3,6 +3,7 @@
 #ifndef STEP_H
 #define STEP_H
 
+#include <selvage/fused_kernel.h>
 #include <selvage/kernel.h>
 
 #if defined(__HIPCC__) || defined(__CUDACC__)
@@ -23,13 +24,23 @@ typedef struct rates {
     double even, odd;
 } rates;
 
+/* The sites next to other ranks' sites, in a step that does their part of the exchange itself. */
+typedef struct fused_boundary {
+    int64_t first, count;
+    /* For q from 1, at (q - 1) * count + site - first: an index from slv_fused_translate(). A source may also
+     * be WALL, INLET or OUTLET. */
+    int32_t *sources, *targets;
+    slv_fused_list list;
+} fused_boundary;
+
 typedef struct step {
     const double *from; /* Population q of species k at a site is at (k * Q + q) * nsites + site. */
     double *to;
     const int32_t *upstream; /* For q from 1, at (q - 1) * nsites + site. */
     const rates *rates;      /* For each species. */
     int64_t nsites;
-    int64_t first, end; /* The sites to update. */
+    int64_t first, end;      /* The sites to update, apart from... */
+    fused_boundary boundary; /* ...these, whose count is 0 in a step that is not fused. */
     int nspecies;
     int threads;
 } step;
@@ -63,23 +74,46 @@ SLV_INLINE void collide(double *f, rates rate)
     }
 }
 
-SLV_INLINE void update_site(const step *work, int64_t site, int first_species, int end_species)
+/* A site's links: where each moving population comes from, and in a fused step where it goes. */
+typedef struct site_links {
+    int32_t sources[Q], targets[Q];
+} site_links;
+
+SLV_INLINE site_links links_of(const step *work, int64_t site, bool fused)
+{
+    const fused_boundary *boundary = &work->boundary;
+    site_links found;
+    UNROLLED
+    for (int q = 1; q < Q; q++) {
+        const int64_t entry = (q - 1) * boundary->count + site - boundary->first;
+        found.sources[q] = fused ? boundary->sources[entry] : work->upstream[(q - 1) * work->nsites + site];
+        found.targets[q] = fused ? boundary->targets[entry] : 0;
+    }
+    return found;
+}
+
+/* `fused` is a constant wherever this is called, so the interior's code has nothing of the exchange in it. */
+SLV_INLINE __attribute__((always_inline)) void update_site(const step *work, int64_t site, int first_species,
+                                                           int end_species, bool fused)
 {
     const int64_t nsites = work->nsites;
-    int32_t upstream[Q];
-    UNROLLED
-    for (int q = 1; q < Q; q++)
-        upstream[q] = work->upstream[(q - 1) * nsites + site];
-    for (int64_t k = first_species; k < end_species; k++) {
-        const double *from = work->from + k * Q * nsites;
+    const slv_fused_list *list = &work->boundary.list;
+    const site_links link = links_of(work, site, fused);
+    for (int k = first_species; k < end_species; k++) {
+        const double *from = work->from + k * (Q * nsites);
+        double *to = work->to + k * (Q * nsites);
         double f[Q] = {from[site]};
         UNROLLED
         for (int q = 1; q < Q; q++)
-            f[q] = pull(from, nsites, site, q, upstream[q]);
+            f[q] = fused && link.sources[q] >= 0 ? slv_fused_list_load_f64(list, k, from, link.sources[q])
+                                                 : pull(from, nsites, site, q, link.sources[q]);
         collide(f, work->rates[k]);
         UNROLLED
         for (int q = 0; q < Q; q++)
-            work->to[(k * Q + q) * nsites + site] = f[q];
+            if (fused && q > 0)
+                slv_fused_list_store_f64(list, k, to, link.targets[q], f[q]);
+            else
+                to[q * nsites + site] = f[q];
     }
 }
 

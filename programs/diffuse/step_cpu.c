@@ -11,8 +11,10 @@ static void kernel(const void *arguments)
         const int64_t end = first + BLOCK_SITES < work.end ? first + BLOCK_SITES : work.end;
         for (int k = 0; k < work.nspecies; k++)
             for (int64_t site = first; site < end; site++)
-                update_site(&work, site, k, k + 1);
+                update_site(&work, site, k, k + 1, false);
     }
+    for (int64_t site = work.boundary.first; site < work.boundary.first + work.boundary.count; site++)
+        update_site(&work, site, 0, work.nspecies, true);
 }
 
 void step_on_cpu(const step *work, slv_stream *stream)
