@@ -1,258 +1,108 @@
-/* Making and destroying plans. */
+/* Which calls a plan accepts, and what a failure does to it. */
 #include "exchange/plan.h"
 
-#include "device/combine.h"
-#include "exchange/fused/fused.h"
-#include "exchange/tune.h"
-#include "transport/connections.h"
-
-#include <stdio.h>
-
-static void finish_destroying(void *plan)
+static const char *what_is_wrong(slvi_state state, slvi_state wanted)
 {
-    slv_plan_destroy(plan);
+    if (state == SLVI_FUSED_SENT)
+        return "is between slv_fused_send and slv_fused_wait";
+    if (state == SLVI_FUSED)
+        return wanted == SLVI_FUSED_SENT ? "has sent nothing to wait for: call slv_fused_send first"
+                                         : "is in its fused form: call slv_fused_end first";
+    if (wanted == SLVI_FUSED || wanted == SLVI_FUSED_SENT)
+        return "is not in its fused form: call slv_fused_begin first";
+    return wanted == SLVI_IDLE ? "was started again before slv_exchange_wait"
+                               : "has no exchange in flight: call slv_exchange_start first";
 }
 
-/* What a plan is made from. */
-typedef struct plan_spec {
-    const slv_group *groups;
-    int ngroups;
-    char name[64];
-    slv_memory memory;
-    slvi_choice choice;
-    bool merges;
-    slv_op op;
-} plan_spec;
-
-static slv_status prepare(slv_plan *plan, const plan_spec *spec)
+slv_status slvi_plan_require(const slv_plan *plan, slvi_state wanted)
 {
-    memcpy(plan->name, spec->name, sizeof plan->name);
-    snprintf(plan->ranges[0], sizeof plan->ranges[0], "selvage start %s", spec->name);
-    snprintf(plan->ranges[1], sizeof plan->ranges[1], "selvage wait %s", spec->name);
-    snprintf(plan->ranges[2], sizeof plan->ranges[2], "selvage fused %s", spec->name);
-    plan->memory = spec->memory;
-    slv_device *device;
-    SLVI_TRY(slvi_context_device_for(plan->context, spec->memory, &device));
-    SLVI_TRY(slv_stream_create(device, SLV_PRIORITY_HIGH, &plan->stream));
-    SLVI_TRY(slv_event_create(device, false, &plan->ready));
-    SLVI_TRY(slv_event_create(device, false, &plan->done));
-    plan->peer_wait.event = plan->done;
-    slvi_peer_wait_add(device, &plan->peer_wait);
-    SLVI_TRY(slvi_message_layout_init(spec->groups, spec->ngroups, plan->stream, &plan->layout));
-    plan->layout.merges = spec->merges;
-    plan->layout.op = spec->op;
-    plan->binding.graph_client = (slvi_graph_client){.owner = plan,
-                                                     .done = plan->done,
-                                                     .before_launch = slvi_plan_before_graph_launch,
-                                                     .destroy = finish_destroying};
-    return slvi_binding_init(&plan->layout, &plan->binding);
+    SLVI_NEED(plan);
+    if (plan->state == SLVI_BROKEN)
+        return SLVI_FAIL(SLV_ERR_STATE, "plan %s can only be destroyed, after this failure: %s", plan->name,
+                         plan->fault);
+    if (plan->connections.nlinks > 0)
+        SLVI_TRY(slvi_comm_check_mpi(&plan->context->comm));
+    return plan->state == wanted
+               ? SLV_OK
+               : SLVI_FAIL(SLV_ERR_STATE, "plan %s %s", plan->name, what_is_wrong(plan->state, wanted));
 }
 
-/* Patterns have been matched already, so the same groups everywhere give messages that match. */
-static slv_status compare_groups(const slvi_message_layout *layout, slv_memory memory)
+slv_status slvi_plan_require_one_group(const slv_plan *plan)
 {
-    static const char *const facts[] = {"the pattern", "the element type", "the wire type",
-                                        "the number of fields"};
-    enum { FACTS = SLVI_COUNT(facts) };
-    char texts[SLV_MAX_GROUPS * FACTS][48];
-    slvi_uniform uniforms[3 + SLV_MAX_GROUPS * FACTS] = {
-        {"the number of groups", layout->ngroups, true},
-        {"whether the fields are in host or device memory", memory, false},
-        {"how a reverse exchange combines", layout->merges ? 1 + (int)layout->op : 0, false},
-    };
-    for (int i = 0; i < SLV_MAX_GROUPS * FACTS; i++) {
-        const slv_group *group = &layout->groups[i / FACTS];
-        const int64_t values[] = {group->pattern ? group->pattern->serial : 0, group->type, group->wire,
-                                  group->nfields};
-        snprintf(texts[i], sizeof texts[i], "%s of group %d", facts[i % FACTS], i / FACTS);
-        uniforms[3 + i] = (slvi_uniform){texts[i], values[i % FACTS], i % FACTS == FACTS - 1};
-    }
-    return slvi_agree_on(&layout->context->comm, SLV_OK, uniforms, SLVI_COUNT(uniforms));
-}
-
-static const char *capture_obstacle(const slv_plan *plan)
-{
-    if (plan->layout.device->backend->immediate)
-        return "its fields are on the host, where work runs at once";
-    if (plan->connections.capture_obstacle)
-        return plan->connections.capture_obstacle;
-    return plan->context->settings.verify ? "SELVAGE_VERIFY sends checksums through MPI" : NULL;
-}
-
-static slv_status finish_locally(slv_plan *plan)
-{
-    const slvi_connections *connections = &plan->connections;
-    plan->binding.launch.signals = connections->signals;
-    plan->info = (slv_plan_info){
-        .name = plan->name, .nroutes = connections->nlinks, .buffer_bytes = connections->buffer_bytes};
-    plan->info.capture_obstacle = capture_obstacle(plan);
-    for (int i = 0; i < connections->nlinks; i++)
-        for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
-            plan->info.bytes[way] += connections->links[i].route.bytes[way];
-    SLVI_TRY(slvi_plan_compile(plan));
-    if (plan->context->settings.verify)
-        SLVI_TRY(slvi_checksums_init(plan));
-    return slv_stream_sync(plan->stream);
-}
-
-/* A collective step. */
-static slv_status create(slv_context *context, slv_status status, const plan_spec *spec, slv_plan **plan)
-{
-    SLVI_TRY(slvi_shared_collect(&context->comm, &context->shared));
-    slv_plan *made = NULL;
-    if (status == SLV_OK)
-        status = plan ? SLVI_NEW(made, 1) : SLVI_FAIL(SLV_ERR_ARGUMENT, "plan is NULL");
-    if (status == SLV_OK) {
-        made->context = slvi_context_retain(context);
-        status = prepare(made, spec);
-    }
-    status = slvi_agree(&context->comm, status);
-    if (status == SLV_OK)
-        status = compare_groups(&made->layout, spec->memory);
-    if (status == SLV_OK)
-        status = slvi_plan_connect(made, spec->choice);
-    if (status == SLV_OK)
-        status = slvi_agree(&context->comm, finish_locally(made));
-    if (status == SLV_OK && context->settings.verify)
-        status = slv_plan_verify(made);
-    if (status == SLV_OK)
-        status = slvi_stats_log_add(&context->stats_log, made, made->name, slv_plan_statistics);
-    if (status == SLV_OK)
-        *plan = made;
-    else
-        slv_plan_destroy(made);
-    return status;
-}
-
-static slv_status read_options(slv_context *context, const slv_plan_options *given, plan_spec *spec)
-{
-    slv_plan_options options = slv_plan_defaults();
-    snprintf(spec->name, sizeof spec->name, "#%" PRId64, ++context->plans_made);
-    if (given)
-        SLVI_TRY(slvi_read_sized(given, "slv_plan_options", sizeof options, &options));
-    if (options.name)
-        snprintf(spec->name, sizeof spec->name, "'%.60s'", options.name);
-    spec->memory = options.memory;
-    spec->choice = context->choice;
-    slv_device *device;
-    SLVI_TRY(slvi_context_device_for(context, options.memory, &device));
-    return options.transport
-               ? slvi_choice_parse(options.transport, slvi_why_not_direct(context, device), &spec->choice)
-               : SLV_OK;
-}
-
-slv_status slv_plan_create_groups(const slv_group *groups, int ngroups, const slv_plan_options *options,
-                                  slv_plan **plan)
-{
-    slv_context *context;
-    SLVI_TRY(slvi_context_of_groups(groups, ngroups, &context));
-    plan_spec spec = {groups, .ngroups = ngroups};
-    return create(context, read_options(context, options, &spec), &spec, plan);
-}
-
-static slv_status reverse_groups(const slvi_message_layout *layout, slv_op op, slv_group *groups)
-{
-    if ((unsigned)op > SLV_MAX)
-        return SLVI_FAIL(SLV_ERR_ARGUMENT, "a reverse exchange combines by SLV_SUM, SLV_MIN or SLV_MAX");
-    for (int g = 0; g < layout->ngroups; g++) {
-        if (!slvi_is_number(layout->groups[g].type))
-            return SLVI_FAIL(SLV_ERR_ARGUMENT, "group %d holds bytes, not numbers, so it cannot be combined",
-                             g);
-        slv_group group = layout->groups[g];
-        SLVI_TRY(slvi_pattern_reverse(group.pattern, &group.pattern));
-        groups[g] = group;
-    }
+    SLVI_NEED(plan);
+    if (plan->layout.ngroups > 1)
+        return SLVI_FAIL(SLV_ERR_ARGUMENT, "plan %s has %d groups, so it needs the call that ends in _groups",
+                         plan->name, plan->layout.ngroups);
     return SLV_OK;
 }
 
-slv_status slv_plan_reverse(slv_plan *plan, slv_op op, slv_plan **reverse)
+slv_status slvi_plan_require_capturable(const slv_plan *plan)
 {
-    SLVI_NEED(plan);
-    slv_group groups[SLV_MAX_GROUPS] = {0};
-    plan_spec spec = {groups, plan->layout.ngroups, "", plan->memory, plan->connections.ours.choice, true,
-                      op};
-    snprintf(spec.name, sizeof spec.name, "%.54s reversed", plan->name);
-    const slv_status status =
-        create(plan->context, reverse_groups(&plan->layout, op, groups), &spec, reverse);
-    for (int g = 0; g < SLV_MAX_GROUPS; g++)
-        slv_pattern_destroy(groups[g].pattern);
+    const char *obstacle = plan->info.capture_obstacle;
+    return obstacle ? SLVI_FAIL(SLV_ERR_UNSUPPORTED, "plan %s cannot be captured into a graph: %s",
+                                plan->name, obstacle)
+                    : SLV_OK;
+}
+
+slv_status slvi_plan_traced(slv_status (*step)(slv_plan *), slv_plan *plan, const char *range)
+{
+    const slvi_backend *backend = plan->context->device->backend;
+    if (!backend->range_push)
+        return step(plan);
+    backend->range_push(range);
+    slv_status status = step(plan);
+    backend->range_pop();
     return status;
 }
 
-slv_status(slv_plan_create)(slv_pattern *pattern, slv_type type, int64_t nfields, slv_plan **plan)
+void slvi_plan_enter(slv_plan *plan, slvi_state state, slvi_form form, slv_stream *stream)
 {
-    slv_group group = slv_group_of(pattern, type, nfields);
-    return slv_plan_create_groups(&group, 1, NULL, plan);
+    plan->state = state;
+    plan->form = form;
+    plan->caller = stream;
+    plan->work = form == SLVI_SPLIT ? plan->stream : stream;
+    stream->exchanges++;
 }
 
-const slv_plan_info *slv_plan_describe(const slv_plan *plan)
+void slvi_plan_leave(slv_plan *plan, slvi_state state)
 {
-    return plan ? &plan->info : NULL;
+    plan->state = state;
+    if (plan->caller)
+        plan->caller->exchanges--;
+    plan->caller = NULL;
 }
 
-const slv_route *slv_plan_route(const slv_plan *plan, int index)
+slv_status slvi_plan_wait_on_host(slv_plan *plan)
 {
-    return plan && index >= 0 && index < plan->connections.nlinks ? &plan->connections.links[index].route
-                                                                  : NULL;
+    /* The clock starts afresh, whatever the caller has done since it last tested. */
+    slvi_connections *connections = &plan->connections;
+    slvi_arrival_init(connections, connections->channels, connections->nchannels, &plan->arrival);
+    SLVI_TRY(slvi_arrival_wait(&plan->arrival));
+    plan->stats.host_wait += plan->arrival.wait.seconds;
+    return SLV_OK;
 }
 
-static slv_status finish_queued_work(slv_plan *plan)
+slv_status slvi_plan_break_unless_ok(slv_plan *plan, slv_status status)
 {
-    if (plan->stream)
-        SLVI_TRY(slv_stream_sync(plan->stream));
-    if (plan->elsewhere) {
-        SLVI_TRY(slv_event_sync(plan->done)); /* order: graph-before-destroy */
-    }
-    return plan->state == SLVI_IDLE ? slvi_check_device_waits(&plan->connections) : SLV_OK;
-}
-
-static void free_plan(slv_plan *plan, bool failed)
-{
-    slvi_stats_log_detach(&plan->context->stats_log, plan);
-    slvi_peer_wait_remove(&plan->peer_wait);
-    if (plan->stream) /* Unmapping memory, like freeing it, may synchronise the device. */
-        slvi_device_finish_peer_waits(plan->stream->device);
-    slvi_fused_free(plan);
-    slvi_checksums_free(plan);
-    slvi_plan_free_programs(plan);
-    slvi_connections_free(&plan->connections, failed);
-    slvi_binding_free(&plan->binding);
-    slvi_message_layout_free(&plan->layout);
-    slv_event_destroy(plan->done);
-    slv_event_destroy(plan->ready);
-    slv_stream_destroy(plan->stream);
-    slvi_context_release(plan->context);
-    free(plan);
-}
-
-static bool is_in_flight(const slv_plan *plan)
-{
-    return plan->state != SLVI_IDLE && plan->state != SLVI_BROKEN;
-}
-
-slv_status slv_plan_destroy(slv_plan *plan)
-{
-    if (!plan)
+    if (status == SLV_OK)
         return SLV_OK;
-    if (is_in_flight(plan) && (plan->context->comm.serial || slv_mpi_is_running()))
-        return SLVI_FAIL(SLV_ERR_STATE, "plan %s is in flight; call %s before destroying it", plan->name,
-                         plan->state == SLVI_STARTED ? "slv_exchange_wait" : "slv_fused_end");
-    if (is_in_flight(plan))
-        slvi_plan_break_unless_ok(plan, SLVI_FAIL(SLV_ERR_STATE, "MPI has been finalised"));
-    const slv_status status = finish_queued_work(plan);
-    plan->binding.graph_client.destroy_pending = true;
-    if (plan->fused) {
-        plan->fused->graph_client.destroy_pending = true;
-        slvi_fused_use_stream(plan, NULL);
+    memcpy(plan->fault, slv_error_message(), sizeof plan->fault);
+    slvi_abandon_channels(&plan->connections);
+    if (!slvi_is_capturing(plan->work)) {
+        slv_stream_sync(plan->work); /* order: finished-before-failure */
     }
-    if (plan->binding.graph_client.graphs == 0 && (!plan->fused || plan->fused->graph_client.graphs == 0))
-        free_plan(plan, plan->state != SLVI_IDLE || status != SLV_OK);
+    slvi_plan_leave(plan, SLVI_BROKEN);
+    memcpy(slvi_error_buffer(), plan->fault, sizeof plan->fault);
     return status;
 }
 
-void slv_plan_abandon(slv_plan *plan)
+slv_status slvi_plan_before_graph_launch(void *owner, int64_t exchanges)
 {
-    if (plan && is_in_flight(plan))
-        slvi_plan_break_unless_ok(plan, SLVI_FAIL(SLV_ERR_STATE, "it was abandoned"));
-    slv_plan_destroy(plan);
+    slv_plan *plan = owner;
+    SLVI_TRY(slvi_plan_require(plan, SLVI_IDLE));
+    SLVI_TRY(slvi_check_device_waits(&plan->connections));
+    plan->stats.exchanges += exchanges;
+    plan->pending = true;
+    plan->elsewhere = true; /* order: graph-before-pack */
+    return SLV_OK;
 }

@@ -77,7 +77,7 @@ struct slv_plan {
 slv_status slvi_plan_compile(slv_plan *plan);
 void slvi_plan_free_programs(slv_plan *plan);
 
-/* state.c. Refuses a plan that is NULL, has failed, or is not in the state that a call needs. */
+/* Refuses a plan that is NULL, has failed, or is not in the state that a call needs. */
 slv_status slvi_plan_require(const slv_plan *plan, slvi_state wanted);
 
 slv_status slvi_plan_require_one_group(const slv_plan *plan);
