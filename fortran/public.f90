@@ -6,6 +6,9 @@ module selvage
     use selvage_array
     use selvage_blocks
     use selvage_particles
+    use selvage_fused
+    use selvage_F32_fused
+    use selvage_F64_fused
     use selvage_U8
     use selvage_U8_extras
     use selvage_I32
@@ -85,6 +88,11 @@ module selvage
 
     public :: slv_coupling, slv_attribute, slv_run, slv_coupling_create, slv_coupling_gather, slv_coupling_count
     public :: slv_coupling_array, slv_coupling_scatter, slv_coupling_destroy
+
+    public :: slv_fused_view, slv_fused_list, slv_fused_view_of, slv_fused_list_of, slv_fused_inner
+    public :: slv_fused_translate, slv_fused_begin, slv_fused_begin_groups, slv_fused_advance, slv_fused_send
+    public :: slv_fused_wait, slv_fused_end, slv_fused_end_groups, slv_fused_lattice_load, slv_fused_lattice_store
+    public :: slv_fused_halo_load, slv_fused_halo_store, slv_fused_list_load, slv_fused_list_store
 
     public :: slv_array_of, slv_exchange_start, slv_exchange, slv_copy, slv_reduce, slv_fold, slv_dot
     public :: slv_broadcast, slv_strided, slv_exchange_start_subset, slv_gather, slv_allgather, slv_scatter

@@ -1,11 +1,10 @@
 /** @file
- * Plans and exchanges. plan.h has the contracts.
+ * Plans and exchanges. plan.h, subset.h and fused.h have the contracts.
  */
 #ifndef SELVAGE_PLAN_HPP
 #define SELVAGE_PLAN_HPP
 
 #include <selvage/pattern.hpp>
-#include <selvage/subset.h>
 
 #include <initializer_list>
 
@@ -147,6 +146,51 @@ template <class... Ts> class plan : public owner<slv_plan, slv_plan_abandon> {
     {
         const each_group from = {sources.get()...}, to = {destinations.get()...};
         check(slv_exchange_groups(get(), from, to, on.get()));
+    }
+
+    /** What a kernel that works by coordinates needs for the fused exchange of one group. */
+    slv_fused_view fused_view(int group_index = 0) const
+    {
+        return detail::output_of<slv_fused_view>(slv_fused_get_view, get(), group_index, SLV_FUSED_VERSION);
+    }
+
+    /** The same for a kernel that works by a table. */
+    slv_fused_list fused_list(int group_index = 0) const
+    {
+        return detail::output_of<slv_fused_list>(slv_fused_get_list, get(), group_index, SLV_FUSED_VERSION);
+    }
+
+    /** Changes a container of offsets, in place, to the indices that such a kernel takes. */
+    template <class Container> void fused_translate(Container &table, int group_index = 0) const
+    {
+        check(slv_fused_translate(get(), group_index, indices(table), std::data(table)));
+    }
+
+    void fused_begin(fields<const Ts>... sources, const stream &on = {}) const
+    {
+        const each_group from = {sources.get()...};
+        check(slv_fused_begin_groups(get(), from, on.get()));
+    }
+
+    void fused_advance(const stream &on = {}) const
+    {
+        check(slv_fused_advance(get(), on.get()));
+    }
+
+    void fused_send(const stream &on = {}) const
+    {
+        check(slv_fused_send(get(), on.get()));
+    }
+
+    void fused_wait() const
+    {
+        check(slv_fused_wait(get()));
+    }
+
+    void fused_end(fields<Ts>... destinations, const stream &on = {}) const
+    {
+        const each_group to = {destinations.get()...};
+        check(slv_fused_end_groups(get(), to, on.get()));
     }
 
   private:

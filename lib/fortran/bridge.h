@@ -5,6 +5,7 @@
 
 #include <selvage/array.h>
 #include <selvage/colours.h>
+#include <selvage/fused.h>
 #include <selvage/grid.h>
 #include <selvage/plan.h>
 
@@ -48,5 +49,26 @@ void slv_fortran_free_fields(slv_fields *fields, int count);
 bool slv_fortran_site_is_active(const slv_colouring *colouring, slv_selection selection, slv_site site);
 bool slv_fortran_hop_counts(const slv_colouring *colouring, slv_piece piece, slv_site site, slv_site hop);
 int64_t slv_fortran_site_offset(const slv_colouring *colouring, slv_site site);
+
+/* The inner cells of a view, and the loads and stores of fused_kernel.h. */
+void slv_fortran_fused_inner(const slv_fused_view *view, slv_box *inner);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type */
+#define SLVI_DECLARE_ACCESSORS(NAME, type) \
+    type slv_fortran_lattice_load_##NAME(const slv_fused_view *view, const int *at, int field, int q, \
+                                         const int *c, const type *plain); \
+    void slv_fortran_lattice_store_##NAME(const slv_fused_view *view, const int *at, int field, int q, \
+                                          const int *c, type value); \
+    type slv_fortran_halo_load_##NAME(const slv_fused_view *view, const int *at, int field, int component, \
+                                      const int *step, const type *plain); \
+    void slv_fortran_halo_store_##NAME(const slv_fused_view *view, const int *at, int field, int component, \
+                                       type value); \
+    type slv_fortran_list_load_##NAME(const slv_fused_list *list, int field, const type *start, int index); \
+    void slv_fortran_list_store_##NAME(const slv_fused_list *list, int field, type *start, int index, \
+                                       type value)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+SLVI_DECLARE_ACCESSORS(F32, float);
+SLVI_DECLARE_ACCESSORS(F64, double);
 
 #endif

@@ -31,6 +31,7 @@
 int test_exchanges(const selvage::context &world);
 int test_collectives(const selvage::context &world);
 int test_arrays(const selvage::context &world, const std::string &folder);
+int test_fused(const selvage::context &world);
 int test_graphs();
 int test_unwinding();
 

@@ -11,6 +11,7 @@ int main(int argc, char **argv)
         int passed = test_exchanges(world);
         passed += test_collectives(world);
         passed += test_arrays(world, argv[1]);
+        passed += test_fused(world);
         passed += test_unwinding();
         const bool has_graphs = std::string(world.device().describe().backend) != "host";
         passed += has_graphs ? test_graphs() : 0;

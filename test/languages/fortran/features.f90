@@ -1,6 +1,7 @@
 ! selvage-fortran-features FOLDER: the module beyond plain exchanges, on any backend. It writes files in the folder.
 program features
     use expectations
+    use fused_tests
     use grid_tests
     use message_tests
     use pattern_tests
@@ -30,6 +31,9 @@ program features
     call ghosts_come_by_global_index()
     call patterns_and_plans_describe_themselves()
     call packers_fill_a_buffer()
+    call a_fused_halo_loop_moves_values()
+    call a_fused_lattice_loop_moves_values()
+    call a_fused_loop_over_a_table_moves_values()
     call contexts_have_subgroups_and_describe_themselves()
     call values_are_summarised()
     call parcels_arrive_in_an_inbox()
@@ -37,7 +41,7 @@ program features
 
     call slv_check(slv_context_destroy(context))
     call slv_check(slv_runtime_stop(runtime))
-    if (me == 0) print "(a)", "14 tests passed"
+    if (me == 0) print "(a)", "17 tests passed"
 
 contains
 
