@@ -33,6 +33,7 @@ module selvage_array
         integer(c_int) :: components = 1, file_order = SLV_X_FASTEST
         type(c_layout) :: layout
         integer(c_int64_t) :: field_shape(3) = 0
+        type(c_ptr) :: descr = c_null_ptr
     end type
 
     interface slv_array_create
@@ -135,37 +136,42 @@ module selvage_array
 
 contains
 
-    integer function array_on_grid(grid, type, nfields, array, components, layout, file_order, field_shape) &
+    integer function array_on_grid(grid, type, nfields, array, components, layout, file_order, field_shape, descr) &
         result(status)
         type(slv_grid), intent(in) :: grid
         integer(c_int64_t), intent(in) :: type
         integer, intent(in) :: nfields
         type(slv_distributed_array), intent(out) :: array
         integer, intent(in), optional :: components, file_order, field_shape(:)
+        character(*), intent(in), optional :: descr
         type(slv_layout), intent(in), optional :: layout
-        status = array_on(cells_of_grid(grid), type, nfields, array, components, layout, file_order, field_shape)
+        status = array_on(cells_of_grid(grid), type, nfields, array, components, layout, file_order, field_shape, descr)
     end function
 
-    integer function array_on_domain(domain, type, nfields, array, components, layout, file_order, field_shape) &
+    integer function array_on_domain(domain, type, nfields, array, components, layout, file_order, field_shape, descr) &
         result(status)
         type(slv_domain), intent(in) :: domain
         integer(c_int64_t), intent(in) :: type
         integer, intent(in) :: nfields
         type(slv_distributed_array), intent(out) :: array
         integer, intent(in), optional :: components, file_order, field_shape(:)
+        character(*), intent(in), optional :: descr
         type(slv_layout), intent(in), optional :: layout
-        status = array_on(cells_of_domain(domain), type, nfields, array, components, layout, file_order, field_shape)
+        status = array_on(cells_of_domain(domain), type, nfields, array, components, layout, file_order, field_shape, &
+                          descr)
     end function
 
-    integer function array_on(cells, type, nfields, array, components, layout, file_order, field_shape) &
+    integer function array_on(cells, type, nfields, array, components, layout, file_order, field_shape, descr) &
         result(status)
         type(local_cells), intent(in) :: cells
         integer(c_int64_t), intent(in) :: type
         integer, intent(in) :: nfields
         type(slv_distributed_array), intent(out) :: array
         integer, intent(in), optional :: components, file_order, field_shape(:)
+        character(*), intent(in), optional :: descr
         type(slv_layout), intent(in), optional :: layout
         integer(c_int), allocatable, target :: map(:)
+        character(:, kind=c_char), allocatable, target :: descr_copy
         type(c_array_spec) :: spec
         spec%size = c_sizeof(spec)
         if (cells%is_grid) spec%grid = cells%handle
@@ -175,6 +181,9 @@ contains
         if (present(components)) spec%components = components
         if (present(file_order)) spec%file_order = file_order
         if (present(field_shape)) spec%field_shape = reshape(field_shape, [3], pad=[0])
+        if (type == SLV_C32) spec%descr = c_string(descr_copy, "<c8")
+        if (type == SLV_C64) spec%descr = c_string(descr_copy, "<c16")
+        if (present(descr)) spec%descr = c_string(descr_copy, descr)
         status = convert_layout(merged_layout(layout), cells, spec%layout, map)
         if (status == SLV_OK) status = c_array_create(spec, array%handle)
     end function

@@ -6,6 +6,7 @@
 
 #include <selvage/pattern.hpp>
 
+#include <complex>
 #include <string>
 
 namespace selvage {
@@ -16,7 +17,7 @@ template <class T> class array : public owner<slv_array, slv_array_destroy> {
   public:
     using owner::owner;
 
-    /** The spec's type must be that of `T`. */
+    /** The spec's type must be that of `T`. A `std::complex` is saved as NumPy's complex type. */
     explicit array(const slv_array_spec &spec) : owner(create(spec))
     {
     }
@@ -83,10 +84,14 @@ template <class T> class array : public owner<slv_array, slv_array_destroy> {
     }
 
   private:
-    static slv_array *create(const slv_array_spec &spec)
+    static slv_array *create(slv_array_spec spec)
     {
         if (spec.type != type_of<T>)
             throw error(SLV_ERR_ARGUMENT, "the spec's type is not the array's element type");
+        if (!spec.descr && std::is_same_v<T, std::complex<float>>)
+            spec.descr = "<c8";
+        if (!spec.descr && std::is_same_v<T, std::complex<double>>)
+            spec.descr = "<c16";
         return detail::output_of<slv_array *>(slv_array_create, &spec);
     }
 };

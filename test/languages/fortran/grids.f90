@@ -164,6 +164,12 @@ contains
         call slv_check(slv_plan_destroy(plan))
         call slv_array_destroy(probe)
         call slv_array_destroy(array)
+
+        call slv_check(slv_array_create(grid, SLV_C32, 1, array))
+        call slv_check(slv_array_save(array, cmplx(volume, 1), folder // "/fortran.npy"))
+        call slv_check(slv_npy_inspect(context, folder // "/fortran.npy", file))
+        call expect(all(file%descr(2:3) == ["c", "8"]), "a complex file")
+        call slv_array_destroy(array)
         call slv_grid_destroy(grid)
     end subroutine
 
