@@ -13,5 +13,11 @@ for_any_transport=(
     a_collective_between_start_and_wait_does_not_hang
     calls_out_of_turn_are_refused_and_harm_nothing
     only_the_named_fields_travel_forwards_and_backwards
-    grids lists reverse wire parts
+    fused_kernels_are_slow_on_each_rank_in_turn
+    a_fused_sender_never_laps_a_slow_receiver
+    a_thousand_fused_steps_below_and_above_the_eager_limit
+    a_plan_goes_from_fused_to_plain_and_back_on_each_rank_by_itself
+    a_graph_replays_fused_steps_with_or_without_the_begin
+    a_fused_peer_that_never_comes_times_out_by_name
+    grids lists reverse wire parts fused_views
 )
