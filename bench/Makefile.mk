@@ -1,13 +1,14 @@
 noinst_LTLIBRARIES += bench/libbench.la
 bench_libbench_la_SOURCES = \
     bench/kernels.h bench/kernels_cpu.c \
+    bench/lbm.h bench/lbm_cpu.c \
+    bench/loops.c bench/loops.h bench/loops_report.c \
     bench/timing.c bench/timing.h \
     bench/workload.c bench/workload.h
 bench_libbench_la_LIBADD = $(HIP_LIBS)
 if HAVE_HIP
-bench_libbench_la_SOURCES += bench/kernels_gpu.hip
+bench_libbench_la_SOURCES += bench/kernels_gpu.hip bench/lbm_gpu.hip
 endif
-bench/kernels_gpu.lo: bench/kernels.h $(pkginclude_HEADERS)
 BENCH_LIBS = bench/libbench.la $(PROGRAM_LIBS)
 
 bin_PROGRAMS += bench/selvage-check bench/selvage-bench

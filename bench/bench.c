@@ -1,6 +1,7 @@
 /* selvage-bench: times exchanges, and sets each against the least that it could take. */
 #include "coupled.h"
 #include "kernels.h"
+#include "loops.h"
 #include "stepping.h"
 #include "timing.h"
 
@@ -15,10 +16,10 @@
 
 static const char *const type_names[] = {"f64", "f32", "u8", "f64-as-f32", NULL};
 static const slv_type types[] = {SLV_F64, SLV_F32, SLV_U8, SLV_F64}, wires[] = {0, 0, 0, SLV_F32};
-static const char *const transport_names[] = {"auto", "peer", "direct", "staged", NULL};
+static const char *const transport_names[] = {"auto", "peer", "ccl", "direct", "staged", "tune", NULL};
 
-enum { EXCHANGE, STEP, COLLECTIVES, PARTICLES };
-static const char *const mode_names[] = {"exchange", "step", "collectives", "particles", NULL};
+enum { EXCHANGE, STEP, LOOPS, COLLECTIVES, PARTICLES };
+static const char *const mode_names[] = {"exchange", "step", "loops", "collectives", "particles", NULL};
 
 typedef struct settings {
     cli_list lattices, sizes, fields, types, porosities, transports, image_size;
@@ -126,8 +127,21 @@ static void time_halves(const workload *load, double budget, double *us)
     SLV_CHECK(slv_free(load->device, half.buffer));
 }
 
-static void print_heading(const settings *run, const machine *limits)
+static loop_settings loops_for(slv_context *context, const settings *run, const char *transport)
 {
+    loop_settings how = {context, transport, .seconds = run->seconds, .csv = run->csv};
+    for (int m = 0; m < LOOP_METHODS; m++)
+        how.wanted[m] = true;
+    return how;
+}
+
+static void print_heading(slv_context *context, const settings *run, const machine *limits)
+{
+    if (run->mode == LOOPS) {
+        const loop_settings how = loops_for(context, run, NULL);
+        loops_heading(&how);
+        return;
+    }
     const slv_device_info *info = slv_device_describe(limits->device);
     if (!run->csv)
         cli_print("%s (%s), ranks: %d. An empty launch takes %.1f us, and a rank copies %.0f GB/s.\n"
@@ -226,36 +240,50 @@ static void time_transports(slv_context *context, const settings *run, const mac
                             const workload_spec *spec, int type)
 {
     workload load;
-    if (run->mode != STEP) {
+    if (run->mode == EXCHANGE) {
         workload_open(context, spec, &load);
         workload_stamp(&load, 0);
     }
     for (int t = 0; t < (run->transports.count ? run->transports.count : 1); t++) {
         const char *transport =
             run->transports.count ? transport_names[(int)run->transports.values[t]] : NULL;
-        if (run->mode == STEP)
+        const loop_settings loops = loops_for(context, run, transport);
+        if (run->mode == LOOPS)
+            loops_report(&loops, spec);
+        else if (run->mode == STEP)
             stepping_time(&(stepping){run->backend, transport, run->seconds, limits->launch_us, run->csv},
                           spec);
         else
             time_plan(run, limits, &load, type, transport);
     }
-    if (run->mode != STEP)
+    if (run->mode == EXCHANGE)
         workload_close(&load);
 }
 
-static void complete(settings *run, workload_spec *spec)
+static void refuse_what_the_mode_ignores(const settings *run)
 {
     const int lists = run->lattices.count + run->sizes.count + run->fields.count + run->types.count +
                       run->porosities.count + run->transports.count;
-    cli_require(run->mode <= STEP || !(lists || run->image),
+    cli_require(run->mode <= LOOPS || !(lists || run->image),
                 "--mode %s takes only --count, --backend, --seconds and --csv", mode_names[run->mode]);
-    cli_require(run->mode > STEP || !run->count, "--count needs --mode collectives or particles");
+    cli_require(run->mode > LOOPS || !run->count, "--count needs --mode collectives or particles");
     cli_require(run->image || !run->image_size.count, "--image-size needs --image");
     cli_require(run->mode != STEP || !(run->image || run->lattices.count || run->porosities.count),
                 "--mode step is D3Q7 in a box of pores, so it takes no --lattice, --porosity or --image");
     for (int i = 0; run->mode == STEP && i < run->types.count; i++)
         cli_require(types[(int)run->types.values[i]] == SLV_F64,
                     "--mode step needs --type f64 or f64-as-f32");
+    cli_require(run->mode != LOOPS ||
+                    !(run->image || run->types.count || run->porosities.count || run->transports.count > 1),
+                "--mode loops is dense and in doubles, so it takes no --type, --porosity or --image, and one "
+                "--transport");
+    for (int i = 0; run->mode == LOOPS && i < run->lattices.count; i++)
+        cli_require(run->lattices.values[i] == SLV_D3Q7 || run->lattices.values[i] == SLV_D3Q19,
+                    "--mode loops needs --lattice D3Q7 or D3Q19");
+}
+
+static void fill_in_defaults(settings *run, workload_spec *spec)
+{
     if (run->fields.count == 0)
         run->fields = (cli_list){1, {1}};
     if (run->types.count == 0)
@@ -292,7 +320,8 @@ int main(int argc, char **argv)
     settings run = {.seconds = 0.2};
     const cli_option options[] = {
         {"mode", "NAME",
-         "exchange (the default); step, of diffusion with --fields species; collectives; particles",
+         "exchange (the default); step, of diffusion with --fields species; loops, a dense step by "
+         "the fused, plain and overlapping loops; collectives; particles",
          .integer = &run.mode, .choices = mode_names},
         {"lattice", "LIST", "D2Q5, D2Q9, D3Q7, D3Q15, D3Q19 (the default), D3Q27", .list = &run.lattices,
          .choices = lattice_names},
@@ -308,7 +337,7 @@ int main(int argc, char **argv)
         {"image-size", "NX,NY,NZ", "its cells along each axis", .list = &run.image_size, .whole = true,
          .least = 1, .most = 32768},
         {"backend", "NAME", "hip, host or strict (default: SELVAGE_BACKEND)", .text = &run.backend},
-        {"transport", "LIST", "auto, peer, direct, staged (default: SELVAGE_TRANSPORT)",
+        {"transport", "LIST", "auto, peer, ccl, direct, staged, tune (default: SELVAGE_TRANSPORT)",
          .list = &run.transports, .choices = transport_names},
         {"count", "N", "doubles a rank to sum, or particles in all", .integer = &run.count, .least = 1,
          .most = 1e11},
@@ -318,14 +347,15 @@ int main(int argc, char **argv)
     cli_start(argc, argv, "selvage-bench", "Times halo exchanges, for every combination of the lists given.",
               options, CLI_COUNT(options));
     workload_spec spec = {.depth = 1};
-    complete(&run, &spec);
+    refuse_what_the_mode_ignores(&run);
+    fill_in_defaults(&run, &spec);
 
     slv_context_options chosen = slv_context_defaults();
     chosen.backend = run.backend;
     slv_context *context = NULL;
     cli_require_ok(slv_context_create(MPI_COMM_WORLD, &chosen, &context));
     machine limits = measure_machine(context, run.seconds);
-    print_heading(&run, &limits);
+    print_heading(context, &run, &limits);
     const contest how = {context, limits.stream, run.count, run.seconds, run.csv};
     if (run.mode == COLLECTIVES)
         time_collectives(&how);

@@ -1,5 +1,6 @@
 /* selvage-compare: the standard cases, by Selvage and by its peers, in turns within one run. */
 #include "irregular.h"
+#include "loops.h"
 #include "method.h"
 
 #include <math.h>
@@ -23,6 +24,16 @@ static const struct {
     int64_t nghosts;
     int block; /* 0 to time the building of the pattern. */
 } irregular_cases[] = {{1000, 1}, {30000, 1}, {30000, 5}, {1000000, 0}, {10000000, 0}};
+
+enum { EXCHANGE, STEP };
+static const char *const mode_names[] = {"exchange", "step", NULL};
+
+typedef struct settings {
+    int64_t mode;
+    cli_list cases, methods; /* An empty list stands for all. */
+    double seconds;          /* To spend on each measurement. */
+    bool csv;
+} settings;
 
 static void *open_selvage(const workload *load)
 {
@@ -114,35 +125,10 @@ static void time_irregular(slv_context *context, int index, const cli_list *want
     }
 }
 
-int main(int argc, char **argv)
+static void compare_exchanges(slv_context *context, const settings *run)
 {
-    slv_context_options chosen = slv_context_defaults();
-    cli_list wanted_cases = {0}, wanted_methods = {0};
-    bool csv = false, quick = false;
-    const cli_option options[] = {
-        {"case", "LIST",
-         "d3q19-32, d3q19-128, d3q19-256, 8xd3q7-64, 32xd3q7-64 (the default); mesh-1k, mesh-30k, "
-         "mesh-5x30k; setup-1m, setup-10m",
-         .list = &wanted_cases, .choices = case_names},
-        {"method", "LIST", "selvage, petsc, per-list, mpi-datatype (default: all that can run)",
-         .list = &wanted_methods, .choices = method_names},
-        {"backend", "NAME", "hip or host (default: SELVAGE_BACKEND)", .text = &chosen.backend},
-        {"transport", "NAME", "Selvage's; with staged, PETSc stages too", .text = &chosen.transport},
-        {"quick", NULL, "spend a fifth of the time on each measurement", .flag = &quick},
-        {"csv", NULL, "print for scripts", .flag = &csv},
-    };
-    cli_start(argc, argv, "selvage-compare", "Times the standard cases by Selvage and by its peers.", options,
-              CLI_COUNT(options));
-    cli_require(methods[PETSC] || !wanted_methods.count || !includes(&wanted_methods, PETSC),
-                "this was built without PETSc; install petsc-dev and run configure again");
-    slv_context *context = NULL;
-    cli_require_ok(slv_context_create(MPI_COMM_WORLD, &chosen, &context));
-#ifdef WITH_PETSC
-    petsc_start(slv_context_describe(context)->gpu_aware &&
-                !(chosen.transport && strcmp(chosen.transport, "staged") == 0));
-#endif
     const slv_device_info *device = slv_device_describe(slv_context_device(context));
-    if (csv)
+    if (run->csv)
         cli_print("case,ranks,backend,method,median_us\n");
     else
         cli_print("%s (%s), ranks: %d. Median us of the slowest rank, and its ratio to Selvage's.\n\n%-18s "
@@ -151,14 +137,84 @@ int main(int argc, char **argv)
                   method_names[2], method_names[3]);
     for (int c = 0; c < CLI_COUNT(cases); c++) {
         double us[METHODS];
-        if (!includes(&wanted_cases, c))
+        if (!includes(&run->cases, c))
             continue;
-        time_case(context, cases[c], &wanted_methods, quick ? 0.12 : 0.6, us);
-        print_case(case_names[c], device->backend, us, csv);
+        time_case(context, cases[c], &run->methods, run->seconds, us);
+        print_case(case_names[c], device->backend, us, run->csv);
     }
-    for (int c = 0; wanted_cases.count > 0 && c < CLI_COUNT(irregular_cases); c++)
-        if (includes(&wanted_cases, CLI_COUNT(cases) + c))
-            time_irregular(context, c, &wanted_methods, quick ? 0.12 : 0.6, csv);
+    for (int c = 0; run->cases.count > 0 && c < CLI_COUNT(irregular_cases); c++)
+        if (includes(&run->cases, CLI_COUNT(cases) + c))
+            time_irregular(context, c, &run->methods, run->seconds, run->csv);
+}
+
+static void compare_steps(slv_context *context, const settings *run)
+{
+    loop_settings how = {context, .seconds = run->seconds, .csv = run->csv};
+#ifdef WITH_PETSC
+    how.petsc = &petsc_split_exchange;
+#endif
+    for (int m = 0; m < LOOP_METHODS; m++)
+        how.wanted[m] = includes(&run->methods, m);
+    loops_heading(&how);
+    for (int c = 0; c < CLI_COUNT(cases); c++)
+        if (includes(&run->cases, c))
+            loops_report(&how, &cases[c]);
+}
+
+/* The methods' names depend on the mode, so they are read after the other options. */
+static void read_methods(const char *text, settings *run)
+{
+    const cli_option option = {"method", .choices = run->mode == STEP ? loop_names : method_names};
+    while (text) {
+        const char *end = strchrnul(text, ',');
+        const int chosen = (int)cli_parse(&option, text, (int)(end - text));
+        cli_require(methods[PETSC] || !strstr(option.choices[chosen], "petsc"),
+                    "this was built without PETSc; install petsc-dev and run configure again");
+        if (run->methods.count == 0 || !includes(&run->methods, chosen))
+            run->methods.values[run->methods.count++] = chosen;
+        text = *end ? end + 1 : NULL;
+    }
+}
+
+int main(int argc, char **argv)
+{
+    slv_context_options chosen = slv_context_defaults();
+    settings run = {0};
+    const char *method_list = NULL;
+    bool quick = false;
+    const cli_option options[] = {
+        {"mode", "NAME", "exchange (the default), or step: a lattice Boltzmann kernel with its exchange",
+         .integer = &run.mode, .choices = mode_names},
+        {"case", "LIST",
+         "d3q19-32, d3q19-128, d3q19-256, 8xd3q7-64, 32xd3q7-64 (the default); for an exchange also mesh-1k, "
+         "mesh-30k, mesh-5x30k, setup-1m, setup-10m",
+         .list = &run.cases, .choices = case_names},
+        {"method", "LIST",
+         "selvage, petsc, per-list, mpi-datatype; or for a step, the names that it prints (default: all that "
+         "can run)",
+         .text = &method_list},
+        {"backend", "NAME", "hip or host (default: SELVAGE_BACKEND)", .text = &chosen.backend},
+        {"transport", "NAME", "Selvage's; with staged, PETSc stages too", .text = &chosen.transport},
+        {"quick", NULL, "spend a fifth of the time on each measurement", .flag = &quick},
+        {"csv", NULL, "print for scripts", .flag = &run.csv},
+    };
+    cli_start(argc, argv, "selvage-compare", "Times the standard cases by Selvage and by its peers.", options,
+              CLI_COUNT(options));
+    run.seconds = quick ? 0.12 : 0.6;
+    read_methods(method_list, &run);
+    for (int i = 0; run.mode == STEP && i < run.cases.count; i++)
+        cli_require(run.cases.values[i] < CLI_COUNT(cases), "--mode step needs a lattice, which %s is not",
+                    case_names[(int)run.cases.values[i]]);
+    slv_context *context = NULL;
+    cli_require_ok(slv_context_create(MPI_COMM_WORLD, &chosen, &context));
+#ifdef WITH_PETSC
+    petsc_start(slv_context_describe(context)->gpu_aware &&
+                !(chosen.transport && strcmp(chosen.transport, "staged") == 0));
+#endif
+    if (run.mode == STEP)
+        compare_steps(context, &run);
+    else
+        compare_exchanges(context, &run);
 #ifdef WITH_PETSC
     petsc_stop();
 #endif

@@ -1,6 +1,7 @@
 /* PetscSF: one star forest over all the elements, told the kind of memory so that it need not ask.
  * PETSC_OPTIONS can change its type or any other option. */
 #include "irregular.h"
+#include "loops.h"
 #include "method.h"
 
 #include <petscsf.h>
@@ -59,7 +60,7 @@ static void set_graph(const workload *load, PetscSF sf)
     free(leaves);
 }
 
-static forest *plant(const slv_device *device)
+static forest *create_forest(const slv_device *device)
 {
     PetscMemType memory;
     if (!find_memory(slv_device_describe(device), &memory))
@@ -73,7 +74,7 @@ static forest *plant(const slv_device *device)
 
 static void *open_forest(const workload *load)
 {
-    forest *state = plant(load->device);
+    forest *state = create_forest(load->device);
     if (!state)
         return NULL;
     state->load = load;
@@ -82,14 +83,24 @@ static void *open_forest(const workload *load)
     return state;
 }
 
+static void start_broadcast(void *opened, double *data)
+{
+    const forest *state = opened;
+    PETSC(PetscSFBcastWithMemTypeBegin(state->sf, MPI_DOUBLE, state->memory, data, state->memory, data,
+                                       MPI_REPLACE));
+}
+
+static void end_broadcast(void *opened, double *data)
+{
+    PETSC(PetscSFBcastEnd(((const forest *)opened)->sf, MPI_DOUBLE, data, data, MPI_REPLACE));
+}
+
 /* PETSc works on the default stream. */
 static void exchange_forest(void *opened)
 {
     const forest *state = opened;
-    void *data = state->load->data;
-    PETSC(PetscSFBcastWithMemTypeBegin(state->sf, MPI_DOUBLE, state->memory, data, state->memory, data,
-                                       MPI_REPLACE));
-    PETSC(PetscSFBcastEnd(state->sf, MPI_DOUBLE, data, data, MPI_REPLACE));
+    start_broadcast(opened, state->load->data);
+    end_broadcast(opened, state->load->data);
     SLV_CHECK(slv_stream_sync(slv_default_stream(state->load->device)));
 }
 
@@ -105,11 +116,12 @@ void petsc_close(void *state)
 }
 
 const method petsc_method = {open_forest, exchange_forest, petsc_close};
+const split_exchange petsc_split_exchange = {open_forest, start_broadcast, end_broadcast, petsc_close};
 
 /* The leaves are contiguous, so PETSc receives straight into them. */
 void *petsc_open_irregular(const irregular *load)
 {
-    forest *state = plant(slv_context_device(load->context));
+    forest *state = create_forest(slv_context_device(load->context));
     if (!state)
         return NULL;
     PetscSFNode *roots = cli_calloc(load->nghosts, sizeof *roots);

@@ -69,6 +69,26 @@ void timing_in_turns(const action *actions, int count, double budget, double *us
     free(taken);
 }
 
+/* Every second round goes backwards, so that no action always follows the same one. */
+void timing_interleaved(const action *actions, int count, double budget, double *us)
+{
+    samples *taken = cli_calloc(count, sizeof *taken);
+    const double start = MPI_Wtime();
+    double spent = 0;
+    for (int round = 0; round < LEAST_SAMPLES || (round < MAX_SAMPLES && spent < budget * count); round++) {
+        for (int turn = 0; turn < count; turn++) {
+            const int i = round % 2 ? count - 1 - turn : turn;
+            if (actions[i].state)
+                taken[i].seconds[taken[i].count++] = time_once(actions[i]);
+        }
+        spent = MPI_Wtime() - start;
+        cli_reduce(&spent, 1, MPI_DOUBLE, MPI_MAX);
+    }
+    for (int i = 0; i < count; i++)
+        us[i] = actions[i].state ? summarise(&taken[i]).median : 0;
+    free(taken);
+}
+
 void timing_line_up(void *state)
 {
     (void)state;

@@ -23,6 +23,9 @@ summary timing_measure(action timed, double budget);
 /* Gives each action's median, or 0 for one with no state. They take turns, so that drift hits all alike. */
 void timing_in_turns(const action *actions, int count, double budget, double *us);
 
+/* The same for long runs whose differences are small: the actions take turns after every single run. */
+void timing_interleaved(const action *actions, int count, double budget, double *us);
+
 /* A `prepare` that does nothing, for the sake of the barrier. */
 void timing_line_up(void *state);
 

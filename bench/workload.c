@@ -5,7 +5,7 @@
 
 const char *const lattice_names[] = {"D2Q5", "D2Q9", "D3Q7", "D3Q15", "D3Q19", "D3Q27", NULL};
 
-enum { DIRECTIONS = 27, CENTRE = 13 };
+enum { DIRECTIONS = 27, CENTRE = 13, ROW_ALIGNMENT = 16, SECTOR_DOUBLES = 4 };
 
 /* A number for the cell that is the same on every rank, or -1 for one beyond the grid. */
 static int64_t place_of(const workload *load, const int64_t *at)
@@ -30,10 +30,28 @@ static bool is_fluid(const workload *load, const int64_t *at)
     return (double)(cli_hash(0, (uint64_t)place) >> 11) * 0x1p-53 < load->spec.porosity;
 }
 
+int64_t workload_cell(const workload *load, const int64_t *at)
+{
+    return load->origin + at[0] + 1 + load->row * (at[1] + 1) + load->plane * (at[2] + load->part->ghost[2]);
+}
+
+/* Returns the number of indices that the cells span. Aligned rows leave room for whole sectors of ghosts. */
+static int64_t lay_out_cells(workload *load)
+{
+    const slv_grid_info *part = load->part;
+    load->row = part->padded[0];
+    if (load->spec.aligned_rows) {
+        load->origin = ROW_ALIGNMENT - 1;
+        load->row = (part->owned[0] + 2 * SECTOR_DOUBLES + ROW_ALIGNMENT - 1) / ROW_ALIGNMENT * ROW_ALIGNMENT;
+    }
+    load->plane = load->row * part->padded[1];
+    return load->plane * part->padded[2] + (load->spec.aligned_rows ? ROW_ALIGNMENT : 0);
+}
+
 static void number_sites(workload *load)
 {
     const slv_grid_info *part = load->part;
-    const int64_t ncells = part->padded[0] * part->padded[1] * part->padded[2];
+    const int64_t ncells = lay_out_cells(load);
     load->nsites = ncells;
     if (load->spec.porosity >= 1)
         return;
@@ -65,7 +83,6 @@ static bool crossing_box(const workload *load, slv_way way, const int *side, con
 
 static void add_links(workload *load, slv_way way, int q, const int *c, const slv_box *box)
 {
-    const slv_grid_info *part = load->part;
     int64_t at[3];
     for (at[2] = box->lo[2]; at[2] < box->hi[2]; at[2]++)
         for (at[1] = box->lo[1]; at[1] < box->hi[1]; at[1]++)
@@ -73,9 +90,7 @@ static void add_links(workload *load, slv_way way, int q, const int *c, const sl
                 const int64_t head[] = {at[0] + c[0], at[1] + c[1], at[2] + c[2]};
                 if (!is_fluid(load, at) || !is_fluid(load, head))
                     continue;
-                int64_t cell =
-                    at[0] + 1 + part->padded[0] * (at[1] + 1 + part->padded[1] * (at[2] + part->ghost[2]));
-                const int64_t i = load->count[way]++;
+                const int64_t cell = workload_cell(load, at), i = load->count[way]++;
                 load->offsets[way][i] =
                     q * load->nsites + (load->site_of_cell ? load->site_of_cell[cell] : cell);
                 load->codes[way][i] = (uint32_t)cli_hash((uint64_t)q << 48, (uint64_t)place_of(load, at));
@@ -150,36 +165,59 @@ static void make_grid(workload *load)
         box.cells[axis] = spec->image_size[axis];
         cli_require(box.cells[axis] >= box.procs[axis], "the image has fewer cells than ranks along an axis");
     }
+    if (spec->uncut_x) {
+        memset(box.procs, 0, sizeof box.procs);
+        box.uncut_axes = SLV_AXIS(0);
+    }
     cli_require_ok(slv_grid_create(load->context, &box, &load->grid));
     load->part = slv_grid_describe(load->grid);
 }
 
-void workload_open(slv_context *context, const workload_spec *spec, workload *load)
+static void make_pattern(workload *load)
+{
+    const workload_spec *spec = &load->spec;
+    slv_lattice_spec lattice = slv_lattice_spec_for(spec->lattice, SLV_PULL);
+    lattice.layout.site_of_cell = load->site_of_cell;
+    lattice.layout.nsites = load->nsites;
+    if (spec->aligned_rows)
+        lattice.layout = (slv_layout){
+            .stride = {1, load->row, load->plane}, .component_stride = load->nsites, .origin = load->origin};
+    lattice.free_padding = spec->whole_sectors ? SECTOR_DOUBLES - 1 : 0;
+    cli_barrier();
+    load->pattern_seconds = -MPI_Wtime();
+    cli_require_ok(slv_pattern_lattice(load->grid, &lattice, &load->pattern));
+    load->pattern_seconds += MPI_Wtime();
+}
+
+static double field_bytes(const workload *load)
+{
+    return (double)load->field_elements * (double)(load->spec.nfields * slv_type_size(load->spec.type));
+}
+
+void workload_open_links(slv_context *context, const workload_spec *spec, workload *load)
 {
     *load = (workload){.spec = *spec, .context = context, .device = slv_context_device(context)};
     cli_require_ok(slv_stream_create(load->device, SLV_PRIORITY_NORMAL, &load->stream));
     make_grid(load);
     number_sites(load);
-    slv_lattice_spec lattice = slv_lattice_spec_for(spec->lattice, SLV_PULL);
-    lattice.layout.site_of_cell = load->site_of_cell;
-    lattice.layout.nsites = load->nsites;
-    load->field_elements = load->nsites * lattice.velocities.count;
-    const double bytes = (double)load->field_elements * (double)(spec->nfields * slv_type_size(spec->type));
-    cli_require(bytes < (double)slv_device_describe(load->device)->memory_bytes,
-                "the fields need %.3g GB a rank, which is more than the device has", 1e-9 * bytes);
-    load->data = cli_alloc(load->device, SLV_MEMORY_DEVICE, (size_t)bytes);
-    load->fields = slv_strided(load->data, load->field_elements);
-
-    cli_barrier();
-    load->pattern_seconds = -MPI_Wtime();
-    cli_require_ok(slv_pattern_lattice(load->grid, &lattice, &load->pattern));
-    load->pattern_seconds += MPI_Wtime();
+    load->field_elements = load->nsites * slv_lattice_velocities(spec->lattice).count;
+    cli_require(field_bytes(load) < (double)slv_device_describe(load->device)->memory_bytes,
+                "the fields need %.3g GB a rank, which is more than the device has", 1e-9 * field_bytes(load));
+    make_pattern(load);
     for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
         list_links(load, way);
         cli_require(load->count[way] == slv_pattern_describe(load->pattern)->count[way],
                     "the pattern does not carry exactly the links that cross from fluid to fluid");
-        make_probe(load, way);
     }
+}
+
+void workload_open(slv_context *context, const workload_spec *spec, workload *load)
+{
+    workload_open_links(context, spec, load);
+    load->data = cli_alloc(load->device, SLV_MEMORY_DEVICE, (size_t)field_bytes(load));
+    load->fields = slv_strided(load->data, load->field_elements);
+    for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
+        make_probe(load, way);
 }
 
 void workload_close(workload *load)
@@ -270,7 +308,7 @@ int64_t workload_errors(const workload *load, int64_t step)
 
 const char *transports_of(const slv_plan *plan)
 {
-    static const char *const names[] = {"self", "peer", "direct", "staged"};
+    static const char *const names[] = {"self", "peer", "ccl", "direct", "staged"};
     static char text[32];
     int used = 0;
     const slv_route *route;

@@ -18,7 +18,10 @@ typedef struct workload_spec {
     double porosity; /* Below 1, storage is sparse: with random solids, or those of the image. */
     const uint8_t *image;
     int64_t image_size[3]; /* If not zero, the grid has this size in all, and is not periodic. */
-    int depth;
+    int depth;             /* Steps that are queued before they are checked. */
+    bool aligned_rows;     /* Pads dense rows so that their owned cells start on a multiple of 16 elements. */
+    bool whole_sectors;    /* Lets the exchange overwrite that padding. */
+    bool uncut_x;          /* Splits the same box among the ranks along y and z alone. */
 } workload_spec;
 
 /* The links of one population through one side. In dense storage they make a box. */
@@ -39,6 +42,7 @@ typedef struct workload {
     slv_pattern *pattern;
     double pattern_seconds;
     int32_t *site_of_cell;
+    int64_t origin, row, plane; /* The first ghost's index, and the steps in index along y and z. */
     int64_t nsites, field_elements;
     void *data;
     slv_fields fields;
@@ -58,6 +62,12 @@ slv_grid_spec workload_periodic_box(int ndims, int64_t size);
 /* Collective. */
 void workload_open(slv_context *context, const workload_spec *spec, workload *load);
 void workload_close(workload *load);
+
+/* Collective. Opens a workload without fields, for a caller that has its own and checks them itself. */
+void workload_open_links(slv_context *context, const workload_spec *spec, workload *load);
+
+/* The index of the cell at `at`, which counts from the first owned one. */
+int64_t workload_cell(const workload *load, const int64_t *at);
 
 slv_group workload_group(const workload *load);
 
