@@ -197,6 +197,20 @@ SLV_FUSED_INLINE slv_fused_axis slv_fused_lattice_axis(int way, int owned, int a
     return axis;
 }
 
+SLV_FUSED_INLINE int slv_fused_leaves_along(const slv_fused_cell *cell, int axis, int at, int step)
+{
+    return step < 0 ? at < -step : step > 0 && at >= cell->view->owned[axis] - step;
+}
+
+/* Whether the cell at `dx, dy, dz` from this one is a ghost. */
+SLV_FUSED_INLINE int slv_fused_reaches_ghost(const slv_fused_cell *cell, int dx, int dy, int dz)
+{
+    const int x = slv_fused_leaves_along(cell, 0, cell->x, dx),
+              y = slv_fused_leaves_along(cell, 1, cell->y, dy),
+              z = slv_fused_leaves_along(cell, 2, cell->z, dz);
+    return cell->on_rim & (x | y | z);
+}
+
 SLV_FUSED_INLINE char *slv_fused_lattice_slot(const slv_fused_cell *cell, int way, int field, int q, int dx,
                                               int dy, int dz)
 {
@@ -206,7 +220,7 @@ SLV_FUSED_INLINE char *slv_fused_lattice_slot(const slv_fused_cell *cell, int wa
                          z = slv_fused_lattice_axis(way, view->owned[2], cell->z, dz);
     const int crossed = (x.side != 0) + 2 * (y.side != 0) + 4 * (z.side != 0);
     int next = 0;
-    if (!cell->on_rim || !crossed)
+    if (!slv_fused_reaches_ghost(cell, dx, dy, dz))
         return 0;
     if (q >= SLV_FUSED_VELOCITIES || view->boxes[way])
         return slv_fused_in_boxes(cell, way, field, q, cell->x + way * dx, cell->y + way * dy,
@@ -320,59 +334,112 @@ SLV_FUSED_INLINE char *slv_fused_halo_target(const slv_fused_cell *cell, int fie
 }
 /** @} */
 
-/** Makes the six loads and stores for elements of `type`, with names that end in `_suffix`. */
-#define SLV_FUSED_FUNCTIONS(suffix, type) \
-    SLV_FUSED_INLINE type slv_fused_read_##suffix(const slv_fused_common *common, char *slot, \
-                                                  const type *plain) \
-    { \
-        slot = slv_fused_checked(common, SLV_FUSED_RECV, slot); \
-        return *(slot ? (const type *)(void *)slot : plain); \
+/** @cond */
+/* Cells of a row whose slots are evenly spaced. `slot` is NULL if their population does not travel. */
+typedef struct slv_fused_span {
+    char *slot;
+    long long stride;
+    int x, count;
+} slv_fused_span;
+
+SLV_FUSED_INLINE int slv_fused_spans_in_row(const slv_fused_view *view, int dx)
+{
+    const int reach = dx < 0 ? -dx : dx;
+    return reach < view->owned[0] ? reach + 1 : view->owned[0];
+}
+
+/* Each cell whose link leaves the row's end is a span of its own, and the other cells are the last span. */
+SLV_FUSED_INLINE slv_fused_span slv_fused_span_of_row(const slv_fused_view *view, int way, int number, int y,
+                                                      int z, int field, int q, int dx, int dy, int dz)
+{
+    const int reach = dx < 0 ? -dx : dx, count = number < reach ? 1 : view->owned[0] - reach;
+    slv_fused_span span = {0, 0, dx > 0 ? view->owned[0] - number - count : number, count};
+    slv_fused_cell cell = slv_fused_cell_at(view, span.x, y, z);
+    span.slot = slv_fused_lattice_slot(&cell, way, field, q, dx, dy, dz);
+    if (span.slot && count > 1) {
+        cell.x++;
+        span.stride = slv_fused_lattice_slot(&cell, way, field, q, dx, dy, dz) - span.slot;
+    }
+    return span;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type */
+
+/* Ends a load. If the element travels, this changes `plain`, so that all threads share one load instruction
+ * and a GPU has all of a cell's loads in flight at once. A float's conversion must stay within the branch:
+ * outside it, each load would wait for the one before. */
+#define SLV_FUSED_READ(suffix, type, common, travels, source) \
+    if (travels) { \
+        char *slot = slv_fused_checked(common, SLV_FUSED_RECV, source); \
+        if (slot && slv_fused_is_narrowed_##suffix(common)) \
+            return slv_fused_read_##suffix(common, slot); \
+        if (slot) \
+            plain = (const type *)(void *)slot; \
     } \
-    SLV_FUSED_INLINE void slv_fused_write_##suffix(const slv_fused_common *common, char *slot, type value) \
+    return *plain
+
+#define SLV_FUSED_ACCESSORS(suffix, type) \
+    SLV_FUSED_INLINE void slv_fused_send_##suffix(const slv_fused_common *common, char *slot, type value) \
     { \
         if (slv_fused_checked(common, SLV_FUSED_SEND, slot)) \
-            *(type *)(void *)slot = value; \
+            slv_fused_write_##suffix(common, slot, value); \
     } \
-    SLV_FUSED_ACCESSORS(suffix, type)
-
-/** @cond */
-/* NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type */
-#define SLV_FUSED_ACCESSORS(suffix, type) \
     SLV_FUSED_INLINE type slv_fused_lattice_load_##suffix(const slv_fused_cell *cell, int field, int q, \
                                                           int cx, int cy, int cz, const type *plain) \
     { \
-        return slv_fused_read_##suffix(&cell->view->common, \
-                                       slv_fused_lattice_source(cell, field, q, cx, cy, cz), plain); \
+        SLV_FUSED_READ(suffix, type, &cell->view->common, slv_fused_reaches_ghost(cell, -cx, -cy, -cz), \
+                       slv_fused_lattice_source(cell, field, q, cx, cy, cz)); \
     } \
     SLV_FUSED_INLINE void slv_fused_lattice_store_##suffix(const slv_fused_cell *cell, int field, int q, \
                                                            int cx, int cy, int cz, type value) \
     { \
-        slv_fused_write_##suffix(&cell->view->common, slv_fused_lattice_target(cell, field, q, cx, cy, cz), \
-                                 value); \
+        if (slv_fused_reaches_ghost(cell, cx, cy, cz)) \
+            slv_fused_send_##suffix(&cell->view->common, \
+                                    slv_fused_lattice_target(cell, field, q, cx, cy, cz), value); \
+    } \
+    SLV_FUSED_INLINE void slv_fused_lattice_load_row_##suffix( \
+        const slv_fused_view *view, int y, int z, int field, int q, int cx, int cy, int cz, type *plain) \
+    { \
+        for (int number = 0; number < slv_fused_spans_in_row(view, cx); number++) { \
+            const slv_fused_span span = \
+                slv_fused_span_of_row(view, SLV_FUSED_RECV, number, y, z, field, q, -cx, -cy, -cz); \
+            for (int i = 0; span.slot && i < span.count; i++) \
+                if (slv_fused_checked(&view->common, SLV_FUSED_RECV, span.slot + i * span.stride)) \
+                    plain[span.x + i] = slv_fused_read_##suffix(&view->common, span.slot + i * span.stride); \
+        } \
+    } \
+    SLV_FUSED_INLINE void slv_fused_lattice_store_row_##suffix(const slv_fused_view *view, int y, int z, \
+                                                               int field, int q, int cx, int cy, int cz, \
+                                                               const type *values) \
+    { \
+        for (int number = 0; number < slv_fused_spans_in_row(view, cx); number++) { \
+            const slv_fused_span span = \
+                slv_fused_span_of_row(view, SLV_FUSED_SEND, number, y, z, field, q, cx, cy, cz); \
+            for (int i = 0; span.slot && i < span.count; i++) \
+                slv_fused_send_##suffix(&view->common, span.slot + i * span.stride, values[span.x + i]); \
+        } \
     } \
     SLV_FUSED_INLINE type slv_fused_halo_load_##suffix(const slv_fused_cell *cell, int field, int component, \
                                                        int dx, int dy, int dz, const type *plain) \
     { \
-        return slv_fused_read_##suffix(&cell->view->common, \
-                                       slv_fused_halo_source(cell, field, component, dx, dy, dz), plain); \
+        SLV_FUSED_READ(suffix, type, &cell->view->common, cell->on_rim, \
+                       slv_fused_halo_source(cell, field, component, dx, dy, dz)); \
     } \
     SLV_FUSED_INLINE void slv_fused_halo_store_##suffix(const slv_fused_cell *cell, int field, \
                                                         int component, type value) \
     { \
         int next = 0; \
         for (char *slot; (slot = slv_fused_halo_target(cell, field, component, &next)) != 0;) \
-            slv_fused_write_##suffix(&cell->view->common, slot, value); \
+            slv_fused_send_##suffix(&cell->view->common, slot, value); \
     } \
     SLV_FUSED_INLINE type slv_fused_list_load_##suffix(const slv_fused_list *list, int field, \
                                                        const type *start, long long index) \
     { \
-        char *slot = 0; \
-        if (index >= list->extent) { \
-            const slv_fused_element *element = &list->elements[SLV_FUSED_RECV][index - list->extent]; \
-            slot = slv_fused_list_slot(list, SLV_FUSED_RECV, field, element); \
-            index = element->offset; \
-        } \
-        return slv_fused_read_##suffix(&list->common, slot, start + index); \
+        const slv_fused_element *element = \
+            index >= list->extent ? &list->elements[SLV_FUSED_RECV][index - list->extent] : 0; \
+        const type *plain = start + (element ? element->offset : index); \
+        SLV_FUSED_READ(suffix, type, &list->common, index >= list->extent, \
+                       slv_fused_list_slot(list, SLV_FUSED_RECV, field, element)); \
     } \
     SLV_FUSED_INLINE void slv_fused_list_store_##suffix(const slv_fused_list *list, int field, type *start, \
                                                         long long index, type value) \
@@ -382,30 +449,52 @@ SLV_FUSED_INLINE char *slv_fused_halo_target(const slv_fused_cell *cell, int fie
                                     *element = &all[index - list->extent]; \
             index = element->offset; \
             for (;; element = &all[element->next]) { \
-                slv_fused_write_##suffix(&list->common, \
-                                         slv_fused_list_slot(list, SLV_FUSED_SEND, field, element), value); \
+                slv_fused_send_##suffix(&list->common, \
+                                        slv_fused_list_slot(list, SLV_FUSED_SEND, field, element), value); \
                 if (!element->next) \
                     break; \
             } \
         } \
         start[index] = value; \
     }
+/** @endcond */
+
+/** Makes the loads and stores for elements of `type`, with names that end in `_suffix`. */
+#define SLV_FUSED_FUNCTIONS(suffix, type) \
+    SLV_FUSED_INLINE int slv_fused_is_narrowed_##suffix(const slv_fused_common *common) \
+    { \
+        (void)common; \
+        return 0; \
+    } \
+    SLV_FUSED_INLINE type slv_fused_read_##suffix(const slv_fused_common *common, char *slot) \
+    { \
+        (void)common; \
+        return *(const type *)(void *)slot; \
+    } \
+    SLV_FUSED_INLINE void slv_fused_write_##suffix(const slv_fused_common *common, char *slot, type value) \
+    { \
+        (void)common; \
+        *(type *)(void *)slot = value; \
+    } \
+    SLV_FUSED_ACCESSORS(suffix, type)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/** @cond */
 /* Doubles alone may travel as floats. */
-SLV_FUSED_INLINE double slv_fused_read_f64(const slv_fused_common *common, char *slot, const double *plain)
+SLV_FUSED_INLINE int slv_fused_is_narrowed_f64(const slv_fused_common *common)
 {
-    slot = slv_fused_checked(common, SLV_FUSED_RECV, slot);
-    if (slot && common->wire_bytes == (int)sizeof(float))
-        return (double)*(const float *)(void *)slot;
-    return *(slot ? (const double *)(void *)slot : plain);
+    return common->wire_bytes == (int)sizeof(float);
+}
+
+SLV_FUSED_INLINE double slv_fused_read_f64(const slv_fused_common *common, char *slot)
+{
+    return slv_fused_is_narrowed_f64(common) ? (double)*(const float *)(void *)slot
+                                             : *(const double *)(void *)slot;
 }
 
 SLV_FUSED_INLINE void slv_fused_write_f64(const slv_fused_common *common, char *slot, double value)
 {
-    if (!slv_fused_checked(common, SLV_FUSED_SEND, slot))
-        return;
-    if (common->wire_bytes == (int)sizeof(float))
+    if (slv_fused_is_narrowed_f64(common))
         *(float *)(void *)slot = (float)value;
     else
         *(double *)(void *)slot = value;
