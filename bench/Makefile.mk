@@ -34,3 +34,8 @@ EXTRA_DIST += bench/selvage-report.in
 CLEANFILES += $(bin_SCRIPTS)
 bench/selvage-report: bench/selvage-report.in Makefile
 	$(AM_V_GEN)$(MKDIR_P) bench && $(FILL_IN) $(srcdir)/bench/selvage-report.in >$@ && chmod +x $@
+
+# A compiler may pair multiplications with additions differently in a plain kernel and a fused one. These two
+# compare the bits of both, so they forbid such pairing.
+NO_CONTRACTION := $(if $(filter cu,$(HIP_FLAGS)),--fmad=false,-ffp-contract=off)
+bench/lbm_gpu.lo examples/flow/step.lo: HIP_FLAGS += $(NO_CONTRACTION)

@@ -115,7 +115,8 @@ SLV_INLINE uint64_t lbm_mix(uint64_t bits)
 SLV_INLINE uint64_t lbm_name(const lbm_step *step, int population, int x, int y, int z)
 {
     const int64_t plane = population * step->cells[2] + step->first[2] + z;
-    return lbm_mix((uint64_t)((plane * step->cells[1] + step->first[1] + y) * step->cells[0] + step->first[0] + x));
+    return lbm_mix(
+        (uint64_t)((plane * step->cells[1] + step->first[1] + y) * step->cells[0] + step->first[0] + x));
 }
 
 /* Gives the index `i` of both arrays a fluid at rest, with noise in the owned cells alone. */

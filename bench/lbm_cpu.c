@@ -44,8 +44,9 @@ SLV_FUSED_INLINE void update_row(int populations, const update *work, int field,
     if (work->view) {
         LBM_UNROLLED
         for (int q = 0; q < populations; q++)
-            slv_fused_lattice_store_row_f64(work->view, y, z, field, q, lbm_velocity(q, 0), lbm_velocity(q, 1),
-                                            lbm_velocity(q, 2), &step->to[start + q * step->population]);
+            slv_fused_lattice_store_row_f64(work->view, y, z, field, q, lbm_velocity(q, 0),
+                                            lbm_velocity(q, 1), lbm_velocity(q, 2),
+                                            &step->to[start + q * step->population]);
     }
 }
 
@@ -93,5 +94,6 @@ void lbm_update_fused(const lbm_step *step, const slv_fused_view *view, slv_stre
     if (on_gpu)
         ON_GPU(lbm_update_fused_on_gpu(step, view, stream));
     else
-        launch_on_cpu((update){*step, {.hi = {step->owned[0], step->owned[1], step->owned[2]}}, view}, stream);
+        launch_on_cpu((update){*step, {.hi = {step->owned[0], step->owned[1], step->owned[2]}}, view},
+                      stream);
 }

@@ -215,18 +215,22 @@ static void open_problem(const loop_settings *how, const workload_spec *spec, pr
     for (int v = 0; v < VARIANTS; v++) {
         open_variant(how,
                      (workload_spec){spec->lattice, spec->size, spec->nfields, SLV_F64, .porosity = 1,
-                                     .aligned_rows = true, .whole_sectors = v == SECTORS, .uncut_x = v == UNCUT},
+                                     .aligned_rows = true, .whole_sectors = v == SECTORS,
+                                     .uncut_x = v == UNCUT},
                      &shared->variants[v]);
-        const size_t needed = (size_t)(shared->variants[v].load.field_elements * spec->nfields) * sizeof(double);
+        const size_t needed =
+            (size_t)(shared->variants[v].load.field_elements * spec->nfields) * sizeof(double);
         bytes = needed > bytes ? needed : bytes;
     }
-    double *from = cli_alloc(device, SLV_MEMORY_DEVICE, bytes), *to = cli_alloc(device, SLV_MEMORY_DEVICE, bytes);
+    double *from = cli_alloc(device, SLV_MEMORY_DEVICE, bytes),
+           *to = cli_alloc(device, SLV_MEMORY_DEVICE, bytes);
     for (int v = 0; v < VARIANTS; v++) {
         shared->variants[v].step.from = from;
         shared->variants[v].step.to = to;
     }
     cli_require_ok(slv_fused_view_of(shared->variants[STANDARD].plan, 0, &shared->view));
-    if (how->petsc && (how->wanted[LOOP_PETSC] || how->wanted[LOOP_PETSC_PLAIN] || how->wanted[LOOP_PETSC_OVERLAP]))
+    if (how->petsc &&
+        (how->wanted[LOOP_PETSC] || how->wanted[LOOP_PETSC_PLAIN] || how->wanted[LOOP_PETSC_OVERLAP]))
         shared->petsc = how->petsc->open(&shared->variants[STANDARD].load);
 }
 

@@ -202,7 +202,8 @@ void workload_open_links(slv_context *context, const workload_spec *spec, worklo
     number_sites(load);
     load->field_elements = load->nsites * slv_lattice_velocities(spec->lattice).count;
     cli_require(field_bytes(load) < (double)slv_device_describe(load->device)->memory_bytes,
-                "the fields need %.3g GB a rank, which is more than the device has", 1e-9 * field_bytes(load));
+                "the fields need %.3g GB a rank, which is more than the device has",
+                1e-9 * field_bytes(load));
     make_pattern(load);
     for (slv_way way = SLV_SEND; way <= SLV_RECV; way++) {
         list_links(load, way);
