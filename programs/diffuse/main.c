@@ -32,7 +32,7 @@ static void crop(const cli_list *part, rock_source *source)
         cli_require(cells > 0 && corner + cells <= source->size[axis],
                     "--crop asks for %" PRId64 " cells from %" PRId64
                     " along %c, where the image has 0 to %" PRId64,
-                    cells, corner, "xyz"[axis], source -> size[axis] - 1);
+                    cells, corner, axis_name(axis), source->size[axis] - 1);
         source->corner[axis] = corner;
         source->size[axis] = cells;
     }
@@ -125,10 +125,10 @@ static void run_axis(report *results, int axis)
     found->connected = pores.counts[TO_BOTH_ENDS] > 0;
     found->connected_porosity = (double)pores.counts[TO_BOTH_ENDS] / (double)rock_volume(results->sample);
     if (run->axis == ALL_AXES)
-        cli_print("axis: %c\n", "xyz"[axis]);
+        cli_print("axis: %c\n", axis_name(axis));
     cli_print("connected porosity: %.6f\n", found->connected_porosity);
     if (!found->connected && (!run->steady || run->axis == ALL_AXES))
-        cli_warn("the pores do not connect the two ends along %c", "xyz"[axis]);
+        cli_warn("the pores do not connect the two ends along %c", axis_name(axis));
     if (!run->steady)
         transient_run(results, axis);
     else if (found->connected)
@@ -148,7 +148,7 @@ static void require_convergence(const settings *run, const axis_result *found, i
     cli_require(!found->connected || found->converged,
                 "did not converge along %c to a tolerance of %g in %" PRId64
                 " steps; the formation factor is %s; raise --max-steps or --tolerance",
-                "xyz"[axis], run -> tolerance, found -> steps, bounds);
+                axis_name(axis), run->tolerance, found->steps, bounds);
 }
 
 /* With --axis all, one axis that the pores connect is enough. */

@@ -62,7 +62,8 @@ void report_no_path(report *results, int axis)
         print_steady_state(results, found);
 }
 
-/* Bytes read and written in a second, by all ranks together. Arrays larger than the caches show the same. */
+/* The bytes that a copy reads and writes in a second, on all ranks together. The copy moves about
+ * `bytes_a_step`, but no more than it takes to outgrow any cache. */
 static double copy_rate(const rock *sample, double bytes_a_step)
 {
     enum { COPIES = 5, MOST_BYTES = 1 << 28 };
@@ -165,7 +166,7 @@ static void write_json(FILE *json, const report *results)
     const char *separator = "";
     for (int axis = 0; axis < 3; axis++)
         if (results->axes[axis].done) {
-            fprintf(json, "%s\n    \"%c\": ", separator, "xyz"[axis]);
+            fprintf(json, "%s\n    \"%c\": ", separator, axis_name(axis));
             write_axis(json, results, &results->axes[axis]);
             separator = ",";
         }

@@ -33,6 +33,11 @@ void rock_free(rock *sample);
 /* A plan that fills the ghost cells of an array with one element for each cell. */
 slv_plan *rock_plan_halo(const rock *sample, slv_type type, slv_memory memory);
 
+static inline char axis_name(int axis)
+{
+    return "xyz"[axis];
+}
+
 /* Coordinates count from the first owned cell. */
 static inline int64_t rock_cell(const rock *sample, const int64_t *at)
 {

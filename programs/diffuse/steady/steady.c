@@ -93,7 +93,7 @@ static void iterate(iteration *cg, const steady_spec *spec, steady_state *state)
         state->converged = state->error <= spec->tolerance;
         if (state->converged || out_of_steps)
             return;
-        const char axis = "xyz"[spec->axis];
+        const char axis = axis_name(spec->axis);
         if (isfinite(state->error))
             progress_show("along %c: step %" PRId64 ", error about %.1e", axis, state->steps, state->error);
         else
@@ -118,9 +118,9 @@ void steady_solve(const rock *sample, const connections *pores, const steady_spe
     iteration cg = {.on = {sample->context, slv_context_device(sample->context), NULL}};
     const executor *on = &cg.on;
     cli_require_ok(slv_stream_create(on->device, SLV_PRIORITY_NORMAL, &cg.on.stream));
-    progress_show("along %c: building the matrix", "xyz"[spec->axis]);
+    progress_show("along %c: building the matrix", axis_name(spec->axis));
     cg.system = system_assemble(on, sample, spec->axis, pores->of_cell);
-    progress_show("along %c: building the coarse levels", "xyz"[spec->axis]);
+    progress_show("along %c: building the coarse levels", axis_name(spec->axis));
     begin(&cg, spec->graphs);
     const double start = MPI_Wtime();
     iterate(&cg, spec, state);
