@@ -6,7 +6,7 @@ import sys
 import weakref
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,7 +18,10 @@ Array = Any
 Stream = Any
 """A CuPy, PyTorch or Numba stream, or the address of a HIP or CUDA stream."""
 
+T = TypeVar("T")
+
 UNKNOWN_GPU = -1
+_REMEMBERED_CALLS = 256
 _CUDA_LEGACY_STREAM = 1
 _DLPACK_HOSTS = (1, 3, 11)
 _DLPACK_DEFAULT_STREAMS = {2: _CUDA_LEGACY_STREAM, 13: _CUDA_LEGACY_STREAM, 10: 0}  # CUDA, managed, ROCm
@@ -205,6 +208,22 @@ def _find_reader(array: Array) -> _Reader:
 def key_of(array: Array) -> Hashable:
     """Return, cheaply, a value that changes whenever the view of an array, or of a list of arrays, does."""
     return (_readers.get(type(array)) or _find_reader(array)).key(array)
+
+
+def key_of_call(arguments: Sequence[Array], stream: Stream) -> Hashable:
+    """Return the same for all the arrays of a call, and its stream."""
+    return "call", *map(key_of, arguments), None if stream is None else stream_address(stream)
+
+
+class CheckedCalls(dict[Hashable, T]):
+    """Checking arrays costs more than a small exchange, so the outcome is kept under their key."""
+
+    def remember(self, key: Hashable, outcome: T) -> T:
+        """Keep an outcome, and return it. A program that keeps making new arrays cannot fill the memory."""
+        if len(self) >= _REMEMBERED_CALLS:
+            self.clear()
+        self[key] = outcome
+        return outcome
 
 
 def view_of(array: Array) -> View:

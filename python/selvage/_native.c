@@ -88,12 +88,12 @@ static PyObject *address(PyObject *Py_UNUSED(module), PyObject *array)
 /* The buffer of a ctypes function holds its address. */
 static PyObject *invoke(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
-    void *p[5];
-    if (count < 2 || count > 5)
-        return PyErr_Format(PyExc_TypeError, "invoke() takes a function and 1 to 4 pointers");
-    for (Py_ssize_t i = 0; i < count; i++)
+    void *p[5] = {NULL};
+    for (Py_ssize_t i = 0; i < count && i < 5; i++)
         if (to_pointer(arguments[i], &p[i]) < 0)
             return NULL;
+    if (count < 2 || count > 5 || !p[0])
+        return PyErr_Format(PyExc_TypeError, "invoke() takes a function and 1 to 4 pointers");
     PyThreadState *thread = PyEval_SaveThread();
     const int status = count == 2   ? (*(int (**)(void *))p[0])(p[1])
                        : count == 3 ? (*(int (**)(void *, void *))p[0])(p[1], p[2])

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from . import _arguments, _errors
+from . import _arguments, _errors, _native
 from . import _prototypes as lib
 from . import _structs as structs
-from ._arrays import Stream, packed_strides
+from ._arrays import CheckedCalls, Stream, key_of_call, packed_strides
 from ._collectives import FoldOp
 from ._context import Context, Resource
 from ._fields import Arrays, Shape, Template, choose_stream, element_type, require_writable, significant
@@ -70,6 +70,7 @@ class OwnedCells(_Array):
         spec.field_shape = leading if len(leading) <= len(spec.field_shape) else ()
         super().__init__(context, template, lib.slv_array_create, spec)
         self._shape = shape
+        self._calls = CheckedCalls[tuple[list[Any], int | None]]()
 
     def sum(self, arrays: Arrays, *, reproducible: bool = False, stream: Stream = None) -> Result:
         """Sum each field. A reproducible sum has the same bits on any number of ranks, and on any device."""
@@ -138,11 +139,16 @@ class OwnedCells(_Array):
         self.context._call(function, handle, fields.to_c(), name, queue)
 
     def _operands(self, arrays: Arrays, others: Arrays, stream: Stream) -> tuple[list[Any], int | None]:
+        key = key_of_call((arrays, others), stream)
+        if known := self._calls.get(key):
+            return known
         operands = [self._template.read(self.context, arrays)]
         if others is not None:
             operands.append(self._template.read(self.context, others, may_repeat=True))
         address = choose_stream([view for fields in operands for view in fields.views], stream)
-        return [fields.to_c() for fields in operands], self.context._stream(address)
+        return self._calls.remember(
+            key, ([fields.to_c() for fields in operands], self.context._stream(address))
+        )
 
     def _reduce(self, arrays: Arrays, others: Arrays, op: FoldOp, stream: Stream) -> Result:
         """A rank whose arrays are wrong makes C's one allreduce fail, and only then do the ranks ask why."""
@@ -152,15 +158,11 @@ class OwnedCells(_Array):
         try:
             operands, queue = self._operands(arrays, others, stream)
         except Exception as refusal:
-            operands, queue, code, error = (
-                [structs.Fields()] * (1 + (others is not None)),
-                None,
-                _NO_OP,
-                refusal,
-            )
+            operands, queue = [structs.Fields()] * (1 if others is None else 2), None
+            code, error = _NO_OP, refusal
         handle = self.handle
         try:
-            self.context._call(function, handle, *operands, code, queue, results.ctypes.data)
+            self.context._call(function, handle, *operands, code, queue, _native.address(results))
         except _errors.ArgumentError:
             self.context._raise_on_all(error)
             raise

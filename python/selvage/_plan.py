@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import ctypes
 import sys
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from types import SimpleNamespace
 from typing import Any, Literal, NamedTuple
 
 from . import _arguments, _errors
 from . import _prototypes as lib
 from . import _structs as structs
-from ._arrays import Stream, key_of, stream_address
+from ._arrays import CheckedCalls, Stream, key_of, key_of_call
 from ._context import Context, Resource, error_of
 from ._fields import Arrays
 from ._groups import Call, Group, check_call, subsets_of
 from ._native import invoke
-
-_REMEMBERED_CALLS = 256
 
 _in_flight: dict[Plan, tuple[Call, object, Stream]] = {}
 """Keeps each started plan alive until its wait, with its arrays and its stream."""
@@ -33,7 +31,7 @@ class Plan(Resource):
         super().__init__(context, lib.slv_plan_destroy, make, *arguments)
         self._groups = tuple(groups)
         self._reversed = make is lib.slv_plan_reverse
-        self._calls: dict[Hashable, Call] = {}
+        self._calls = CheckedCalls[Call]()
 
     def exchange(
         self, *arrays: Arrays, out: Arrays = None, only: Iterable[int] | None = None, stream: Stream = None
@@ -148,18 +146,15 @@ class Plan(Resource):
         super()._end(function)
 
     def _bind(self, arrays: tuple[Arrays, ...], out: Arrays, stream: Stream) -> Call:
-        """Checking arrays costs more than a small exchange, so arrays that were seen before skip it."""
         if len(arrays) == 1 and out is None and stream is None:
             key = key_of(arrays[0])
         else:
-            key = _key_of_call(arrays, out, stream)
+            key = key_of_call((*arrays, out), stream)
         call = self._calls.get(key)
         if call is None:
             if self._handle is None:
                 raise _errors.StateError("the Plan has been closed")
-            if len(self._calls) >= _REMEMBERED_CALLS:
-                self._calls.clear()
-            call = self._calls[key] = check_call(self.context, self._groups, arrays, out, stream)
+            call = self._calls.remember(key, check_call(self.context, self._groups, arrays, out, stream))
         return call
 
     def _hold(self, call: Call, arguments: tuple[Any, ...], stream: Stream) -> None:
@@ -182,10 +177,6 @@ class Plan(Resource):
         if call.unknown_stream:
             self.context._synchronise(call.stream)
         del _in_flight[self]
-
-
-def _key_of_call(arrays: tuple[Arrays, ...], out: Arrays, stream: Stream) -> Hashable:
-    return "call", *map(key_of, arrays), key_of(out), None if stream is None else stream_address(stream)
 
 
 def _frozen(arguments: Sequence[Any]) -> list[Any]:
