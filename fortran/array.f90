@@ -253,7 +253,8 @@ contains
         type(slv_stream), intent(in), optional :: stream
         type(c_fields) :: fields(1)
         status = c_fields_of_array(array%handle, values, size(values), fields(1))
-        if (status == SLV_OK) status = c_array_save(array%handle, fields(1), trim(path) // c_null_char, or_default(stream))
+        if (status == SLV_OK) &
+            status = c_array_save(array%handle, fields(1), trim(path) // c_null_char, or_default(stream))
         call c_free_fields(fields, size(fields))
     end function
 
@@ -264,7 +265,8 @@ contains
         type(slv_stream), intent(in), optional :: stream
         type(c_fields) :: fields(1)
         status = c_fields_of_array(array%handle, values, size(values), fields(1))
-        if (status == SLV_OK) status = c_array_load(array%handle, fields(1), trim(path) // c_null_char, or_default(stream))
+        if (status == SLV_OK) &
+            status = c_array_load(array%handle, fields(1), trim(path) // c_null_char, or_default(stream))
         call c_free_fields(fields, size(fields))
     end function
 

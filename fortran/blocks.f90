@@ -161,7 +161,8 @@ contains
         if (c_associated(blocks%handle)) info = slv_blocks_describe(blocks)
         status = require(c_null_ptr, field%contiguous .and. elements_of(field) >= info%extent, &
                          "the field must be contiguous, and have the extent that slv_blocks_describe gives")
-        if (status == SLV_OK) status = c_blocks_zero_others(blocks, selection, field%type, field%base, or_default(stream))
+        if (status == SLV_OK) &
+            status = c_blocks_zero_others(blocks, selection, field%type, field%base, or_default(stream))
     end function
 
     subroutine slv_blocks_destroy(blocks)

@@ -44,7 +44,8 @@ contains
             converted(g) = c_subset(c_loc(copies(g)%fields), size(subsets(g)%fields))
         end do
         status = convert_fields(plan, sources, destinations, fields)
-        if (status == SLV_OK) status = c_exchange_start_subset(plan, fields%from, fields%to, converted, or_default(stream))
+        if (status == SLV_OK) &
+            status = c_exchange_start_subset(plan, fields%from, fields%to, converted, or_default(stream))
         call free_fields(fields)
     end function
 

@@ -21,6 +21,7 @@ extern slv_stream *stream;
 
 /* The names of the transports that work between all the ranks of this job, ended by NULL. */
 extern const char *transports[];
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name */
 #define FOR_EACH_TRANSPORT(name) for (const char **next_ = transports, *name; (name = *next_); next_++)
 
 /* Printed with a failure, to say which case of a loop it was. */

@@ -60,7 +60,8 @@ template <class T> class buffer {
         if (size > std::numeric_limits<size_t>::max() / detail::size_of<T>)
             throw error(SLV_ERR_LIMIT, "the buffer's size in bytes overflows");
         void *memory = detail::output_of<void *>(slv_alloc, on.get(), kind, size * sizeof(T));
-        memory_ = {static_cast<T *>(memory), deleter{on.get(), size}};
+        memory_ = {static_cast<T *>(memory), deleter(on.get())};
+        size_ = size;
     }
 
     T *data() const noexcept
@@ -70,21 +71,27 @@ template <class T> class buffer {
 
     size_t size() const noexcept
     {
-        return memory_ ? memory_.get_deleter().size : 0;
+        return memory_ ? size_ : 0;
     }
 
   private:
-    struct deleter {
-        slv_device *on;
-        size_t size;
+    class deleter {
+      public:
+        explicit deleter(slv_device *on) noexcept : on_(on)
+        {
+        }
 
         void operator()(T *memory) const noexcept
         {
-            slv_free(on, memory);
+            slv_free(on_, memory);
         }
+
+      private:
+        slv_device *on_;
     };
 
-    std::unique_ptr<T, deleter> memory_;
+    std::unique_ptr<T, deleter> memory_{nullptr, deleter(nullptr)};
+    size_t size_ = 0;
 };
 
 class event;

@@ -18,7 +18,7 @@ template <class Handle, auto destroy> class owner {
     owner() = default;
 
     /** Takes over an object that the C API made. */
-    explicit owner(Handle *handle) noexcept : handle_(handle)
+    explicit owner(Handle *handle) noexcept : handle_(handle, destroy_owned)
     {
     }
 
@@ -43,14 +43,14 @@ template <class Handle, auto destroy> class owner {
     /** Makes this object refer to one that belongs to another, which it will not destroy. */
     void borrow(Handle *handle) noexcept
     {
-        handle_ = {handle, deleter{false}};
+        handle_ = {handle, leave_borrowed};
     }
 
     /** Destroys the object now, with a function whose failure is then thrown. SLV_ERR_STATE means that the
      * object was not destroyed. */
     void close_with(slv_status (*close)(Handle *))
     {
-        const slv_status status = handle_.get_deleter().owns ? close(get()) : SLV_OK;
+        const slv_status status = close(get());
         if (status != SLV_ERR_STATE)
             release();
         check(status);
@@ -75,21 +75,18 @@ template <class Handle, auto destroy> class owner {
     }
 
   private:
-    struct deleter {
-        bool owns;
+    using deleter = void (*)(Handle *) noexcept;
 
-        deleter(bool is_owner = true) noexcept : owns(is_owner)
-        {
-        }
+    static void destroy_owned(Handle *handle) noexcept
+    {
+        destroy(handle);
+    }
 
-        void operator()(Handle *handle) const noexcept
-        {
-            if (owns)
-                destroy(handle);
-        }
-    };
+    static void leave_borrowed(Handle *) noexcept
+    {
+    }
 
-    std::unique_ptr<Handle, deleter> handle_;
+    std::unique_ptr<Handle, deleter> handle_{nullptr, destroy_owned};
 };
 
 namespace detail {

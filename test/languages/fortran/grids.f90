@@ -99,7 +99,8 @@ contains
         do b = 1, size(patches)
             n = info%local(b)%owned(1)
             call expect(all(patches(b)%c(0, :) == modulo(info%local(b)%first(1) - 2, 9) + [1, 11]) .and. &
-                        all(patches(b)%c(n + 1, :) == modulo(info%local(b)%first(1) + n - 1, 9) + [1, 11]), "a box's ghosts")
+                        all(patches(b)%c(n + 1, :) == modulo(info%local(b)%first(1) + n - 1, 9) + [1, 11]), &
+                        "a box's ghosts")
         end do
         call slv_check(slv_plan_destroy(plan))
 
