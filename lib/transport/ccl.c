@@ -8,6 +8,8 @@
  * ranks must therefore start their exchanges in the same order, and so `auto` never takes this transport. */
 #include "transport/ccl_trial.h"
 
+#define ORDER_RULE "with the ccl transport, all ranks must start their exchanges in the same order"
+
 /* The device buffer starts with this, and then holds the messages. */
 typedef struct buffer_header {
     slvi_stamp_state state;
@@ -74,11 +76,8 @@ static slv_status report_verdict(const ccl_channel *ccl, int i)
         return SLVI_FAIL(SLV_ERR_STATE, "plan %s has failed on rank %d, so no data came from there", plan,
                          peer);
     case SLVI_STAMP_OUT_OF_ORDER:
-        return SLVI_FAIL(
-            SLV_ERR_MISMATCH,
-            "plan %s did not get its own message from rank %d; with the ccl transport, all ranks "
-            "must start their exchanges in the same order",
-            plan, peer);
+        return SLVI_FAIL(SLV_ERR_MISMATCH, "plan %s did not get its own message from rank %d; " ORDER_RULE,
+                         plan, peer);
     default: return SLV_OK;
     }
 }
@@ -88,9 +87,14 @@ static slv_status report_failure(slvi_channel *channel, bool *done)
 {
     const ccl_channel *ccl = (ccl_channel *)channel;
     *done = true;
-    if (__atomic_load_n(channel->failed, __ATOMIC_ACQUIRE))
-        for (int i = 0; i < ccl->group.count[SLV_RECV]; i++)
-            SLVI_TRY(report_verdict(ccl, i));
+    if (!__atomic_load_n(channel->failed, __ATOMIC_ACQUIRE))
+        return slvi_ccl_group_status(&ccl->group);
+    for (int i = 0; i < ccl->group.count[SLV_RECV]; i++)
+        SLVI_TRY(report_verdict(ccl, i));
+    /* The launch that found the fault may still be running, so its verdict may not be visible yet. */
+    if (!__atomic_load_n(&ccl->group.report->aborted, __ATOMIC_RELAXED))
+        return SLVI_FAIL(SLV_ERR_MISMATCH, "plan %s got a message with the wrong stamp; " ORDER_RULE,
+                         ccl->connections->name);
     return slvi_ccl_group_status(&ccl->group);
 }
 
