@@ -258,7 +258,7 @@ TEST(a_plain_exchange_on_another_stream_follows_the_fused_end, PEERS | GRAPHS)
 TEST(a_graph_replays_fused_steps_with_or_without_the_begin, GRAPHS)
 {
     for (int whole = 0; whole < 2; whole++) {
-        fused_ring loop = open_ring("peer", BOTH_WAYS, SMALL, 0);
+        fused_ring loop = open_ring(getenv("TEST_TRANSPORT") ? transports[0] : "peer", BOTH_WAYS, SMALL, 0);
         const slv_fields field = slv_field(loop.work.field);
         slv_graph *graph;
         if (!whole)

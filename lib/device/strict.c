@@ -149,7 +149,7 @@ static slv_status strict_run(const slvi_launch *launch, slv_stream *stream)
 {
     slvi_strict_work work = {.kind = SLVI_STRICT_RUN, .bytes = sizeof *launch};
     SLVI_TRY(slvi_strict_submit(stream, &work, launch));
-    /* A GPU raises its flags while its host blocks in MPI. Nothing here runs by itself, so a flag left
+    /* A GPU sets its flags while its host blocks in MPI. Nothing here runs by itself, so a flag left
      * in the queue would be a deadlock that no GPU has. */
     return launch->actions & (SLVI_SIGNAL_PEERS | SLVI_SIGNAL_THREAD) && !stream->graph
                ? strict_stream_sync(stream)
