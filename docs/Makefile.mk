@@ -13,6 +13,7 @@ dist_manual_DATA = \
     docs/debugging.md \
     docs/diffuse.md \
     docs/fortran.md \
+    docs/fused.md \
     docs/install.md \
     docs/overlap.md \
     docs/performance.md \
