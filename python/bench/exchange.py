@@ -1,7 +1,7 @@
-"""Times the Python package: `mpirun -n 2 python3 python/bench/exchange.py`.
+"""Times the Python package.
 
-It times what a call adds to C's, against a loop in C over the same plan and array. On a GPU it also times
-an exchange of 8 species of 64³ cells a rank, beside one that is written with CuPy and mpi4py.
+On one rank, it times what a call adds to C's, against a loop in C over the same plan and array. On several,
+which need a GPU, it times an exchange of 8 species of 64³ cells a rank, beside one in CuPy and mpi4py.
 """
 
 import ctypes
@@ -19,6 +19,7 @@ import numpy as np
 from mpi4py import MPI
 
 import selvage
+from selvage import _native
 from selvage import _prototypes as lib
 
 WORLD = MPI.COMM_WORLD
@@ -88,12 +89,14 @@ def start_and_wait(halo, array):
 
 
 def repeated_in_c(c_loop, halo, array, start, wait=None):
-    """Return a loop in C, over the same plan, array and stream."""
-    call = halo._bind((array,), None, None)
+    """Return a loop in C, over the same plan, array and stream. Like a C program, it polls for no signals."""
+    call, context = halo._bind((array,), None, None), halo.context.handle
 
     def loop(count):
+        lib.slv_context_set_interrupt(context, None, None)
         if c_loop(start, wait, halo.handle, call.sources, call.stream, count):
             raise RuntimeError(lib.slv_error_message())
+        lib.slv_context_set_interrupt(context, _native.RUN_SIGNAL_HANDLERS, None)
 
     return loop
 
@@ -112,8 +115,8 @@ def frameworks():
 
 
 def time_calls():
-    """Time a tiny exchange within each rank, so that the call is most of it."""
-    grid, c_loop = selvage.Grid((4, 4, 4), periodic=True, comm=MPI.COMM_SELF), compile_c_loop()
+    """Time a tiny exchange on one rank, so that the call is most of it."""
+    grid, c_loop = selvage.Grid((4, 4, 4), periodic=True, comm=WORLD), compile_c_loop()
     for name, zeros in frameworks():
         c = zeros((SPECIES, *grid.padded_shape))
         halo = grid.halo(c)
@@ -202,6 +205,7 @@ def time_against_cupy():
 
 
 if __name__ == "__main__":
-    if selvage.context_of().device.is_gpu and WORLD.size > 1:
+    if WORLD.size == 1:
+        time_calls()
+    else:
         time_against_cupy()
-    time_calls()

@@ -40,6 +40,14 @@ class View(NamedTuple):
     stream: int | None  # None for host memory, and where the array does not say.
 
 
+@dataclass(slots=True)
+class _Reader:
+    """The two ways to look at one type of array: see key_of() and view_of()."""
+
+    key: Callable[[Array], Hashable]
+    view: Callable[[Array], View]
+
+
 def packed_strides(shape: Sequence[int], itemsize: int) -> tuple[int, ...]:
     """Return the strides of a contiguous array in C order."""
     strides = []
@@ -65,12 +73,13 @@ def _dtype_named(name: str, itemsize: int) -> np.dtype[Any]:
     return np.dtype(name if name in np.sctypeDict else [(name, f"V{itemsize}")])
 
 
-def _numpy_key(array: Array) -> tuple[Any, ...]:
-    return _native.address(array), array.shape, array.strides, array.dtype, not array.flags.writeable
+def _numpy_key(array: Array) -> Hashable:
+    return _native.buffer_key(array), array.dtype
 
 
 def _numpy_view(array: Array) -> View:
-    return View._make((*_numpy_key(array), None, None))
+    read_only = not array.flags.writeable
+    return View(_native.address(array), array.shape, array.strides, array.dtype, read_only, None, None)
 
 
 def _buffer_view(array: Array) -> View:
@@ -83,37 +92,44 @@ def _buffer_view(array: Array) -> View:
         ) from None
 
 
-def _cupy_key(array: Array) -> tuple[Any, ...]:
-    stream = sys.modules["cupy"].cuda.get_current_stream().ptr
-    return array.data.ptr, array.shape, array.strides, array.dtype, stream
+def _cupy_reader(cupy: Any) -> _Reader:
+    current_stream = cupy.cuda.get_current_stream
+
+    def key(array: Array) -> tuple[Any, ...]:
+        return array.data.ptr, array.shape, array.strides, array.dtype, current_stream().ptr
+
+    def view(array: Array) -> View:
+        address, shape, strides, dtype, stream = key(array)
+        return View(address, shape, strides, dtype, False, array.data.device_id, stream_address(stream))
+
+    return _Reader(key, view)
 
 
-def _cupy_view(array: Array) -> View:
-    address, shape, strides, dtype, stream = _cupy_key(array)
-    return View(address, shape, strides, dtype, False, array.data.device_id, stream_address(stream))
+def _torch_reader(torch: Any) -> _Reader:
+    # The public torch.cuda.current_stream() takes longer than a whole call of ours may. CPU builds lack this.
+    current_stream: Any = getattr(torch._C, "_cuda_getCurrentRawStream", None)
+
+    def key(tensor: Array) -> tuple[Any, ...]:
+        gpu, strides = tensor.get_device(), tensor.is_contiguous() or tensor.stride()
+        stream = current_stream(gpu) if gpu >= 0 and current_stream else None
+        return tensor.data_ptr(), tensor.shape, strides, tensor.dtype, tensor.requires_grad, stream
+
+    return _Reader(key, lambda tensor: _torch_view(tensor, key(tensor)[-1]))
 
 
-def _torch_key(tensor: Array) -> tuple[Any, ...]:
-    gpu = tensor.get_device()
-    # The public torch.cuda.current_stream() takes longer than a whole call of ours may.
-    stream = sys.modules["torch"]._C._cuda_getCurrentRawStream(gpu) if gpu >= 0 else None
-    return tensor.data_ptr(), tensor.shape, tensor.stride(), tensor.dtype, tensor.requires_grad, stream
-
-
-def _torch_view(tensor: Array) -> View:
+def _torch_view(tensor: Array, stream: int | None) -> View:
     if tensor.device.type not in ("cpu", "cuda"):
         raise ValueError(f"the tensor is on the device {tensor.device}, which Selvage cannot reach")
-    address, shape, strides, dtype, requires_grad, stream = _torch_key(tensor)
-    if requires_grad:
+    if tensor.requires_grad:
         raise ValueError("the tensor requires grad, and autograd cannot follow Selvage: pass tensor.detach()")
     if tensor.is_conj() or tensor.is_neg():
         raise ValueError("the tensor is a lazy conjugate or negation: call resolve_conj() or resolve_neg()")
     itemsize = tensor.element_size()
     return View(
-        address,
-        tuple(shape),
-        tuple(stride * itemsize for stride in strides),
-        _dtype_named(str(dtype).removeprefix("torch."), itemsize),
+        tensor.data_ptr(),
+        tuple(tensor.shape),
+        tuple(stride * itemsize for stride in tensor.stride()),
+        _dtype_named(str(tensor.dtype).removeprefix("torch."), itemsize),
         False,
         tensor.get_device() if tensor.is_cuda else None,
         stream,
@@ -170,14 +186,8 @@ def _sequence_key(arrays: Sequence[Array]) -> Hashable:
     return tuple(map(key_of, arrays))
 
 
-@dataclass(slots=True)
-class _Reader:
-    key: Callable[[Array], Hashable]
-    view: Callable[[Array], View]
-
-
 # A rank passes None for an array that only another rank has.
-_readers: dict[type, _Reader] = {type(None): _Reader(type, _buffer_view)}
+readers: dict[type, _Reader] = {type(None): _Reader(type, _buffer_view)}
 
 
 def _is_from(array: Array, module: str, name: str) -> bool:
@@ -190,9 +200,9 @@ def _find_reader(array: Array) -> _Reader:
     elif isinstance(array, (list, tuple)):
         reader = _Reader(_sequence_key, _buffer_view)
     elif _is_from(array, "cupy", "ndarray"):
-        reader = _Reader(_cupy_key, _cupy_view)
+        reader = _cupy_reader(sys.modules["cupy"])
     elif _is_from(array, "torch", "Tensor"):
-        reader = _Reader(_torch_key, _torch_view)
+        reader = _torch_reader(sys.modules["torch"])
     elif hasattr(array, "__cuda_ndarray__"):
         reader = _Reader(_numba_key, _numba_view)
     elif hasattr(array, "__cuda_array_interface__"):
@@ -201,13 +211,13 @@ def _find_reader(array: Array) -> _Reader:
         reader = _Reader(_dlpack_view, _dlpack_view)
     else:
         reader = _Reader(_buffer_view, _buffer_view)
-    _readers[type(array)] = reader
+    readers[type(array)] = reader
     return reader
 
 
 def key_of(array: Array) -> Hashable:
     """Return, cheaply, a value that changes whenever the view of an array, or of a list of arrays, does."""
-    return (_readers.get(type(array)) or _find_reader(array)).key(array)
+    return (readers.get(type(array)) or _find_reader(array)).key(array)
 
 
 def key_of_call(arguments: Sequence[Array], stream: Stream) -> Hashable:
@@ -228,7 +238,7 @@ class CheckedCalls(dict[Hashable, T]):
 
 def view_of(array: Array) -> View:
     """Describe an array."""
-    view = (_readers.get(type(array)) or _find_reader(array)).view(array)
+    view = (readers.get(type(array)) or _find_reader(array)).view(array)
     if view.dtype.hasobject or view.dtype.itemsize == 0:
         raise TypeError(f"an array of dtype {view.dtype} holds no plain data, so it cannot be sent")
     return view

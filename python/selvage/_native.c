@@ -85,23 +85,59 @@ static PyObject *address(PyObject *Py_UNUSED(module), PyObject *array)
     return to_pointer(array, &pointer) < 0 ? NULL : PyLong_FromVoidPtr(pointer);
 }
 
-/* The buffer of a ctypes function holds its address. */
+/* The bytes of all that a buffer says about where its elements are. */
+static PyObject *buffer_key(PyObject *Py_UNUSED(module), PyObject *array)
+{
+    Py_buffer buffer;
+    if (PyObject_GetBuffer(array, &buffer, PyBUF_STRIDES) < 0)
+        return NULL;
+    Py_ssize_t words[2 + 2 * PyBUF_MAX_NDIM], count = 0;
+    words[count++] = (Py_ssize_t)buffer.buf;
+    words[count++] = buffer.readonly;
+    for (int axis = 0; axis < buffer.ndim; axis++) {
+        words[count++] = buffer.shape[axis];
+        words[count++] = buffer.strides[axis];
+    }
+    PyBuffer_Release(&buffer);
+    return PyBytes_FromStringAndSize((const char *)words, count * (Py_ssize_t)sizeof *words);
+}
+
+enum { MOST_POINTERS = 4 };
+
+/* `function` points to a function's address, as the buffer of a ctypes function does. */
+static int call_without_gil(void *function, void *const *p, Py_ssize_t count)
+{
+    PyThreadState *thread = PyEval_SaveThread();
+    const int status = count == 1   ? (*(int (**)(void *))function)(p[0])
+                       : count == 2 ? (*(int (**)(void *, void *))function)(p[0], p[1])
+                       : count == 3
+                           ? (*(int (**)(void *, void *, void *))function)(p[0], p[1], p[2])
+                           : (*(int (**)(void *, void *, void *, void *))function)(p[0], p[1], p[2], p[3]);
+    PyEval_RestoreThread(thread);
+    return status;
+}
+
+static PyObject *acquire_name, *release_name;
+
+static bool call_method(PyObject *object, PyObject *name)
+{
+    PyObject *result = PyObject_CallMethodNoArgs(object, name);
+    Py_XDECREF(result);
+    return result != NULL;
+}
+
 static PyObject *invoke(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
-    void *p[5] = {NULL};
-    for (Py_ssize_t i = 0; i < count && i < 5; i++)
-        if (to_pointer(arguments[i], &p[i]) < 0)
+    void *pointers[1 + MOST_POINTERS] = {NULL};
+    for (Py_ssize_t i = 0; i < count - 1 && i <= MOST_POINTERS; i++)
+        if (to_pointer(arguments[1 + i], &pointers[i]) < 0)
             return NULL;
-    if (count < 2 || count > 5 || !p[0])
-        return PyErr_Format(PyExc_TypeError, "invoke() takes a function and 1 to 4 pointers");
-    PyThreadState *thread = PyEval_SaveThread();
-    const int status = count == 2   ? (*(int (**)(void *))p[0])(p[1])
-                       : count == 3 ? (*(int (**)(void *, void *))p[0])(p[1], p[2])
-                       : count == 4
-                           ? (*(int (**)(void *, void *, void *))p[0])(p[1], p[2], p[3])
-                           : (*(int (**)(void *, void *, void *, void *))p[0])(p[1], p[2], p[3], p[4]);
-    PyEval_RestoreThread(thread);
-    return PyLong_FromLong(status);
+    if (count < 3 || count > 2 + MOST_POINTERS || !pointers[0])
+        return PyErr_Format(PyExc_TypeError, "invoke() takes a lock, a function and 1 to 4 pointers");
+    if (!call_method(arguments[0], acquire_name))
+        return NULL;
+    const int status = call_without_gil(pointers[0], pointers + 1, count - 2);
+    return call_method(arguments[0], release_name) ? PyLong_FromLong(status) : NULL;
 }
 
 /* What a signal handler raised while this thread waited in the library. */
@@ -134,6 +170,7 @@ static PyObject *take_interruption(PyObject *Py_UNUSED(module), PyObject *Py_UNU
 static PyMethodDef methods[] = {
     {"take_interruption", take_interruption, METH_NOARGS, NULL},
     {"address", address, METH_O, NULL},
+    {"buffer_key", buffer_key, METH_O, NULL},
     {"invoke", (PyCFunction)(void (*)(void))invoke, METH_FASTCALL, NULL},
     {"read_dlpack", read_dlpack, METH_O, NULL},
     {NULL, NULL, 0, NULL},
@@ -160,7 +197,9 @@ PyMODINIT_FUNC PyInit__native(void)
         {"FUSED_VIEW_BYTES", sizeof(slv_fused_view)},
         {"FUSED_LIST_BYTES", sizeof(slv_fused_list)},
     };
-    PyObject *module = PyModule_Create(&definition);
+    acquire_name = PyUnicode_InternFromString("acquire");
+    release_name = PyUnicode_InternFromString("release");
+    PyObject *module = acquire_name && release_name ? PyModule_Create(&definition) : NULL;
     if (!module)
         return NULL;
     /* The call of slv_version() also keeps the linker from dropping libselvage, in which ctypes looks. */

@@ -12,8 +12,11 @@ FUSED_LIST_BYTES: int
 def address(array: object, /) -> int:
     """Return the address of the first element of an object that has the buffer protocol."""
 
-def invoke(function: object, /, *pointers: object) -> int:
-    """Call a ctypes function that takes only pointers, without the GIL, and faster than ctypes would."""
+def buffer_key(array: object, /) -> bytes:
+    """Return a value that changes whenever a buffer's address, shape, strides or read-only flag does."""
+
+def invoke(lock: object, function: object, /, *pointers: object) -> int:
+    """Call a ctypes function that takes only pointers, with the lock and without the GIL, but faster."""
 
 def read_dlpack(
     capsule: object, /

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 from . import _arguments, _errors
 from . import _prototypes as lib
 from . import _structs as structs
-from ._arrays import CheckedCalls, Stream, key_of, key_of_call
+from ._arrays import CheckedCalls, Stream, key_of, key_of_call, readers
 from ._context import Context, Resource, error_of
 from ._fields import Arrays
 from ._groups import Call, Group, check_call, subsets_of
@@ -46,11 +46,8 @@ class Plan(Resource):
         """
         call = self._bind(arrays, out, stream)
         if only is None:
-            with self.context._lock:
-                status = invoke(
-                    lib.slv_exchange_groups, self._handle, call.sources, call.destinations, call.stream
-                )
-            if status:
+            lock, function = self.context._lock, lib.slv_exchange_groups
+            if status := invoke(lock, function, self._handle, call.sources, call.destinations, call.stream):
                 raise error_of(status)
         else:
             self.start(*arrays, out=out, only=only, stream=stream)
@@ -66,19 +63,13 @@ class Plan(Resource):
         alive.
         """
         call = self._bind(arrays, out, stream)
-        sources, destinations = call.sources, call.destinations
-        with self.context._lock:
-            if only is None:
-                status = invoke(
-                    lib.slv_exchange_start_groups, self._handle, sources, destinations, call.stream
-                )
-            else:
-                subsets = subsets_of(self._groups, only)
-                status = lib.slv_exchange_start_subset_groups(
-                    self._handle, sources, destinations, subsets, call.stream
-                )
-        if status:
-            raise error_of(status)
+        if only is None:
+            lock, function = self.context._lock, lib.slv_exchange_start_groups
+            if status := invoke(lock, function, self._handle, call.sources, call.destinations, call.stream):
+                raise error_of(status)
+        else:
+            function, subsets = lib.slv_exchange_start_subset_groups, subsets_of(self._groups, only)
+            self.context._call(function, self._handle, call.sources, call.destinations, subsets, call.stream)
         self._hold(call, (arrays, out), stream)
 
     def wait(self) -> None:
@@ -146,8 +137,9 @@ class Plan(Resource):
         super()._end(function)
 
     def _bind(self, arrays: tuple[Arrays, ...], out: Arrays, stream: Stream) -> Call:
-        if len(arrays) == 1 and out is None and stream is None:
-            key = key_of(arrays[0])
+        if len(arrays) == 1 and out is None and stream is None:  # The usual call, in the fewest steps.
+            reader = readers.get(type(arrays[0]))
+            key = reader.key(arrays[0]) if reader else key_of(arrays[0])
         else:
             key = key_of_call((*arrays, out), stream)
         call = self._calls.get(key)
@@ -164,9 +156,7 @@ class Plan(Resource):
 
     def _continue(self, function: Callable[..., int], *arguments: Any) -> None:
         """Make a call for an exchange that is in flight. A refusal leaves it so, and a failure ends it."""
-        with self.context._lock:
-            status = invoke(function, self.handle, *arguments)
-        if status:
+        if status := invoke(self.context._lock, function, self.handle, *arguments):
             error = error_of(status)
             if not isinstance(error, (_errors.ArgumentError, _errors.StateError, _errors.UnsupportedError)):
                 _in_flight.pop(self, None)
