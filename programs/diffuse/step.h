@@ -74,46 +74,50 @@ SLV_INLINE void collide(double *f, rates rate)
     }
 }
 
-/* A site's links: where each moving population comes from, and in a fused step where it goes. */
-typedef struct site_links {
-    int32_t sources[Q], targets[Q];
-} site_links;
-
-SLV_INLINE site_links links_of(const step *work, int64_t site, bool fused)
+/* A link to a ghost brings population q in from the receive buffer, and takes its opposite out. */
+SLV_INLINE bool leads_to_a_ghost(const fused_boundary *boundary, int32_t upstream)
 {
-    const fused_boundary *boundary = &work->boundary;
-    site_links found;
-    UNROLLED
-    for (int q = 1; q < Q; q++) {
-        const int64_t entry = (q - 1) * boundary->count + site - boundary->first;
-        found.sources[q] = fused ? boundary->sources[entry] : work->upstream[(q - 1) * work->nsites + site];
-        found.targets[q] = fused ? boundary->targets[entry] : 0;
-    }
-    return found;
+    return upstream >= boundary->first + boundary->count;
 }
 
-/* `fused` is a constant wherever this is called, so the interior's code has nothing of the exchange in it. */
+SLV_INLINE int64_t entry_of(const fused_boundary *boundary, int64_t site, int q)
+{
+    return (q - 1) * boundary->count + site - boundary->first;
+}
+
+/* `fused` is a constant wherever this is called, so the interior's code has nothing of the exchange in it. A
+ * boundary site first loads as any other does, without a branch, so that its loads are all in flight at once.
+ */
 SLV_INLINE __attribute__((always_inline)) void update_site(const step *work, int64_t site, int first_species,
                                                            int end_species, bool fused)
 {
     const int64_t nsites = work->nsites;
-    const slv_fused_list *list = &work->boundary.list;
-    const site_links link = links_of(work, site, fused);
+    const fused_boundary *boundary = &work->boundary;
+    int32_t upstream[Q];
+    UNROLLED
+    for (int q = 1; q < Q; q++)
+        upstream[q] = work->upstream[(q - 1) * nsites + site];
     for (int k = first_species; k < end_species; k++) {
         const double *from = work->from + k * (Q * nsites);
         double *to = work->to + k * (Q * nsites);
         double f[Q] = {from[site]};
         UNROLLED
         for (int q = 1; q < Q; q++)
-            f[q] = fused && link.sources[q] >= 0 ? slv_fused_list_load_f64(list, k, from, link.sources[q])
-                                                 : pull(from, nsites, site, q, link.sources[q]);
+            f[q] = pull(from, nsites, site, q, upstream[q]);
+        UNROLLED
+        for (int q = 1; q < Q; q++)
+            if (fused && leads_to_a_ghost(boundary, upstream[q]))
+                f[q] = slv_fused_list_load_f64(&boundary->list, k, from,
+                                               boundary->sources[entry_of(boundary, site, q)]);
         collide(f, work->rates[k]);
         UNROLLED
         for (int q = 0; q < Q; q++)
-            if (fused && q > 0)
-                slv_fused_list_store_f64(list, k, to, link.targets[q], f[q]);
-            else
-                to[q * nsites + site] = f[q];
+            to[q * nsites + site] = f[q];
+        UNROLLED
+        for (int q = 1; q < Q; q++)
+            if (fused && leads_to_a_ghost(boundary, upstream[opposite(q)]))
+                slv_fused_list_store_f64(&boundary->list, k, to,
+                                         boundary->targets[entry_of(boundary, site, q)], f[q]);
     }
 }
 
