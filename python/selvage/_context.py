@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import ctypes
 import pickle
 import sys
@@ -17,58 +16,14 @@ from typing import Any, NoReturn, TypeVar
 from . import _arguments, _errors, _native
 from . import _prototypes as lib
 from . import _structs as structs
+from ._errors import create, error_of
+from ._mpi import communicator_handle, world_handle
 
 Comm = Any
 """A Context, an mpi4py communicator, or None for all ranks."""
 
 T = TypeVar("T")
 ResourceT = TypeVar("ResourceT", bound="Resource")
-
-
-def error_of(status: int) -> BaseException:
-    """Return the exception for this thread's last failed call."""
-    if interruption := _native.take_interruption():
-        return interruption
-    kind = _errors.BY_STATUS_NAME.get(lib.slv_status_name(status).decode(), _errors.Error)
-    return kind(lib.slv_error_message().decode(errors="replace"))
-
-
-def create(function: Callable[..., int], *arguments: Any) -> int:
-    """Call a C function whose last parameter receives a handle, and return the handle."""
-    handle = ctypes.c_void_p()
-    if status := function(*arguments, ctypes.byref(handle)):
-        raise error_of(status)
-    return handle.value or 0
-
-
-def _stop_mpi(runtime: int) -> None:
-    # Finalising waits for all ranks. A rank that dies of an exception just exits, so mpirun ends the job.
-    if not hasattr(sys, "last_value") or hasattr(sys, "ps1"):
-        lib.slv_runtime_stop(runtime)
-
-
-def communicator_handle(comm: Any) -> int:
-    """Return the C handle of an mpi4py communicator."""
-    mpi = sys.modules.get("mpi4py.MPI")
-    if mpi is None or not isinstance(comm, mpi.Comm):
-        raise TypeError(f"comm must be a selvage.Context, an mpi4py communicator or None, not {comm!r}")
-    if mpi.Is_finalized() or not mpi.Is_initialized():
-        raise _errors.StateError("MPI is not running: it has been finalised, or mpi4py has not started it")
-    if mpi._sizeof(comm) != _native.COMM_BYTES or not lib.slv_mpi_is_running():
-        raise _errors.UnsupportedError(
-            f"mpi4py uses {mpi.get_vendor()[0]}, and Selvage was built with another MPI library: "
-            "install both with the same MPICC"
-        )
-    return structs.Comm.from_address(mpi._addressof(comm)).value or 0
-
-
-def _world_handle() -> int:
-    mpi = sys.modules.get("mpi4py.MPI")
-    if mpi is not None and mpi.Is_initialized():
-        return communicator_handle(mpi.COMM_WORLD)
-    if not lib.slv_mpi_is_running():
-        atexit.register(_stop_mpi, create(lib.slv_runtime_start, None, None, _native.THREAD_MULTIPLE))
-    return _native.COMM_WORLD
 
 
 _unreachable: list[tuple[int, threading.RLock, dict[int, Any], dict[int, int]]] = []
@@ -134,7 +89,7 @@ class Context:
         if isinstance(comm, str) and comm == "serial":
             self._adopt(create(lib.slv_context_create_serial, options), threading.RLock())
         else:
-            handle = _world_handle() if comm is None else communicator_handle(comm)
+            handle = world_handle() if comm is None else communicator_handle(comm)
             self._adopt(create(lib.slv_context_create, handle, options), threading.RLock())
 
     def _adopt(self, handle: int, lock: threading.RLock) -> None:
@@ -333,7 +288,7 @@ def context_of(comm: Comm = None) -> Context:
     """
     if isinstance(comm, Context):
         return comm
-    if comm is None or communicator_handle(comm) == _world_handle():
+    if comm is None or communicator_handle(comm) == world_handle():
         if _world_context()._handle is None:
             _world_context.cache_clear()
         return _world_context()

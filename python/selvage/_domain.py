@@ -14,8 +14,9 @@ from . import _arguments
 from . import _prototypes as lib
 from . import _structs as structs
 from ._arrays import Array, packed_strides
-from ._context import Comm, context_of, error_of
+from ._context import Comm, context_of
 from ._decomposition import Decomposition, Slices, slices
+from ._errors import error_of
 from ._fields import Arrays, Shape, Template, shape_of, significant
 from ._storage import Request, Storage, sparse_storage
 

@@ -1,5 +1,12 @@
 """The exceptions that stand for the C library's statuses."""
 
+import ctypes
+from collections.abc import Callable
+from typing import Any
+
+from . import _native
+from . import _prototypes as lib
+
 
 class Error(Exception):
     """The C library refused a call, or failed in it."""
@@ -62,3 +69,19 @@ BY_STATUS_NAME: dict[str, type[Error]] = {
     "SLV_ERR_CORRUPT": CorruptError,
     "SLV_ERR_FILE": FileError,
 }
+
+
+def error_of(status: int) -> BaseException:
+    """Return the exception for this thread's last failed call."""
+    if interruption := _native.take_interruption():
+        return interruption
+    kind = BY_STATUS_NAME.get(lib.slv_status_name(status).decode(), Error)
+    return kind(lib.slv_error_message().decode(errors="replace"))
+
+
+def create(function: Callable[..., int], *arguments: Any) -> int:
+    """Call a C function whose last parameter receives a handle, and return the handle."""
+    handle = ctypes.c_void_p()
+    if status := function(*arguments, ctypes.byref(handle)):
+        raise error_of(status)
+    return handle.value or 0

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 from . import _arguments, _native
 from . import _prototypes as lib
 from . import _structs as structs
-from ._context import Comm, Context, communicator_handle, context_of
+from ._context import Comm, Context, context_of
 from ._decomposition import Decomposition, Slices, axes_of, slices
 from ._fields import Arrays, Shape, shape_of
+from ._mpi import communicator_handle
 from ._storage import Request, Storage, dense_storage, sparse_storage
 
 

@@ -12,7 +12,8 @@ from . import _arguments, _errors
 from . import _prototypes as lib
 from . import _structs as structs
 from ._arrays import CheckedCalls, Stream, key_of, key_of_call, readers
-from ._context import Context, Resource, error_of
+from ._context import Context, Resource
+from ._errors import error_of
 from ._fields import Arrays
 from ._groups import Call, Group, check_call, subsets_of
 from ._native import invoke
