@@ -52,10 +52,6 @@ slv_status slv_exchange_start_subset_groups(slv_plan *plan, const slv_fields *so
 
 slv_status slv_exchange_start_subset(slv_plan *plan, slv_fields fields, slv_subset subset, slv_stream *stream)
 {
-    SLVI_NEED(plan);
-    if (plan->layout.ngroups > 1)
-        return SLVI_FAIL(SLV_ERR_ARGUMENT,
-                         "plan %s has %d groups, so it needs slv_exchange_start_subset_groups", plan->name,
-                         plan->layout.ngroups);
+    SLVI_TRY(slvi_plan_require_one_group(plan));
     return slv_exchange_start_subset_groups(plan, &fields, NULL, &subset, stream);
 }

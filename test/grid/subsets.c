@@ -1,8 +1,6 @@
 /* Starts that name some of a plan's fields. walls.c has those on grids. */
 #include "harness.h"
 
-#include <selvage/subset.h>
-
 enum { FIELDS = 5, EACH = 6, HALF = EACH / 2, GROUPS = 2 };
 
 /* Each rank sends the first half of a field to the second half of the next rank's. */

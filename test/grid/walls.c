@@ -1,8 +1,6 @@
 /* Walls, depths and subsets, against a serial loop over global coordinates. */
 #include "harness.h"
 
-#include <selvage/subset.h>
-
 enum { MAX_WALLS = 10, MAX_FIELDS = 4, UNTOUCHED = -77 };
 
 typedef struct trial {
