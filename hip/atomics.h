@@ -52,6 +52,12 @@ __device__ inline void wait_for_previous_kernel()
 #endif
 }
 
+/* Starts to fetch a line into the L2 cache. That cache is coherent, so this orders nothing. */
+__device__ inline void prefetch(const void *address)
+{
+    asm volatile("prefetch.L2 [%0];" : : "l"(address));
+}
+
 #else
 
 constexpr int DEVICE_SCOPE = __HIP_MEMORY_SCOPE_AGENT, SYSTEM_SCOPE = __HIP_MEMORY_SCOPE_SYSTEM;
@@ -100,6 +106,11 @@ __device__ inline void complete_block_stores()
 
 /* No kernel starts early on AMD. */
 __device__ inline void wait_for_previous_kernel()
+{
+}
+
+/* Flags are uncached on AMD, so there is nothing to fetch ahead. */
+__device__ inline void prefetch(const void *)
 {
 }
 

@@ -43,11 +43,15 @@ __global__ void __launch_bounds__(SLVI_BLOCK) run_program(const slvi_launch laun
 
 /* Runs a launch that copies nothing, as the fused exchange does between two of the caller's kernels. The
  * stream orders the earlier kernel's stores before the release, and the acquire before the later kernel's
- * loads. The counters and the flags' addresses are loaded together, so that only one miss precedes the
- * release. */
+ * loads. That kernel may have pushed the counters and the flags out of the cache, so all are fetched at once.
+ */
 __global__ void __launch_bounds__(SIGNAL_BLOCK)
     run_signals(const slvi_signals signals, uint32_t actions, double ticks_per_second)
 {
+    if (threadIdx.x == 0)
+        prefetch(signals.counters);
+    if (int(threadIdx.x) < signals.npeers)
+        prefetch(slvi_incoming_flag(&signals, int(threadIdx.x)));
     uint64_t *const flag = outgoing_flag(signals, actions, int(threadIdx.x));
     wait_for_previous_kernel();
     const slvi_counters before = *signals.counters;
