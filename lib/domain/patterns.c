@@ -80,12 +80,25 @@ slv_status slv_pattern_domain_halo(slv_domain *domain, const slv_halo_spec *spec
     return status;
 }
 
+/* Most velocities lead nowhere near a given neighbour, and this is much quicker than finding their links. */
+static bool leads_to_receiver(const slvi_lattice *lattice, const slvi_pair *pair, int q)
+{
+    for (int axis = 0; axis < lattice->spec.velocities.ndims; axis++) {
+        const int c = slvi_velocity(lattice, q, axis);
+        if (pair->sender.hi[axis] + c <= pair->receiver.lo[axis] ||
+            pair->sender.lo[axis] + c >= pair->receiver.hi[axis])
+            return false;
+    }
+    return true;
+}
+
 static slv_status add_lattice_pair(const slvi_box_pair *boxes, void *data)
 {
     builder *state = data;
     for (int q = 0; q < state->lattice.spec.velocities.count; q++) {
         slvi_region region;
-        if (slvi_lattice_links(&state->lattice, &boxes->pair, q, &region))
+        if (leads_to_receiver(&state->lattice, &boxes->pair, q) &&
+            slvi_lattice_links(&state->lattice, &boxes->pair, q, &region))
             SLVI_TRY(slvi_batches_add(&state->batches, boxes, &region));
     }
     return SLV_OK;

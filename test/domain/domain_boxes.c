@@ -168,3 +168,30 @@ TEST(a_thousand_boxes_take_one_launch_each_way_and_one_message_a_peer, ANYWHERE)
     slv_domain_destroy(domain);
     free(boxes);
 }
+
+/* It is large enough for a GPU to give each thread several words. */
+TEST(a_large_exchange_verifies_for_each_size_of_element, ANYWHERE)
+{
+    slv_box *boxes = block_of_boxes(4, 15);
+    slv_domain_spec spec = slv_domain_spec_for(3, boxes, 64);
+    spec.periodic[0] = true;
+    slv_domain *domain;
+    OK(slv_domain_create(context, &spec, &domain));
+    slv_halo_spec halo = slv_halo_spec_for(SLV_BOX_STENCIL);
+    slv_pattern *plain, *walled;
+    OK(slv_pattern_domain_halo(domain, &halo, &plain));
+    const slv_wall wall = slv_wall_on(1, SLV_EVERY, SLV_WALL_ANTIMIRROR, 0);
+    halo.walls = &wall;
+    halo.nwalls = 1;
+    OK(slv_pattern_domain_halo(domain, &halo, &walled));
+    const slv_group groups[] = {slv_group_of(walled, SLV_F64, 2), slv_group_of(plain, SLV_F32, 1),
+                                slv_group_of(plain, SLV_U8, 1)};
+    slv_plan *plan;
+    OK(slv_plan_create_groups(groups, COUNT(groups), NULL, &plan));
+    OK(slv_plan_verify(plan));
+    OK(slv_plan_destroy(plan));
+    slv_pattern_destroy(walled);
+    slv_pattern_destroy(plain);
+    slv_domain_destroy(domain);
+    free(boxes);
+}
