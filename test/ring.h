@@ -15,11 +15,11 @@ typedef enum ring_shape {
 typedef struct ring_result ring_result;
 
 typedef struct ring {
-    ring_shape shape;
     int64_t n; /* A field is n sources for each side, then n ghosts for each. */
     slv_pattern *pattern;
     slv_plan *plan;
     uint64_t *field, *log;
+    ring_shape shape;
     int steps, salt;
     int log_steps;        /* The log has room for this many steps, and then wraps around. */
     ring_result *results; /* One for each side of each step. */
