@@ -47,7 +47,7 @@ TEST(a_context_lasts_until_every_rank_has_let_go_of_it, PEERS)
         slv_grid_destroy(grid);
     ck_assert_int_eq(spy_comms.freed, 0);
     OK(slv_context_destroy(later));
-    ck_assert_int_eq(spy_comms.freed, 2 * 3);
+    ck_assert_int_eq(spy_comms.freed, 6); /* Three communicators each. */
 }
 
 static int device_of_member(int colour, int devices)

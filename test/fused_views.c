@@ -50,7 +50,7 @@ static scene_spec draw_dense_scene(uint64_t *seed, int *c)
 
 static const char *draw_transport(uint64_t *seed)
 {
-    int count = 0;
+    int count = 1;
     while (transports[count])
         count++;
     return transports[draw(seed, 6) % count];

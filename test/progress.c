@@ -224,6 +224,28 @@ TEST(the_user_can_interrupt_a_wait, PEERS)
     ring_discard(&loop);
 }
 
+static bool interrupt_once(void *calls)
+{
+    return ++*(int *)calls == 1;
+}
+
+/* A wait that went on would end only at the timeout. */
+TEST(an_interrupt_also_ends_a_wait_on_the_device, PEERS)
+{
+    renew_context("SELVAGE_TIMEOUT", "30");
+    ring loop = ring_open("peer,staged", ONE_WAY, SMALL, 1);
+    int calls = 0;
+    const double start_time = MPI_Wtime();
+    if (rank == 1) {
+        OK(slv_context_set_interrupt(context, interrupt_once, &calls));
+        REFUSED(slv_exchange(loop.plan, slv_field(loop.field), stream), SLV_ERR_TIMEOUT, "rank 1: ");
+        OK(slv_context_set_interrupt(context, NULL, NULL));
+    }
+    cli_barrier();
+    ring_discard(&loop);
+    ck_assert_double_lt(MPI_Wtime() - start_time, 30);
+}
+
 /* Rank 0 has no pattern, and so no context in which to tell the others. It makes no later collective call. */
 TEST(a_rank_that_gives_no_groups_makes_the_others_time_out, PEERS)
 {

@@ -38,7 +38,7 @@ slv_status slvi_comm_subgroup(const slvi_comm *comm, const int *ranks, int count
     if (comm->serial)
         return SLV_OK;
     MPI_Group all, some;
-    SLVI_TRY(SLVI_MPI(MPI_Comm_group(comm->setup, &all)));
+    SLVI_TRY(SLVI_MPI(MPI_Comm_group(comm->control, &all)));
     slv_status status = SLVI_MPI(MPI_Group_incl(all, count, ranks, &some));
     MPI_Group_free(&all);
     SLVI_TRY(status);

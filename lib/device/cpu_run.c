@@ -19,18 +19,18 @@ bool slvi_cpu_arrived(const slvi_signals *signals, int signal)
     return read_flag(signals, signal) >= signals->counters->step;
 }
 
-static slv_status have_all_arrived(void *signals, bool *all)
+static slv_status is_wait_over(void *signals, bool *all)
 {
     *all = true;
     for (int signal = 0; *all && signal < slvi_signal_count(signals); signal++)
-        *all = slvi_cpu_arrived(signals, signal);
+        *all = slvi_cpu_arrived(signals, signal) || ((slvi_signals *)signals)->timed_out[signal];
     return SLV_OK;
 }
 
 /* As on a GPU, a failure is only noted here, and the plan's next call reports it. */
 static void wait_for_signals(const slvi_signals *signals, slvi_progress *progress)
 {
-    slvi_wait wait = {have_all_arrived, (void *)signals, .limit = signals->timeout};
+    slvi_wait wait = {is_wait_over, (void *)signals, .limit = signals->timeout};
     slvi_progress_wait(progress, &wait);
     for (int signal = 0; signal < slvi_signal_count(signals); signal++)
         if (!slvi_cpu_arrived(signals, signal) || read_flag(signals, signal) == SLVI_ABANDONED)

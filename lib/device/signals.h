@@ -25,7 +25,9 @@ typedef struct slvi_signals {
     const uint64_t *incoming;  /* Each peer's flag in this rank's memory. */
     /* NULL, or two flags in pinned memory: the one that the progress thread reads, and the one it writes. */
     uint64_t *thread_flags;
-    uint32_t *timed_out; /* In pinned memory: set for each incoming flag that a wait gave up on. */
+    /* In pinned memory: set for each incoming flag that a wait gave up on. The host may also set it, to end a
+     * wait. */
+    uint32_t *timed_out;
     double timeout;
     int32_t npeers;
 } slvi_signals;

@@ -232,6 +232,14 @@ static bool is_flag_late(slvi_channel *channel, const slvi_link *link)
     return channel->needs_host ? !slvi_cpu_arrived(signals, link->signal) : signals->timed_out[link->signal];
 }
 
+/* A wait on the device looks at these words from time to time. */
+static void end_waits(slvi_channel *channel)
+{
+    const slvi_signals *signals = &((peer_channel *)channel)->connections->signals;
+    for (int signal = 0; signal < signals->npeers; signal++)
+        __atomic_store_n(&signals->timed_out[signal], 1, __ATOMIC_RELAXED);
+}
+
 static void peer_destroy(slvi_channel *channel)
 {
     peer_channel *peer = (peer_channel *)channel;
@@ -254,8 +262,10 @@ static void peer_destroy(slvi_channel *channel)
 static slv_status add_channel(slvi_connections *connections, int count, peer_channel **made)
 {
     SLVI_TRY(SLVI_NEW(*made, 1));
-    (*made)->channel =
-        (slvi_channel){.progress = have_flags_arrived, .is_late = is_flag_late, .destroy = peer_destroy};
+    (*made)->channel = (slvi_channel){.progress = have_flags_arrived,
+                                      .is_late = is_flag_late,
+                                      .abandon = end_waits,
+                                      .destroy = peer_destroy};
     (*made)->connections = connections;
     slvi_add_channel(connections, &(*made)->channel);
     return list_links(*made, count);

@@ -89,11 +89,12 @@ typedef struct slvi_transport {
     slv_status (*open)(slvi_connections *connections, slv_status status);
 } slvi_transport;
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `link` */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `link` */
 #define FOR_EACH_LINK_OF(connections, id, link) \
     for (slvi_link *link = (connections)->links; link < (connections)->links + (connections)->nlinks; \
          link++) \
         if (link->transport == (id))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 int slvi_count_links(const slvi_connections *connections, slvi_transport_id transport);
 
