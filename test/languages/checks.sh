@@ -23,6 +23,7 @@ for backend in $BACKENDS; do
     spawn "$backend, selvage-heat" if_built examples/selvage-heat says '^largest error' on 3 examples/selvage-heat
 done
 export SELVAGE_BACKEND=host
+spawn "C++ unwinding leaves MPI running" if_built test/selvage-cxx on 2 test/selvage-cxx
 
 # A bare `return` in the body of a TEST would count as a pass, where SKIP counts as a skip.
 no_test_returns_early() {

@@ -1,12 +1,25 @@
 /* selvage-cxx FOLDER: tests <selvage.hpp> on the backend that SELVAGE_BACKEND names. It writes files in the
- * folder. */
+ * folder. Without one, it tests only that unwinding leaves MPI running. */
 #include "expect.hpp"
+
+/* An exception that unwinds through the runtime must leave MPI running, for the handler's sake. */
+static int test_runtime()
+{
+    try {
+        const selvage::runtime mpi;
+        throw std::runtime_error("unwinding");
+    } catch (const std::runtime_error &) {
+        EXPECT(slv_mpi_is_running());
+    }
+    return MPI_Finalize();
+}
 
 int main(int argc, char **argv)
 {
+    if (argc == 1)
+        return test_runtime();
     try {
         const selvage::runtime mpi(&argc, &argv);
-        EXPECT(argc == 2);
         selvage::context world(MPI_COMM_WORLD);
         int passed = test_exchanges(world);
         passed += test_collectives(world);
@@ -22,5 +35,6 @@ int main(int argc, char **argv)
     } catch (const std::exception &thrown) {
         fail(__FILE__, __LINE__, thrown.what());
     }
+    EXPECT(!slv_mpi_is_running());
     return 0;
 }
