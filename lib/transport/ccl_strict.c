@@ -4,6 +4,7 @@
  * All plans' stamps travel under one tag, and so match in the order in which they were queued, as NCCL's
  * messages do. The data travels apart from them, under its plan's tag. A wrong order is therefore always
  * reported as such, even where the sizes differ, which would make NCCL hang. */
+#include "comm/hook.h"
 #include "transport/ccl_comm.h"
 #include "transport/requests.h"
 
@@ -21,6 +22,7 @@ typedef struct strict_group {
     slvi_counters counters;
     uint64_t flags[2 * SLVI_FLAG_WORDS];
     uint32_t gave_up;
+    slvi_hook at_finalize;
 } strict_group;
 
 static size_t data_bytes(const slvi_ccl_message *message)
@@ -120,6 +122,20 @@ static slv_status strict_queue(slvi_ccl_group *group, slv_stream *stream)
     return slv_launch_host(deliver_messages, &group->state, sizeof group->state, stream);
 }
 
+static slv_status has_transfer_ended(void *transfer, bool *ended)
+{
+    *ended = !((slvi_transfer *)transfer)->listed;
+    return SLV_OK;
+}
+
+/* NCCL's messages would still arrive after MPI_Finalize, so these must arrive before it. */
+static void finish_transfer(void *argument)
+{
+    strict_group *strict = argument;
+    slvi_progress_wait(strict->data.comm->progress,
+                       &(slvi_wait){has_transfer_ended, &strict->transfer, .limit = strict->group->limit});
+}
+
 static slv_status add_requests(strict_group *strict, slv_way way, const slvi_ccl_message *message, char *copy)
 {
     const slvi_link *link = message->link;
@@ -138,6 +154,7 @@ static slv_status strict_open_group(slvi_ccl_group *group)
     *strict = (strict_group){{.advance = advance}, .group = group};
     slvi_requests_init(comm, &strict->data);
     slvi_requests_init(comm, &strict->stamps);
+    SLVI_TRY(slvi_hook_add(&strict->at_finalize, finish_transfer, strict));
 
     size_t bytes = 0;
     for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
@@ -160,6 +177,7 @@ static void strict_close_group(slvi_ccl_group *group)
     strict_group *strict = group->state;
     if (!strict)
         return;
+    slvi_hook_remove(&strict->at_finalize);
     slvi_progress_remove(strict->data.comm->progress, &strict->transfer);
     const bool data_released = slvi_requests_free(&strict->data);
     if (slvi_requests_free(&strict->stamps) && data_released)

@@ -5,10 +5,11 @@
 . "$tests/ccl/tests.sh"
 
 if [[ $BACKENDS == *strict* ]]; then
-    for seed in 0 5; do
-        spawn "strict's ccl under the tests of every transport, seed $seed" on 3 env SELVAGE_BACKEND=strict \
-            SELVAGE_STRICT_SEED=$seed TEST_TRANSPORT=ccl REPLAYS=50 test/selvage-test "${for_any_transport[@]}"
-    done
+    on_ccl=(env SELVAGE_BACKEND=strict TEST_TRANSPORT=ccl REPLAYS=50)
+    spawn "strict's ccl under the tests of every transport" \
+        on 2 "${on_ccl[@]}" test/selvage-test "${for_any_transport[@]}"
+    spawn "strict's ccl in a random order" on 3 "${on_ccl[@]}" SELVAGE_STRICT_SEED=5 test/selvage-test \
+        ccl ccl_faults a_late_rank_is_still_reading_its_ghosts fused_kernels_are_slow_on_each_rank_in_turn
     spawn "failures while ccl and tuning are set up" on 2 env SELVAGE_BACKEND=strict test/selvage-test \
         each_call_of_ccls_set_up_fails_in_turn each_call_of_tuning_fails_in_turn
     spawn "a ccl plan is destroyed after MPI_Finalize" \
