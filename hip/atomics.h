@@ -30,6 +30,14 @@ template <typename Predicate> __device__ uint64_t acquire_flag(const uint64_t *f
     return value;
 }
 
+/* Loads a word that the host may be changing, and orders nothing else. */
+__device__ inline uint32_t load_relaxed(const uint32_t *word)
+{
+    uint32_t value;
+    asm volatile("ld.relaxed.sys.u32 %0, [%1];" : "=r"(value) : "l"(word) : "memory");
+    return value;
+}
+
 /* Adds one with acquire and release order among this GPU's blocks, and returns the old count. */
 __device__ inline uint32_t increment_count(uint32_t *count)
 {
@@ -87,6 +95,11 @@ template <typename Predicate> __device__ uint64_t acquire_flag(const uint64_t *f
         __builtin_amdgcn_s_sleep(1);
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, ""); /* order: flag-before-data */
     return value;
+}
+
+__device__ inline uint32_t load_relaxed(const uint32_t *word)
+{
+    return __hip_atomic_load(word, __ATOMIC_RELAXED, SYSTEM_SCOPE);
 }
 
 __device__ inline uint32_t increment_count(uint32_t *count)

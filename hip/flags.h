@@ -48,15 +48,24 @@ class stopwatch {
     bool running = false;
 };
 
-/* Waits for this thread's share of the incoming flags, and returns the ticks that it took. */
+/* Waits for this thread's share of the incoming flags, and returns the ticks that it took. The host ends a
+ * wait early by setting its word of `timed_out`. That lies across the bus, so it is read only now and then.
+ */
 __device__ inline int64_t wait_for_flags(const slvi_signals &signals, uint64_t step, double ticks_per_second)
 {
     const double limit = signals.timeout * ticks_per_second;
+    const auto ticks_between_checks = int64_t(0.01 * ticks_per_second);
     stopwatch watch;
-    int64_t waited = 0;
+    int64_t waited = 0, last_check = 0;
     for (int signal = int(threadIdx.x); signal < slvi_signal_count(&signals); signal += int(blockDim.x)) {
         const uint64_t found = acquire_flag(slvi_incoming_flag(&signals, signal), [&](uint64_t value) {
-            return value >= step || double(waited = watch.ticks()) > limit;
+            if (value >= step)
+                return true;
+            waited = watch.ticks();
+            if (waited - last_check < ticks_between_checks)
+                return double(waited) > limit;
+            last_check = waited;
+            return double(waited) > limit || load_relaxed(&signals.timed_out[signal]) != 0;
         });
         if (found < step || found == SLVI_ABANDONED)
             signals.timed_out[signal] = signals.counters->failed = 1;

@@ -184,6 +184,13 @@ uint64_t __hip_atomic_load(const uint64_t *flag, int order, int scope)
     return __atomic_load_n(flag, __ATOMIC_ACQUIRE);
 }
 
+/* No data is read on the strength of such a word, so it needs no acquire. */
+uint32_t __hip_atomic_load(const uint32_t *word, int, int scope)
+{
+    check_flag(word, scope);
+    return __atomic_load_n(word, __ATOMIC_RELAXED);
+}
+
 void __hip_atomic_store(uint64_t *flag, uint64_t value, int order, int scope)
 {
     allocation_use &use = check_flag(flag, scope);

@@ -31,6 +31,7 @@ void __builtin_amdgcn_s_sleep(int);
 /* These are in rules.cpp, which checks each use. */
 void __builtin_amdgcn_fence(int order, const char *scope);
 uint64_t __hip_atomic_load(const uint64_t *flag, int order, int scope);
+uint32_t __hip_atomic_load(const uint32_t *word, int order, int scope);
 void __hip_atomic_store(uint64_t *flag, uint64_t value, int order, int scope);
 uint32_t __hip_atomic_fetch_add(uint32_t *count, uint32_t value, int order, int scope);
 /* NOLINTEND(bugprone-reserved-identifier) */
