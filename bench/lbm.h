@@ -28,6 +28,7 @@ typedef struct lbm_step {
     int owned[3];
     int64_t first[3], cells[3]; /* Where this rank's cells are in the whole grid, and that grid's size. */
     uint64_t *hashes;           /* One for each owned cell of a plane. */
+    bool serves_any_view;       /* The fused kernel does without slv_fused_simple_cell_at(). */
 } lbm_step;
 
 /* These queue an update of a box of cells, of a boundary, or of all cells with a fused exchange. */
@@ -74,6 +75,16 @@ SLV_FUSED_INLINE double lbm_add_signed(double sum, int sign, double term)
     return sign > 0 ? sum + term : sign < 0 ? sum - term : sum;
 }
 
+/* The compiler is told not to contract a product and a sum, so the kernel says where a GPU should. */
+SLV_FUSED_INLINE double lbm_multiply_add(double a, double b, double c)
+{
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+    return __builtin_fma(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
 /* A cell's density, and its velocity, which is 0 in diffusion. */
 typedef struct lbm_moments {
     double density, ux, uy, uz;
@@ -94,14 +105,16 @@ SLV_FUSED_INLINE void lbm_collide(int populations, double *f)
     for (int q = 0; q < populations; q++)
         sum = lbm_add_population(sum, q, f[q]);
     const double scale = 3 / sum.density, ux = sum.ux * scale, uy = sum.uy * scale, uz = sum.uz * scale;
-    const double at_rest = 1 - (ux * ux + uy * uy + uz * uz) * (1.0 / 6), rate = 1.2;
+    const double at_rest = 1 - lbm_multiply_add(ux, ux, lbm_multiply_add(uy, uy, uz * uz)) * (1.0 / 6),
+                 rate = 1.2;
     LBM_UNROLLED
     for (int q = 0; q < populations; q++) {
         const double along = lbm_add_signed(
             lbm_add_signed(lbm_add_signed(-0.0, lbm_velocity(q, 0), ux), lbm_velocity(q, 1), uy),
             lbm_velocity(q, 2), uz);
-        const double shape = populations == 7 ? 1 : at_rest + along * (1 + 0.5 * along);
-        f[q] += rate * (lbm_weight(populations, q) * sum.density * shape - f[q]);
+        const double shape =
+            populations == 7 ? 1 : lbm_multiply_add(along, lbm_multiply_add(0.5, along, 1), at_rest);
+        f[q] = lbm_multiply_add(1 - rate, f[q], rate * lbm_weight(populations, q) * sum.density * shape);
     }
 }
 

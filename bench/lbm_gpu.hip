@@ -40,7 +40,7 @@ __global__ void __launch_bounds__(BLOCK) update_boundary(const lbm_step step, co
         update<Q>(step, int(blockIdx.y), int(cell[0]), int(cell[1]), int(cell[2]));
 }
 
-template <int Q>
+template <int Q, bool SIMPLE>
 __global__ void __launch_bounds__(BLOCK) update_fused(const lbm_step step, const slv_fused_view view)
 {
     const unsigned planes = unsigned(step.owned[2]);
@@ -48,7 +48,8 @@ __global__ void __launch_bounds__(BLOCK) update_fused(const lbm_step step, const
               z = int(blockIdx.z % planes), field = int(blockIdx.z / planes);
     if (x >= step.owned[0] || y >= step.owned[1])
         return;
-    const slv_fused_cell cell = slv_fused_cell_at(&view, x, y, z);
+    const slv_fused_cell cell =
+        SIMPLE ? slv_fused_simple_cell_at(&view, sizeof(double), x, y, z) : slv_fused_cell_at(&view, x, y, z);
     const int64_t i = lbm_index(&step, field, x, y, z);
     double f[Q];
 #pragma unroll
@@ -109,5 +110,10 @@ void lbm_update_boundary_on_gpu(const lbm_step *step, const slv_boundary *bounda
 void lbm_update_fused_on_gpu(const lbm_step *step, const slv_fused_view *view, slv_stream *stream)
 {
     const launch_shape shape = shape_for(step->owned[0], step->owned[1], step->owned[2] * step->nfields);
-    launch(step->populations == 7 ? update_fused<7> : update_fused<19>, shape, *step, *view, stream);
+    if (slv_fused_is_simple(view, sizeof(double)) && !step->serves_any_view)
+        launch(step->populations == 7 ? update_fused<7, true> : update_fused<19, true>, shape, *step, *view,
+               stream);
+    else
+        launch(step->populations == 7 ? update_fused<7, false> : update_fused<19, false>, shape, *step, *view,
+               stream);
 }

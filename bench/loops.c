@@ -36,7 +36,7 @@ typedef enum loop_kind { NO_EXCHANGE, FUSED, PLAIN, OVERLAP } loop_kind;
 static const struct recipe {
     loop_kind kind;
     int variant;
-    bool by_petsc, no_graph;
+    bool by_petsc, no_graph, any_view;
 } recipes[LOOP_METHODS] = {
     [LOOP_KERNEL] = {.kind = NO_EXCHANGE},
     [LOOP_FUSED] = {.kind = FUSED},
@@ -48,6 +48,7 @@ static const struct recipe {
     [LOOP_FUSED_NO_GRAPH] = {FUSED, .no_graph = true},
     [LOOP_PLAIN_NO_GRAPH] = {PLAIN, .no_graph = true},
     [LOOP_OVERLAP_NO_GRAPH] = {OVERLAP, .no_graph = true},
+    [LOOP_FUSED_ANY_VIEW] = {FUSED, .any_view = true},
     [LOOP_PLAIN_SECTORS] = {PLAIN, .variant = SECTORS},
     [LOOP_PLAIN_UNCUT] = {PLAIN, .variant = UNCUT},
     [LOOP_OVERLAP_UNCUT] = {OVERLAP, .variant = UNCUT},
@@ -110,7 +111,9 @@ static void queue_step(const loop *run, const lbm_step *step)
 
 static void queue_steps(const loop *run)
 {
-    lbm_step steps[] = {run->on->step, run->on->step};
+    lbm_step steps[2] = {run->on->step};
+    steps[0].serves_any_view = run->recipe.any_view;
+    steps[1] = steps[0];
     steps[1].from = steps[0].to;
     steps[1].to = steps[0].from;
     for (int t = 0; t < run->shared->steps; t++)
@@ -183,7 +186,7 @@ static bool is_timed(const problem *shared, loop_method method)
         return false;
     if (recipe.variant == UNCUT)
         return cli_nranks() > 1;
-    return shared->on_gpu || (!recipe.no_graph && recipe.variant != SECTORS);
+    return shared->on_gpu || (!recipe.no_graph && !recipe.any_view && recipe.variant != SECTORS);
 }
 
 static void open_variant(const loop_settings *how, workload_spec spec, variant *made)

@@ -28,8 +28,9 @@ typedef enum loop_method {
     LOOP_FUSED_NO_GRAPH,
     LOOP_PLAIN_NO_GRAPH,
     LOOP_OVERLAP_NO_GRAPH,
-    LOOP_PLAIN_SECTORS, /* With slv_lattice_spec::free_padding. */
-    LOOP_PLAIN_UNCUT,   /* With slv_grid_spec::uncut_axes. */
+    LOOP_FUSED_ANY_VIEW, /* Without slv_fused_simple_cell_at(). */
+    LOOP_PLAIN_SECTORS,  /* With slv_lattice_spec::free_padding. */
+    LOOP_PLAIN_UNCUT,    /* With slv_grid_spec::uncut_axes. */
     LOOP_OVERLAP_UNCUT,
     LOOP_METHODS
 } loop_method;

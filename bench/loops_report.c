@@ -16,6 +16,7 @@ const char *const loop_names[LOOP_METHODS + 1] = {
     [LOOP_FUSED_NO_GRAPH] = "fused-no-graph",
     [LOOP_PLAIN_NO_GRAPH] = "plain-no-graph",
     [LOOP_OVERLAP_NO_GRAPH] = "overlap-no-graph",
+    [LOOP_FUSED_ANY_VIEW] = "fused-any-view",
     [LOOP_PLAIN_SECTORS] = "plain-sectors",
     [LOOP_PLAIN_UNCUT] = "plain-uncut",
     [LOOP_OVERLAP_UNCUT] = "overlap-uncut",

@@ -18,6 +18,8 @@ typedef struct cell_work {
     int cells[3], ghost[3];
     const int *velocities; /* Three for each component, or NULL for a halo. */
     bool loads;
+    bool by_rows; /* For a lattice whose cells are adjacent along x. */
+    bool simple;  /* For a simple view. */
 } cell_work;
 
 SLV_INLINE void visit_halo(const cell_work *work, const slv_fused_cell *cell, int field, int component,
@@ -38,7 +40,13 @@ SLV_INLINE void visit_link(const cell_work *work, const slv_fused_cell *cell, in
 {
     const int *c = work->velocities + 3 * (int64_t)q;
     uint64_t *there = own - c[0] * work->stride[0] - c[1] * work->stride[1] - c[2] * work->stride[2];
-    if (work->loads)
+    if (work->by_rows && cell->x > 0)
+        return;
+    if (work->by_rows && work->loads)
+        slv_fused_lattice_load_row_u64(&work->view, cell->y, cell->z, field, q, c[0], c[1], c[2], there);
+    else if (work->by_rows)
+        slv_fused_lattice_store_row_u64(&work->view, cell->y, cell->z, field, q, c[0], c[1], c[2], own);
+    else if (work->loads)
         *there = slv_fused_lattice_load_u64(cell, field, q, c[0], c[1], c[2], there);
     else
         slv_fused_lattice_store_u64(cell, field, q, c[0], c[1], c[2], *own);
@@ -48,7 +56,9 @@ SLV_INLINE void visit_cell(const cell_work *work, int64_t i)
 {
     const int *cells = work->cells;
     const int x = (int)(i % cells[0]), y = (int)(i / cells[0] % cells[1]), z = (int)(i / cells[0] / cells[1]);
-    const slv_fused_cell cell = slv_fused_cell_at(&work->view, x, y, z);
+    const slv_fused_cell cell = work->simple
+                                    ? slv_fused_simple_cell_at(&work->view, sizeof(uint64_t), x, y, z)
+                                    : slv_fused_cell_at(&work->view, x, y, z);
     uint64_t *own = work->first_owned + x * work->stride[0] + y * work->stride[1] + z * work->stride[2];
     for (int field = 0; field < work->nfields; field++)
         for (int component = 0; component < work->components; component++) {

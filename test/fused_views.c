@@ -106,6 +106,12 @@ static bool play_by_coordinates(const scene_spec *spec, const char *transport)
     }
     OK(slv_fused_view_of(plan, 0, &work.view));
     play(&view, plan, visit_cells, &work);
+    /* The other forms of access, where they apply. All ranks play, though their views may differ. */
+    work.simple = slv_fused_is_simple(&work.view, sizeof(uint64_t));
+    play(&view, plan, visit_cells, &work);
+    work.by_rows = work.velocities && work.stride[0] == 1;
+    if (work.velocities)
+        play(&view, plan, visit_cells, &work);
     OK(slv_plan_destroy(plan));
     OK(slv_free(device, c));
     scene_close(&view);

@@ -100,7 +100,7 @@ typedef struct fused_step {
 SLV_FUSED_INLINE void fused_pull(const step *work, cell at, int first, int count, double *f,
                                  const slv_fused_view *view, int field)
 {
-    const slv_fused_cell fused = slv_fused_cell_at(view, at.x, at.y, at.z);
+    const slv_fused_cell fused = slv_fused_simple_cell_at(view, sizeof(double), at.x, at.y, at.z);
     UNROLLED
     for (int q = 0; q < count; q++) {
         const velocity c = velocity_of(q);
@@ -111,7 +111,7 @@ SLV_FUSED_INLINE void fused_pull(const step *work, cell at, int first, int count
 SLV_FUSED_INLINE void fused_store(const step *work, cell at, int first, int count, const double *f,
                                   const slv_fused_view *view, int field)
 {
-    const slv_fused_cell fused = slv_fused_cell_at(view, at.x, at.y, at.z);
+    const slv_fused_cell fused = slv_fused_simple_cell_at(view, sizeof(double), at.x, at.y, at.z);
     UNROLLED
     for (int q = 0; q < count; q++) {
         const velocity c = velocity_of(q);

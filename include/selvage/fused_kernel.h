@@ -5,23 +5,28 @@
  * A load takes the address that the kernel would otherwise read, and reads the receive buffer instead if the
  * element comes from a neighbour. A store is made beside the kernel's own, and does nothing unless a
  * neighbour needs the element. `field` is the species, counted within the group. Each function is there for
- * `_f64` and
- * `_f32`, and SLV_FUSED_FUNCTIONS() makes them for any other type.
+ * `_f64` and for `_f32`, and SLV_FUSED_FUNCTIONS() makes them for any other type.
  *
  *     dense lattice:    slv_fused_lattice_load_f64(&cell, field, q, cx, cy, cz, plain)
  *                       slv_fused_lattice_store_f64(&cell, field, q, cx, cy, cz, value)
+ *     its rows:         slv_fused_lattice_load_row_f64(&view, y, z, field, q, cx, cy, cz, plain)
+ *                       slv_fused_lattice_store_row_f64(&view, y, z, field, q, cx, cy, cz, values)
  *     dense halo:       slv_fused_halo_load_f64(&cell, field, component, dx, dy, dz, plain)
  *                       slv_fused_halo_store_f64(&cell, field, component, value)
  *     any, by a table:  slv_fused_list_load_f64(&list, field, start, index)
  *                       slv_fused_list_store_f64(&list, field, start, index, value)
  *
  * - In a lattice, `cx, cy, cz` is the velocity of population `q`. The load gives the population that streams
- * into the cell, and the store takes the one that leaves it. Unroll the loop over `q`, so that they are
- * constants.
+ *   into the cell, and the store takes the one that leaves it. Unroll the loop over `q`, so that they are
+ *   constants.
+ * - The row functions are for a CPU, and for arrays whose cells are adjacent along x. They go before and
+ * after your loop over a row, which stays as it is. The load writes what has arrived into the ghosts that the
+ * row is about to read, which no other row reads; `plain` is the address that its first cell reads. The store
+ *   sends from `values`, which is where the row's first cell has just written.
  * - In a halo, the load gives the value of the cell at `dx, dy, dz` from this one, which must be no further
- * than the halo is deep. The store takes this cell's new value.
+ *   than the halo is deep. The store takes this cell's new value.
  * - With a table, `start` is where the field starts, and `index` comes from slv_fused_translate(). This store
- * is made in place of the kernel's own, since only the view knows the offset that an index stands for.
+ *   is made in place of the kernel's own, since only the view knows the offset that an index stands for.
  */
 #ifndef SELVAGE_FUSED_KERNEL_H
 #define SELVAGE_FUSED_KERNEL_H
@@ -46,8 +51,10 @@
 
 #ifdef __CUDA_ARCH__
 #define SLV_FUSED_LOWEST_BIT(bits) (__ffs((int)(bits)) - 1)
+#define SLV_FUSED_TRAP() __trap()
 #else
 #define SLV_FUSED_LOWEST_BIT(bits) __builtin_ctz(bits)
+#define SLV_FUSED_TRAP() __builtin_trap()
 #endif
 
 enum { SLV_FUSED_SEND, SLV_FUSED_RECV, SLV_FUSED_DIRECTIONS = 27, SLV_FUSED_VELOCITIES = 27 };
@@ -118,13 +125,23 @@ typedef struct slv_fused_cell {
     int x, y, z;
     int on_rim; /**< Whether it is outside the view's inner cells. */
     int odd;
+    int simple_bytes; /* An element's size if the view is known to be simple, or else 0. */
 } slv_fused_cell;
+
+/** Whether the view finds its slots by arithmetic alone, and its elements travel as they are stored, which is
+ * in `element_bytes`. Most views do. The exceptions are doubles that are sent as floats, and the unusual
+ * shapes that docs/fused.md lists among its limits. */
+SLV_FUSED_INLINE int slv_fused_is_simple(const slv_fused_view *view, int element_bytes)
+{
+    return view->common.wire_bytes == element_bytes && !view->boxes[SLV_FUSED_SEND] &&
+           !view->boxes[SLV_FUSED_RECV];
+}
 
 /** `x, y, z` count from this rank's first owned cell, along the grid's axes. An axis that the grid lacks has
  * 0. */
 SLV_FUSED_INLINE slv_fused_cell slv_fused_cell_at(const slv_fused_view *view, int x, int y, int z)
 {
-    slv_fused_cell cell = {view, x, y, z, 0, 0};
+    slv_fused_cell cell = {view, x, y, z, 0, 0, 0};
     cell.on_rim = x < view->inner_lo[0] || x >= view->inner_hi[0] || y < view->inner_lo[1] ||
                   y >= view->inner_hi[1] || z < view->inner_lo[2] || z >= view->inner_hi[2];
     if (cell.on_rim)
@@ -132,22 +149,45 @@ SLV_FUSED_INLINE slv_fused_cell slv_fused_cell_at(const slv_fused_view *view, in
     return cell;
 }
 
+/** The same for a simple view; any other aborts the kernel. The loads and stores through this cell leave out
+ * the code for other views, which is most of their code. That saves a D3Q19 kernel a few microseconds on a
+ * GPU. */
+SLV_FUSED_INLINE slv_fused_cell slv_fused_simple_cell_at(const slv_fused_view *view, int element_bytes, int x,
+                                                         int y, int z)
+{
+    if (!slv_fused_is_simple(view, element_bytes))
+        SLV_FUSED_TRAP();
+    slv_fused_cell cell = slv_fused_cell_at(view, x, y, z);
+    cell.simple_bytes = element_bytes;
+    return cell;
+}
+
 /** Stands for any of the view's inner cells. Loads and stores through it compile to plain ones, so that a
  * CPU's loop over them can be vectorised. */
 SLV_FUSED_INLINE slv_fused_cell slv_fused_inner_cell(const slv_fused_view *view)
 {
-    const slv_fused_cell cell = {view, 0, 0, 0, 0, 0};
+    const slv_fused_cell cell = {view, 0, 0, 0, 0, 0, 0};
     return cell;
 }
 
 /** @cond */
+SLV_FUSED_INLINE int slv_fused_wire_bytes(const slv_fused_cell *cell)
+{
+    return cell->simple_bytes ? cell->simple_bytes : cell->view->common.wire_bytes;
+}
+
+SLV_FUSED_INLINE int slv_fused_has_boxes(const slv_fused_cell *cell, int way)
+{
+    return !cell->simple_bytes && cell->view->boxes[way];
+}
+
 /* A kernel stores into the half that the next exchange sends, and loads from the other. */
 SLV_FUSED_INLINE char *slv_fused_in_buffer(const slv_fused_cell *cell, int way, int direction, int field,
                                            int index)
 {
     const slv_fused_buffer *buffer = &cell->view->buffers[way][direction];
     const int element = (cell->odd ^ way) * buffer->odd_offset + field * buffer->field_stride + index;
-    return buffer->address ? buffer->address + (long long)element * cell->view->common.wire_bytes : 0;
+    return buffer->address ? buffer->address + (long long)element * slv_fused_wire_bytes(cell) : 0;
 }
 
 /* Searches a component's boxes for a cell, from `*next`, which it leaves after the one that it finds. */
@@ -222,11 +262,51 @@ SLV_FUSED_INLINE char *slv_fused_lattice_slot(const slv_fused_cell *cell, int wa
     int next = 0;
     if (!slv_fused_reaches_ghost(cell, dx, dy, dz))
         return 0;
-    if (q >= SLV_FUSED_VELOCITIES || view->boxes[way])
+    if (q >= SLV_FUSED_VELOCITIES || slv_fused_has_boxes(cell, way))
         return slv_fused_in_boxes(cell, way, field, q, cell->x + way * dx, cell->y + way * dy,
                                   cell->z + way * dz, &next);
     return slv_fused_in_buffer(cell, way, slv_fused_direction(x, y, z), field,
                                view->first[q][crossed - 1] + slv_fused_index(view, x, y, z));
+}
+
+/* Nearly every wavefront of a GPU, and every row of a CPU, has a link through a face across x. So those links
+ * have a shorter way to their slots. This says whether the links of a velocity can take it. */
+SLV_FUSED_INLINE int slv_fused_has_x_shortcut(const slv_fused_cell *cell, int element_bytes, int q, int dx)
+{
+    return (dx == 1 || dx == -1) && q < SLV_FUSED_VELOCITIES &&
+           (cell->simple_bytes || slv_fused_is_simple(cell->view, element_bytes)) &&
+           !SLV_FUSED_CHECKS(&cell->view->common);
+}
+
+SLV_FUSED_INLINE int slv_fused_leaves_y_or_z(const slv_fused_cell *cell, int dy, int dz)
+{
+    return slv_fused_leaves_along(cell, 1, cell->y, dy) | slv_fused_leaves_along(cell, 2, cell->z, dz);
+}
+
+/* Whether a link reaches a ghost, and the shortcut does not serve it. */
+SLV_FUSED_INLINE int slv_fused_needs_slot(const slv_fused_cell *cell, int element_bytes, int q, int dx,
+                                          int dy, int dz)
+{
+    return slv_fused_has_x_shortcut(cell, element_bytes, q, dx)
+               ? cell->on_rim & slv_fused_leaves_y_or_z(cell, dy, dz)
+               : slv_fused_reaches_ghost(cell, dx, dy, dz);
+}
+
+/* The shortcut, which has no branches. It returns `otherwise` for a link that it does not serve. */
+SLV_FUSED_INLINE char *slv_fused_x_face_slot(const slv_fused_cell *cell, int element_bytes, int way,
+                                             int field, int q, int dx, int dy, int dz, char *otherwise)
+{
+    const slv_fused_view *view = cell->view;
+    if (!slv_fused_has_x_shortcut(cell, element_bytes, q, dx))
+        return otherwise;
+    const slv_fused_buffer *buffer = &view->buffers[way][SLV_FUSED_DIRECTIONS / 2 + dx];
+    const int y_stride = view->x_slowest ? view->owned[2] - (dz < 0 ? -dz : dz) : 1,
+              z_stride = view->x_slowest ? 1 : view->owned[1] - (dy < 0 ? -dy : dy);
+    const int element = (cell->odd ^ way) * buffer->odd_offset + field * buffer->field_stride +
+                        view->first[q][0] + (cell->y + way * dy) * y_stride + (cell->z + way * dz) * z_stride;
+    const int serves = cell->on_rim & slv_fused_leaves_along(cell, 0, cell->x, dx) &
+                       !slv_fused_leaves_y_or_z(cell, dy, dz) & (buffer->address != 0);
+    return serves ? buffer->address + (long long)element * element_bytes : otherwise;
 }
 
 SLV_FUSED_INLINE slv_fused_axis slv_fused_halo_axis(const slv_fused_view *view, int way, int axis, int at,
@@ -303,7 +383,7 @@ SLV_FUSED_INLINE char *slv_fused_halo_source(const slv_fused_cell *cell, int fie
     int next = 0;
     if (!cell->on_rim || !(x.side | y.side | z.side))
         return 0;
-    if (view->boxes[SLV_FUSED_RECV])
+    if (slv_fused_has_boxes(cell, SLV_FUSED_RECV))
         return slv_fused_in_boxes(cell, SLV_FUSED_RECV, field, component, at[0], at[1], at[2], &next);
     if ((unsigned)x.at >= (unsigned)x.extent || (unsigned)y.at >= (unsigned)y.extent ||
         (unsigned)z.at >= (unsigned)z.extent)
@@ -317,7 +397,7 @@ SLV_FUSED_INLINE char *slv_fused_halo_target(const slv_fused_cell *cell, int fie
     const slv_fused_view *view = cell->view;
     if (!cell->on_rim)
         return 0;
-    if (view->boxes[SLV_FUSED_SEND])
+    if (slv_fused_has_boxes(cell, SLV_FUSED_SEND))
         return slv_fused_in_boxes(cell, SLV_FUSED_SEND, field, component, cell->x, cell->y, cell->z, next);
     const unsigned left = view->send_directions >> *next << *next &
                           slv_fused_directions_along(view, 0, cell->x, 0222222222, 1) &
@@ -342,10 +422,20 @@ typedef struct slv_fused_span {
     int x, count;
 } slv_fused_span;
 
-SLV_FUSED_INLINE int slv_fused_spans_in_row(const slv_fused_view *view, int dx)
+/* It is 0 for a row that needs no more than the shortcut, at its `end`. */
+SLV_FUSED_INLINE int slv_fused_spans_in_row(const slv_fused_cell *end, int element_bytes, int q, int dx,
+                                            int dy, int dz)
 {
-    const int reach = dx < 0 ? -dx : dx;
-    return reach < view->owned[0] ? reach + 1 : view->owned[0];
+    const int reach = dx < 0 ? -dx : dx, owned = end->view->owned[0];
+    return !slv_fused_needs_slot(end, element_bytes, q, dx, dy, dz) ? 0 : reach < owned ? reach + 1 : owned;
+}
+
+/* The cell whose link leaves the row, if any does. */
+SLV_FUSED_INLINE slv_fused_cell slv_fused_end_of_row(const slv_fused_view *view, int y, int z, int dx)
+{
+    const slv_fused_cell end = {
+        view, dx > 0 ? view->owned[0] - 1 : 0, y, z, view->owned[0] > 0, (int)(*view->common.step & 1), 0};
+    return end;
 }
 
 /* Each cell whose link leaves the row's end is a span of its own, and the other cells are the last span. */
@@ -368,61 +458,80 @@ SLV_FUSED_INLINE slv_fused_span slv_fused_span_of_row(const slv_fused_view *view
 /* Ends a load. If the element travels, this changes `plain`, so that all threads share one load instruction
  * and a GPU has all of a cell's loads in flight at once. A float's conversion must stay within the branch:
  * outside it, each load would wait for the one before. */
-#define SLV_FUSED_READ(suffix, type, common, travels, source) \
+#define SLV_FUSED_READ(suffix, type, common, wire_bytes, travels, source) \
     if (travels) { \
         char *slot = slv_fused_checked(common, SLV_FUSED_RECV, source); \
-        if (slot && slv_fused_is_narrowed_##suffix(common)) \
-            return slv_fused_read_##suffix(common, slot); \
+        if (slot && slv_fused_is_narrowed_##suffix(wire_bytes)) \
+            return slv_fused_read_##suffix(wire_bytes, slot); \
         if (slot) \
             plain = (const type *)(void *)slot; \
     } \
     return *plain
 
 #define SLV_FUSED_ACCESSORS(suffix, type) \
-    SLV_FUSED_INLINE void slv_fused_send_##suffix(const slv_fused_common *common, char *slot, type value) \
+    SLV_FUSED_INLINE void slv_fused_send_##suffix(const slv_fused_common *common, int wire_bytes, \
+                                                  char *slot, type value) \
     { \
         if (slv_fused_checked(common, SLV_FUSED_SEND, slot)) \
-            slv_fused_write_##suffix(common, slot, value); \
+            slv_fused_write_##suffix(wire_bytes, slot, value); \
     } \
     SLV_FUSED_INLINE type slv_fused_lattice_load_##suffix(const slv_fused_cell *cell, int field, int q, \
                                                           int cx, int cy, int cz, const type *plain) \
     { \
-        SLV_FUSED_READ(suffix, type, &cell->view->common, slv_fused_reaches_ghost(cell, -cx, -cy, -cz), \
+        plain = (const type *)(void *)slv_fused_x_face_slot(cell, (int)sizeof(type), SLV_FUSED_RECV, field, \
+                                                            q, -cx, -cy, -cz, (char *)plain); \
+        SLV_FUSED_READ(suffix, type, &cell->view->common, slv_fused_wire_bytes(cell), \
+                       slv_fused_needs_slot(cell, (int)sizeof(type), q, -cx, -cy, -cz), \
                        slv_fused_lattice_source(cell, field, q, cx, cy, cz)); \
     } \
     SLV_FUSED_INLINE void slv_fused_lattice_store_##suffix(const slv_fused_cell *cell, int field, int q, \
                                                            int cx, int cy, int cz, type value) \
     { \
-        if (slv_fused_reaches_ghost(cell, cx, cy, cz)) \
-            slv_fused_send_##suffix(&cell->view->common, \
-                                    slv_fused_lattice_target(cell, field, q, cx, cy, cz), value); \
+        char *slot = \
+            slv_fused_x_face_slot(cell, (int)sizeof(type), SLV_FUSED_SEND, field, q, cx, cy, cz, 0); \
+        if (slv_fused_needs_slot(cell, (int)sizeof(type), q, cx, cy, cz)) \
+            slot = slv_fused_lattice_target(cell, field, q, cx, cy, cz); \
+        slv_fused_send_##suffix(&cell->view->common, slv_fused_wire_bytes(cell), slot, value); \
     } \
     SLV_FUSED_INLINE void slv_fused_lattice_load_row_##suffix( \
         const slv_fused_view *view, int y, int z, int field, int q, int cx, int cy, int cz, type *plain) \
     { \
-        for (int number = 0; number < slv_fused_spans_in_row(view, cx); number++) { \
+        const slv_fused_cell end = slv_fused_end_of_row(view, y, z, -cx); \
+        const char *slot = \
+            slv_fused_x_face_slot(&end, (int)sizeof(type), SLV_FUSED_RECV, field, q, -cx, -cy, -cz, 0); \
+        if (slot) \
+            plain[end.x] = *(const type *)(const void *)slot; \
+        for (int number = slv_fused_spans_in_row(&end, (int)sizeof(type), q, -cx, -cy, -cz); \
+             number-- > 0;) { \
             const slv_fused_span span = \
                 slv_fused_span_of_row(view, SLV_FUSED_RECV, number, y, z, field, q, -cx, -cy, -cz); \
             for (int i = 0; span.slot && i < span.count; i++) \
                 if (slv_fused_checked(&view->common, SLV_FUSED_RECV, span.slot + i * span.stride)) \
-                    plain[span.x + i] = slv_fused_read_##suffix(&view->common, span.slot + i * span.stride); \
+                    plain[span.x + i] = \
+                        slv_fused_read_##suffix(view->common.wire_bytes, span.slot + i * span.stride); \
         } \
     } \
     SLV_FUSED_INLINE void slv_fused_lattice_store_row_##suffix(const slv_fused_view *view, int y, int z, \
                                                                int field, int q, int cx, int cy, int cz, \
                                                                const type *values) \
     { \
-        for (int number = 0; number < slv_fused_spans_in_row(view, cx); number++) { \
+        const slv_fused_cell end = slv_fused_end_of_row(view, y, z, cx); \
+        char *slot = \
+            slv_fused_x_face_slot(&end, (int)sizeof(type), SLV_FUSED_SEND, field, q, cx, cy, cz, 0); \
+        if (slot) \
+            *(type *)(void *)slot = values[end.x]; \
+        for (int number = slv_fused_spans_in_row(&end, (int)sizeof(type), q, cx, cy, cz); number-- > 0;) { \
             const slv_fused_span span = \
                 slv_fused_span_of_row(view, SLV_FUSED_SEND, number, y, z, field, q, cx, cy, cz); \
             for (int i = 0; span.slot && i < span.count; i++) \
-                slv_fused_send_##suffix(&view->common, span.slot + i * span.stride, values[span.x + i]); \
+                slv_fused_send_##suffix(&view->common, view->common.wire_bytes, span.slot + i * span.stride, \
+                                        values[span.x + i]); \
         } \
     } \
     SLV_FUSED_INLINE type slv_fused_halo_load_##suffix(const slv_fused_cell *cell, int field, int component, \
                                                        int dx, int dy, int dz, const type *plain) \
     { \
-        SLV_FUSED_READ(suffix, type, &cell->view->common, cell->on_rim, \
+        SLV_FUSED_READ(suffix, type, &cell->view->common, slv_fused_wire_bytes(cell), cell->on_rim, \
                        slv_fused_halo_source(cell, field, component, dx, dy, dz)); \
     } \
     SLV_FUSED_INLINE void slv_fused_halo_store_##suffix(const slv_fused_cell *cell, int field, \
@@ -430,7 +539,7 @@ SLV_FUSED_INLINE slv_fused_span slv_fused_span_of_row(const slv_fused_view *view
     { \
         int next = 0; \
         for (char *slot; (slot = slv_fused_halo_target(cell, field, component, &next)) != 0;) \
-            slv_fused_send_##suffix(&cell->view->common, slot, value); \
+            slv_fused_send_##suffix(&cell->view->common, slv_fused_wire_bytes(cell), slot, value); \
     } \
     SLV_FUSED_INLINE type slv_fused_list_load_##suffix(const slv_fused_list *list, int field, \
                                                        const type *start, long long index) \
@@ -438,7 +547,7 @@ SLV_FUSED_INLINE slv_fused_span slv_fused_span_of_row(const slv_fused_view *view
         const slv_fused_element *element = \
             index >= list->extent ? &list->elements[SLV_FUSED_RECV][index - list->extent] : 0; \
         const type *plain = start + (element ? element->offset : index); \
-        SLV_FUSED_READ(suffix, type, &list->common, index >= list->extent, \
+        SLV_FUSED_READ(suffix, type, &list->common, list->common.wire_bytes, index >= list->extent, \
                        slv_fused_list_slot(list, SLV_FUSED_RECV, field, element)); \
     } \
     SLV_FUSED_INLINE void slv_fused_list_store_##suffix(const slv_fused_list *list, int field, type *start, \
@@ -449,7 +558,7 @@ SLV_FUSED_INLINE slv_fused_span slv_fused_span_of_row(const slv_fused_view *view
                                     *element = &all[index - list->extent]; \
             index = element->offset; \
             for (;; element = &all[element->next]) { \
-                slv_fused_send_##suffix(&list->common, \
+                slv_fused_send_##suffix(&list->common, list->common.wire_bytes, \
                                         slv_fused_list_slot(list, SLV_FUSED_SEND, field, element), value); \
                 if (!element->next) \
                     break; \
@@ -461,19 +570,19 @@ SLV_FUSED_INLINE slv_fused_span slv_fused_span_of_row(const slv_fused_view *view
 
 /** Makes the loads and stores for elements of `type`, with names that end in `_suffix`. */
 #define SLV_FUSED_FUNCTIONS(suffix, type) \
-    SLV_FUSED_INLINE int slv_fused_is_narrowed_##suffix(const slv_fused_common *common) \
+    SLV_FUSED_INLINE int slv_fused_is_narrowed_##suffix(int wire_bytes) \
     { \
-        (void)common; \
+        (void)wire_bytes; \
         return 0; \
     } \
-    SLV_FUSED_INLINE type slv_fused_read_##suffix(const slv_fused_common *common, char *slot) \
+    SLV_FUSED_INLINE type slv_fused_read_##suffix(int wire_bytes, char *slot) \
     { \
-        (void)common; \
+        (void)wire_bytes; \
         return *(const type *)(void *)slot; \
     } \
-    SLV_FUSED_INLINE void slv_fused_write_##suffix(const slv_fused_common *common, char *slot, type value) \
+    SLV_FUSED_INLINE void slv_fused_write_##suffix(int wire_bytes, char *slot, type value) \
     { \
-        (void)common; \
+        (void)wire_bytes; \
         *(type *)(void *)slot = value; \
     } \
     SLV_FUSED_ACCESSORS(suffix, type)
@@ -481,20 +590,20 @@ SLV_FUSED_INLINE slv_fused_span slv_fused_span_of_row(const slv_fused_view *view
 
 /** @cond */
 /* Doubles alone may travel as floats. */
-SLV_FUSED_INLINE int slv_fused_is_narrowed_f64(const slv_fused_common *common)
+SLV_FUSED_INLINE int slv_fused_is_narrowed_f64(int wire_bytes)
 {
-    return common->wire_bytes == (int)sizeof(float);
+    return wire_bytes == (int)sizeof(float);
 }
 
-SLV_FUSED_INLINE double slv_fused_read_f64(const slv_fused_common *common, char *slot)
+SLV_FUSED_INLINE double slv_fused_read_f64(int wire_bytes, char *slot)
 {
-    return slv_fused_is_narrowed_f64(common) ? (double)*(const float *)(void *)slot
-                                             : *(const double *)(void *)slot;
+    return slv_fused_is_narrowed_f64(wire_bytes) ? (double)*(const float *)(void *)slot
+                                                 : *(const double *)(void *)slot;
 }
 
-SLV_FUSED_INLINE void slv_fused_write_f64(const slv_fused_common *common, char *slot, double value)
+SLV_FUSED_INLINE void slv_fused_write_f64(int wire_bytes, char *slot, double value)
 {
-    if (slv_fused_is_narrowed_f64(common))
+    if (slv_fused_is_narrowed_f64(wire_bytes))
         *(float *)(void *)slot = (float)value;
     else
         *(double *)(void *)slot = value;
