@@ -354,7 +354,8 @@ int main(int argc, char **argv)
     chosen.backend = run.backend;
     slv_context *context = NULL;
     cli_require_ok(slv_context_create(MPI_COMM_WORLD, &chosen, &context));
-    machine limits = measure_machine(context, run.seconds);
+    machine limits = run.mode == LOOPS ? (machine){.device = slv_context_device(context)}
+                                       : measure_machine(context, run.seconds);
     print_heading(context, &run, &limits);
     const contest how = {context, limits.stream, run.count, run.seconds, run.csv};
     if (run.mode == COLLECTIVES)

@@ -1,10 +1,11 @@
-/* The kernel on a CPU. Threads share the rows, and each row is one vectorised loop. */
+/* The kernel on a CPU. Threads share blocks of rows, and each row is one vectorised loop. */
 #include "lbm.h"
 
 typedef struct update {
     lbm_step step;
     slv_box box;
-    const slv_fused_view *view; /* NULL unless the exchange is fused. */
+    bool fused;
+    slv_fused_view view;
 } update;
 
 /* GCC vectorises a loop that has a small array in it only by this pragma, and not by OpenMP's. */
@@ -30,38 +31,50 @@ SLV_FUSED_INLINE void update_cells(int populations, const lbm_step step, int64_t
     }
 }
 
-SLV_FUSED_INLINE void update_row(int populations, const update *work, int field, int y, int z)
+static void load_rows(const lbm_step *step, const slv_fused_rows *rows, int field)
+{
+    double *first = &step->from[lbm_index(step, field, 0, rows->y, rows->z)];
+    for (int q = 0; q < step->populations; q++)
+        slv_fused_lattice_load_rows_f64(rows, field, q, lbm_velocity(q, 0), lbm_velocity(q, 1),
+                                        lbm_velocity(q, 2), first + lbm_upstream(step, q));
+}
+
+static void store_rows(const lbm_step *step, const slv_fused_rows *rows, int field)
+{
+    const double *first = &step->to[lbm_index(step, field, 0, rows->y, rows->z)];
+    for (int q = 0; q < step->populations; q++)
+        slv_fused_lattice_store_rows_f64(rows, field, q, lbm_velocity(q, 0), lbm_velocity(q, 1),
+                                         lbm_velocity(q, 2), first + q * step->population);
+}
+
+static void update_rows(const update *work, const slv_fused_rows *rows, int field)
 {
     const lbm_step *step = &work->step;
-    const int64_t start = lbm_index(step, field, 0, y, z);
-    if (work->view) {
-        LBM_UNROLLED
-        for (int q = 0; q < populations; q++)
-            slv_fused_lattice_load_row_f64(work->view, y, z, field, q, lbm_velocity(q, 0), lbm_velocity(q, 1),
-                                           lbm_velocity(q, 2), &step->from[start + lbm_upstream(step, q)]);
+    if (work->fused)
+        load_rows(step, rows, field);
+    for (int y = rows->y; y < rows->y + rows->count; y++) {
+        const int64_t start = lbm_index(step, field, 0, y, rows->z);
+        if (step->populations == 7)
+            update_cells(7, *step, start + work->box.lo[0], start + work->box.hi[0]);
+        else
+            update_cells(19, *step, start + work->box.lo[0], start + work->box.hi[0]);
     }
-    update_cells(populations, *step, start + work->box.lo[0], start + work->box.hi[0]);
-    if (work->view) {
-        LBM_UNROLLED
-        for (int q = 0; q < populations; q++)
-            slv_fused_lattice_store_row_f64(work->view, y, z, field, q, lbm_velocity(q, 0),
-                                            lbm_velocity(q, 1), lbm_velocity(q, 2),
-                                            &step->to[start + q * step->population]);
-    }
+    if (work->fused)
+        store_rows(step, rows, field);
 }
 
 static void update_box(const void *arguments)
 {
+    enum { ROWS = 32 };
     const update *work = arguments;
     const slv_box box = work->box;
 #pragma omp parallel for collapse(3) schedule(static)
     for (int field = 0; field < work->step.nfields; field++)
         for (int z = (int)box.lo[2]; z < (int)box.hi[2]; z++)
-            for (int y = (int)box.lo[1]; y < (int)box.hi[1]; y++)
-                if (work->step.populations == 7)
-                    update_row(7, work, field, y, z);
-                else
-                    update_row(19, work, field, y, z);
+            for (int y = (int)box.lo[1]; y < (int)box.hi[1]; y += ROWS) {
+                const int count = y + ROWS < box.hi[1] ? ROWS : (int)box.hi[1] - y;
+                update_rows(work, &(slv_fused_rows){&work->view, y, z, count, work->step.row}, field);
+            }
 }
 
 static void launch_on_cpu(update work, slv_stream *stream)
@@ -77,7 +90,7 @@ void lbm_update_box(const lbm_step *step, const slv_box *box, slv_stream *stream
     if (on_gpu)
         ON_GPU(lbm_update_box_on_gpu(step, box, stream));
     else
-        launch_on_cpu((update){*step, *box, NULL}, stream);
+        launch_on_cpu((update){*step, *box, .fused = false}, stream);
 }
 
 void lbm_update_boundary(const lbm_step *step, const slv_boundary *boundary, slv_stream *stream, bool on_gpu)
@@ -86,7 +99,7 @@ void lbm_update_boundary(const lbm_step *step, const slv_boundary *boundary, slv
         ON_GPU(lbm_update_boundary_on_gpu(step, boundary, stream));
     else
         for (int i = 0; i < boundary->nboxes; i++)
-            launch_on_cpu((update){*step, boundary->boxes[i], NULL}, stream);
+            launch_on_cpu((update){*step, boundary->boxes[i], .fused = false}, stream);
 }
 
 void lbm_update_fused(const lbm_step *step, const slv_fused_view *view, slv_stream *stream, bool on_gpu)
@@ -94,6 +107,6 @@ void lbm_update_fused(const lbm_step *step, const slv_fused_view *view, slv_stre
     if (on_gpu)
         ON_GPU(lbm_update_fused_on_gpu(step, view, stream));
     else
-        launch_on_cpu((update){*step, {.hi = {step->owned[0], step->owned[1], step->owned[2]}}, view},
+        launch_on_cpu((update){*step, {.hi = {step->owned[0], step->owned[1], step->owned[2]}}, true, *view},
                       stream);
 }
