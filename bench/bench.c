@@ -166,7 +166,7 @@ static void time_plan(const settings *run, const machine *limits, const workload
 {
     trial whole = {.exchange.load = load, .limits = limits};
     cli_barrier();
-    double setup = -MPI_Wtime(), half[2];
+    double setup = -MPI_Wtime(), half[2] = {0};
     cli_require_ok(workload_plan(load, transport, &whole.exchange.plan));
     setup += MPI_Wtime() + load->pattern_seconds;
     action exchange = {.run = run_planned, .state = &whole};

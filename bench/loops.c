@@ -57,9 +57,9 @@ static const struct recipe {
 typedef struct loop {
     const problem *shared;
     struct recipe recipe;
+    bool wants_graph;
     const variant *on;
     slv_stream *stream;
-    bool wants_graph;
     slv_graph *graph;
     double seconds; /* For a step of the last sample. */
 } loop;
@@ -171,7 +171,8 @@ static loop loop_for(const problem *shared, loop_method method)
     const struct recipe recipe = recipes[method];
     const variant *on = &shared->variants[recipe.variant];
     const bool can_capture = shared->on_gpu && !slv_plan_describe(on->plan)->capture_obstacle;
-    return (loop){shared, recipe, on, recipe.by_petsc ? slv_default_stream(on->load.device) : on->load.stream,
+    return (loop){shared, recipe, .on = on,
+                  .stream = recipe.by_petsc ? slv_default_stream(on->load.device) : on->load.stream,
                   .wants_graph = can_capture && !recipe.no_graph && !recipe.by_petsc};
 }
 

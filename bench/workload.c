@@ -42,7 +42,8 @@ static int64_t lay_out_cells(workload *load)
     load->row = part->padded[0];
     if (load->spec.aligned_rows) {
         load->origin = ROW_ALIGNMENT - 1;
-        load->row = (part->owned[0] + 2 * SECTOR_DOUBLES + ROW_ALIGNMENT - 1) / ROW_ALIGNMENT * ROW_ALIGNMENT;
+        load->row = (SECTOR_DOUBLES + part->owned[0] + SECTOR_DOUBLES + ROW_ALIGNMENT - 1) / ROW_ALIGNMENT *
+                    ROW_ALIGNMENT;
     }
     load->plane = load->row * part->padded[1];
     return load->plane * part->padded[2] + (load->spec.aligned_rows ? ROW_ALIGNMENT : 0);
