@@ -42,7 +42,7 @@ def read_only(array):
 )
 def test_an_exchange_refuses_an_array_unlike_its_own(spoil, kind, message):
     grid, whole = selvage.Grid(SHAPE, periodic=True, comm=strict_context()), numbered(3, *SHAPE)
-    c = np.empty((3, *grid.padded_shape))
+    c = np.zeros((3, *grid.padded_shape))
     halo = grid.halo(c, stencil="box")
     halo.exchange(c)
     with pytest.raises(kind, match=message):
