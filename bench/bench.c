@@ -166,7 +166,7 @@ static void time_plan(const settings *run, const machine *limits, const workload
 {
     trial whole = {.exchange.load = load, .limits = limits};
     cli_barrier();
-    double setup = -MPI_Wtime(), half[2] = {0};
+    double setup = -MPI_Wtime(), half[2];
     cli_require_ok(workload_plan(load, transport, &whole.exchange.plan));
     setup += MPI_Wtime() + load->pattern_seconds;
     action exchange = {.run = run_planned, .state = &whole};
@@ -239,7 +239,7 @@ static double pick(const cli_list *list, int64_t *rest)
 static void time_transports(slv_context *context, const settings *run, const machine *limits,
                             const workload_spec *spec, int type)
 {
-    workload load;
+    workload load = {0};
     if (run->mode == EXCHANGE) {
         workload_open(context, spec, &load);
         workload_stamp(&load, 0);
@@ -253,7 +253,7 @@ static void time_transports(slv_context *context, const settings *run, const mac
         else if (run->mode == STEP)
             stepping_time(&(stepping){run->backend, transport, run->seconds, limits->launch_us, run->csv},
                           spec);
-        else
+        else if (run->mode == EXCHANGE)
             time_plan(run, limits, &load, type, transport);
     }
     if (run->mode == EXCHANGE)
