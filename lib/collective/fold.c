@@ -74,9 +74,9 @@ static int count_partials(const slvi_fold *fold, const slv_device_info *device)
 {
     const int64_t on_a_gpu = fold->ntiles ? fold->ntiles : 1 + fold->count / GPU_TERMS_A_BLOCK;
     const int64_t wanted = device->is_gpu ? on_a_gpu : 1 + fold->count / TERMS_WORTH_A_THREAD;
-    const int64_t most =
-        device->is_gpu ? (int64_t)device->processors * BLOCKS_A_PROCESSOR / fold->nfields : device->processors;
-    const int64_t most_terms = fold->ntiles ? fold->ntiles * SLVI_FOLD_TILE : fold->count;
+    const int64_t most = device->is_gpu ? (int64_t)device->processors * BLOCKS_A_PROCESSOR / fold->nfields
+                                        : device->processors;
+    const int64_t most_terms = fold->ntiles ? fold->ntiles * (int64_t)SLVI_FOLD_TILE : fold->count;
     return (int)slvi_max(slvi_min(wanted, most), 1 + (most_terms >> 30));
 }
 
