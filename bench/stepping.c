@@ -10,7 +10,8 @@
 /* A sample is a batch of steps and one synchronisation, as in a real time loop. */
 enum { BATCH = 20, CHECKED_BATCHES = 5 };
 
-/* STREAMS and GRAPH step as selvage-diffuse does. Where that is fused, UNFUSED shows the plain exchange too.
+/* selvage-diffuse takes long steps as STREAMS, and short ones as GRAPH. Where they are fused, UNFUSED shows
+ * the plain exchange too.
  */
 enum { KERNEL, EXCHANGE, STREAMS, GRAPH, UNFUSED, WAYS };
 
@@ -86,6 +87,7 @@ void stepping_heading(bool csv)
 
 static void report(const stepping *how, const workload_spec *spec, solver *state)
 {
+    state->use_graphs = !slv_plan_describe(state->halo)->capture_obstacle;
     int ways = !state->use_graphs ? GRAPH : state->can_fuse ? WAYS : UNFUSED;
     cli_reduce(&ways, 1, MPI_INT, MPI_MIN);
     double us[WAYS], drift[WAYS];

@@ -2,9 +2,9 @@ AM_CPPFLAGS += -I$(srcdir)/programs
 EXTRA_DIST += bench/diffuse-peers.py
 
 # The time steps, which selvage-bench uses too.
-STEPPER_LIB = examples/libsolver.la
 noinst_LTLIBRARIES += examples/libsolver.la
 examples_libsolver_la_SOURCES = \
+    programs/diffuse/advance.c \
     programs/diffuse/rock.c \
     programs/diffuse/rock.h \
     programs/diffuse/solver.c \
@@ -65,7 +65,7 @@ programs_selvage_diffuse_SOURCES = \
     programs/diffuse/steady/steady.h \
     programs/diffuse/transient.c \
     programs/diffuse/transient.h
-programs_selvage_diffuse_LDADD = $(STEPPER_LIB) $(STEADY_KERNELS) $(PROGRAM_LIBS) $(TIFF_LIBS)
+programs_selvage_diffuse_LDADD = examples/libsolver.la $(STEADY_KERNELS) $(PROGRAM_LIBS) $(TIFF_LIBS)
 programs_selvage_diffuse_CPPFLAGS = $(AM_CPPFLAGS) $(TIFF_CFLAGS)
 if HAVE_TIFF
 programs_selvage_diffuse_SOURCES += programs/diffuse/image/tiff.c programs/diffuse/image/tiff_axes.c

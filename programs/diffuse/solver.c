@@ -1,88 +1,10 @@
+/* Sets up the time steps, and reads their results. */
 #include "solver.h"
 
 #include <stdlib.h>
 
-/* An even number, since each step swaps the two arrays. */
-enum { STEPS_IN_A_GRAPH = 10 };
-
-static void launch(const solver *state, int64_t first, int64_t end, fused_boundary boundary)
-{
-    const step work = {
-        .from = state->f,
-        .to = state->next,
-        .upstream = state->upstream,
-        .rates = state->rates,
-        .nsites = state->nsites,
-        .first = first,
-        .end = end,
-        .boundary = boundary,
-        .nspecies = state->nspecies,
-        .threads = slv_device_describe(state->device)->processors,
-    };
-    if (end > first || boundary.count > 0)
-        state->launch(&work, state->stream);
-}
-
-void solver_update(const solver *state, int64_t first, int64_t end)
-{
-    launch(state, first, end, (fused_boundary){0});
-}
-
-static slv_fields populations_of(const solver *state)
-{
-    return slv_strided(state->f, Q * state->nsites);
-}
-
-static void queue_step(solver *state)
-{
-    if (state->fused) {
-        launch(state, 0, state->ninterior, state->boundary);
-        SLV_CHECK(slv_fused_advance(state->halo, state->stream));
-    } else {
-        SLV_CHECK(slv_exchange_start(state->halo, populations_of(state), state->stream));
-        solver_update(state, 0, state->ninterior);
-        SLV_CHECK(slv_exchange_wait(state->halo));
-        solver_update(state, state->ninterior, state->nowned);
-    }
-    double *old = state->f;
-    state->f = state->next;
-    state->next = old;
-    state->swapped = !state->swapped;
-}
-
-/* It captures the steps when they are first needed. */
-static void launch_graph(solver *state)
-{
-    slv_graph **graph = &state->graphs[state->fused];
-    if (!*graph) {
-        SLV_CHECK(slv_capture_begin(state->stream));
-        for (int i = 0; i < STEPS_IN_A_GRAPH; i++)
-            queue_step(state);
-        SLV_CHECK(slv_capture_end(state->stream, graph));
-    }
-    SLV_CHECK(slv_graph_launch(*graph, state->stream));
-}
-
-void solver_advance(solver *state, int64_t steps)
-{
-    while (steps > 0)
-        if (state->use_graphs && !state->swapped && steps >= STEPS_IN_A_GRAPH) {
-            launch_graph(state);
-            steps -= STEPS_IN_A_GRAPH;
-        } else {
-            queue_step(state);
-            steps--;
-        }
-}
-
-void solver_set_fused(solver *state, bool fused)
-{
-    if (fused && state->can_fuse && !state->fused)
-        SLV_CHECK(slv_fused_begin(state->halo, populations_of(state), state->stream));
-    if (!fused && state->fused)
-        SLV_CHECK(slv_fused_end(state->halo, populations_of(state), state->stream));
-    state->fused = fused && state->can_fuse;
-}
+/* A step of fewer updates than this, on the fullest rank, takes not much longer than its launches. */
+enum { SHORT_STEP_UPDATES = 1 << 20 };
 
 static void number_box(solver *state, slv_box box)
 {
@@ -126,17 +48,15 @@ static void plan_halo(solver *state, slv_type wire)
     slv_pattern_destroy(links);
 }
 
-/* Fusing pays where an exchange costs only its kernels. Messages through MPI are better hidden behind the
- * interior's kernel, and a CPU has no launches to save. The indices must also fit in 32 bits. */
-static bool fusing_pays(const solver *state)
+/* Whether every rank queues its exchange on a device, and leaves nothing to MPI. */
+static bool exchanges_on_the_device(const solver *state)
 {
-    int pays = strcmp(slv_device_describe(state->device)->backend, "host") != 0 &&
-               state->nsites < INT32_MAX / (2 * Q);
+    int found = strcmp(slv_device_describe(state->device)->backend, "host") != 0;
     const slv_route *route;
     for (int i = 0; (route = slv_plan_route(state->halo, i)); i++)
-        pays = pays && (strcmp(route->transport, "self") == 0 || strcmp(route->transport, "peer") == 0);
-    cli_reduce(&pays, 1, MPI_INT, MPI_MIN);
-    return pays;
+        found = found && (strcmp(route->transport, "self") == 0 || strcmp(route->transport, "peer") == 0);
+    cli_reduce(&found, 1, MPI_INT, MPI_MIN);
+    return found;
 }
 
 /* The populations that the boundary's sites load, given `upstream`, or else those that they store. */
@@ -157,13 +77,26 @@ static int32_t *list_boundary(const solver *state, const int32_t *upstream)
 
 static void prepare_fusing(solver *state, const int32_t *upstream)
 {
-    state->can_fuse = fusing_pays(state);
-    if (!state->can_fuse)
-        return;
+    state->can_fuse = true;
     state->boundary = (fused_boundary){.first = state->ninterior, .count = state->nowned - state->ninterior};
     cli_require_ok(slv_fused_list_of(state->halo, 0, &state->boundary.list));
     state->boundary.sources = list_boundary(state, upstream);
     state->boundary.targets = list_boundary(state, NULL);
+}
+
+/* A short step gains most from fewer launches, and is fused. In a long one the fused boundary's indirect
+ * loads cost more than packing does, and it is faster to run the boundary beside the interior. */
+static void choose_schedule(solver *state, const int32_t *upstream)
+{
+    if (!exchanges_on_the_device(state))
+        return;
+    if (state->sample->most_pores * state->nspecies < SHORT_STEP_UPDATES) {
+        prepare_fusing(state, upstream);
+    } else if (state->nowned > state->ninterior) {
+        SLV_CHECK(slv_stream_create(state->device, SLV_PRIORITY_HIGH, &state->boundary_stream));
+        SLV_CHECK(slv_event_create(state->device, false, &state->interior_done));
+        SLV_CHECK(slv_event_create(state->device, false, &state->boundary_done));
+    }
 }
 
 static void link_sites(solver *state)
@@ -184,7 +117,7 @@ static void link_sites(solver *state)
         }
     }
     state->upstream = cli_upload(state->device, upstream, (Q - 1) * (size_t)state->nsites * sizeof *upstream);
-    prepare_fusing(state, upstream);
+    choose_schedule(state, upstream);
     free(upstream);
 }
 
@@ -245,7 +178,8 @@ void solver_init(slv_context *context, const rock *sample, const solver_spec *sp
     link_sites(state);
     set_rates(state, spec->diffusivity);
     fill_populations(state, spec->linear);
-    state->use_graphs = !spec->no_graphs && !slv_plan_describe(state->halo)->capture_obstacle;
+    state->use_graphs =
+        !spec->no_graphs && !state->boundary_stream && !slv_plan_describe(state->halo)->capture_obstacle;
     solver_set_fused(state, true);
 }
 
@@ -288,5 +222,10 @@ void solver_free(solver *state)
     for (int i = 0; i < CLI_COUNT(arrays); i++)
         SLV_CHECK(slv_free(state->device, arrays[i]));
     SLV_CHECK(slv_stream_destroy(state->stream));
+    if (state->boundary_stream) {
+        SLV_CHECK(slv_stream_destroy(state->boundary_stream));
+        slv_event_destroy(state->interior_done);
+        slv_event_destroy(state->boundary_done);
+    }
     free(state->site_of_cell);
 }

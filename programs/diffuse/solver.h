@@ -31,7 +31,10 @@ typedef struct solver {
     slv_plan *halo;
     bool can_fuse, fused;
     fused_boundary boundary;
-    bool use_graphs;      /* False where the exchange cannot be captured. */
+    /* For long steps, or else NULL. A graph cannot hold events, so such steps are not captured. */
+    slv_stream *boundary_stream;
+    slv_event *interior_done, *boundary_done;
+    bool use_graphs;
     slv_graph *graphs[2]; /* Of several steps: plain ones, and fused ones. */
     bool swapped;     /* An odd number of steps has passed, so the arrays are not as the graphs have them. */
     double *f, *next; /* On the device, as are the next two. */

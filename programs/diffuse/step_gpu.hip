@@ -11,8 +11,9 @@ static __global__ void plain_kernel(const step work)
         update_site(&work, site, 0, work.nspecies, false);
 }
 
-/* The boundary's threads wait longer for memory. So each takes only one species, and they come first. */
-static __global__ void fused_kernel(const step work, unsigned boundary_blocks)
+/* The boundary's threads wait longer for memory. So each takes only one species, and they come first. The
+ * bounds keep the registers that they need from reducing the interior's threads in flight. */
+static __global__ __launch_bounds__(BLOCK, 4) void fused_kernel(const step work, unsigned boundary_blocks)
 {
     if (blockIdx.x < boundary_blocks) {
         const int species = int(blockIdx.x % unsigned(work.nspecies));

@@ -18,6 +18,13 @@ each_species_matches_the_analytic_slab() {
     test/selvage-slab "$scratch/slab.vti" 1500 ${diffusivities//,/ }
 }
 
+# Each rank has over 2^20 updates in a step.
+long_steps_on_two_streams_change_no_result() {
+    local run=(on 2 "$diffuse" --image "$scratch/a.raw" --size "34,64,64" --axis y --periodic --species 16 --steps 5) expected
+    bytes $((34 * 64 * 64)) 1 >"$scratch/a.raw"
+    expected=$(SELVAGE_TRANSPORT=staged "${run[@]}" | grep checksum) && SELVAGE_TRANSPORT=peer says "$expected" "${run[@]}"
+}
+
 # Release 0.1.0 gave this mass. A checksum would depend on whether the compiler fuses multiplications and additions.
 time_steps_give_what_they_always_have() {
     on 2 "$diffuse" --size 24,20,17 --diffusivity 1/4,1 --steps 101 --axis z --json "$scratch/out.json" &&
@@ -52,6 +59,7 @@ for backend in $BACKENDS; do
     spawn "$backend, selvage-diffuse is the same with the thread and with graphs" the_thread_and_graphs_change_no_result
     spawn "$backend, selvage-diffuse matches the slab" each_species_matches_the_analytic_slab
     spawn "$backend, selvage-diffuse keeps its results" time_steps_give_what_they_always_have
+    [ "$backend" = host ] || spawn "$backend, selvage-diffuse is the same on two streams" long_steps_on_two_streams_change_no_result
     spawn "$backend, selvage-short-diffuse" says '^largest error: 0.00' on 3 examples/selvage-short-diffuse
 done
 export SELVAGE_BACKEND=host
