@@ -3,6 +3,7 @@
 #ifndef LBM_H
 #define LBM_H
 
+#define EACH_ON_THREADS _Pragma("omp parallel for")
 #include "cli/each.h"
 
 #include <selvage/boundary.h>
@@ -132,18 +133,18 @@ SLV_INLINE uint64_t lbm_name(const lbm_step *step, int population, int x, int y,
         (uint64_t)((plane * step->cells[1] + step->first[1] + y) * step->cells[0] + step->first[0] + x));
 }
 
-/* Gives the index `i` of both arrays a fluid at rest, with noise in the owned cells alone. */
+/* Gives a cell of a field, in both arrays, a fluid at rest. Only the owned cells have noise in it. */
 SLV_INLINE void lbm_fill(const lbm_step *step, int64_t i)
 {
-    const int at = (int)i - step->first_owned;
+    const int field = (int)(i / step->population), index = (int)(i % step->population),
+              at = index - step->first_owned;
     const int x = at % step->row, y = at % step->plane / step->row, z = at / step->plane;
     const bool owned = at >= 0 && x < step->owned[0] && y < step->owned[1] && z < step->owned[2];
-    for (int field = 0, p = 0; field < step->nfields; field++)
-        for (int q = 0; q < step->populations; q++, p++) {
-            const double noise = owned ? (double)(int)(lbm_name(step, p, x, y, z) >> 48) * 0x1p-22 : 0;
-            step->from[p * step->population + i] = step->to[p * step->population + i] =
-                lbm_weight(step->populations, q) * (1 + noise);
-        }
+    for (int q = 0, p = field * step->populations; q < step->populations; q++, p++) {
+        const double noise = owned ? (double)(int)(lbm_name(step, p, x, y, z) >> 48) * 0x1p-22 : 0;
+        step->from[p * step->population + index] = step->to[p * step->population + index] =
+            lbm_weight(step->populations, q) * (1 + noise);
+    }
 }
 EACH(lbm_fill, lbm_step)
 

@@ -126,7 +126,7 @@ static void take_sample(void *state)
     loop *run = state;
     const lbm_step *step = &run->on->step;
     slv_stream *own = run->on->load.stream;
-    launch_lbm_fill(step, step->population, own);
+    launch_lbm_fill(step, step->nfields * step->population, own);
     if (run->recipe.kind == FUSED)
         SLV_CHECK(slv_fused_begin(run->on->plan, fields_of(run, step), own));
     if (run->wants_graph && !run->graph) {
@@ -226,6 +226,9 @@ static void open_problem(const loop_settings *how, const workload_spec *spec, pr
             (size_t)(shared->variants[v].load.field_elements * spec->nfields) * sizeof(double);
         bytes = needed > bytes ? needed : bytes;
     }
+    cli_require(2 * bytes < slv_device_describe(device)->memory_bytes,
+                "the two arrays need %.3g GB a rank, which is more than the device has",
+                2e-9 * (double)bytes);
     double *from = cli_alloc(device, SLV_MEMORY_DEVICE, bytes),
            *to = cli_alloc(device, SLV_MEMORY_DEVICE, bytes);
     for (int v = 0; v < VARIANTS; v++) {

@@ -277,46 +277,6 @@ SLV_FUSED_INLINE char *slv_fused_lattice_slot(const slv_fused_cell *cell, int wa
                                view->first[q][crossed - 1] + slv_fused_index(view, x, y, z));
 }
 
-/* Nearly every wavefront of a GPU, and every row of a CPU, has a link through a face across x. So those links
- * have a shorter way to their slots. This says whether the links of a velocity can take it. */
-SLV_FUSED_INLINE int slv_fused_has_x_shortcut(const slv_fused_cell *cell, int element_bytes, int q, int dx)
-{
-    return (dx == 1 || dx == -1) && q < SLV_FUSED_VELOCITIES &&
-           (cell->simple_bytes || slv_fused_is_simple(cell->view, element_bytes)) &&
-           !SLV_FUSED_CHECKS(&cell->view->common);
-}
-
-SLV_FUSED_INLINE int slv_fused_leaves_y_or_z(const slv_fused_cell *cell, int dy, int dz)
-{
-    return slv_fused_leaves_along(cell, 1, cell->y, dy) | slv_fused_leaves_along(cell, 2, cell->z, dz);
-}
-
-/* Whether a link reaches a ghost, and the shortcut does not serve it. */
-SLV_FUSED_INLINE int slv_fused_needs_slot(const slv_fused_cell *cell, int element_bytes, int q, int dx,
-                                          int dy, int dz)
-{
-    return slv_fused_has_x_shortcut(cell, element_bytes, q, dx)
-               ? cell->on_rim & slv_fused_leaves_y_or_z(cell, dy, dz)
-               : slv_fused_reaches_ghost(cell, dx, dy, dz);
-}
-
-/* The shortcut, which has no branches. It returns `otherwise` for a link that it does not serve. */
-SLV_FUSED_INLINE char *slv_fused_x_face_slot(const slv_fused_cell *cell, int element_bytes, int way,
-                                             int field, int q, int dx, int dy, int dz, char *otherwise)
-{
-    const slv_fused_view *view = cell->view;
-    if (!slv_fused_has_x_shortcut(cell, element_bytes, q, dx))
-        return otherwise;
-    const slv_fused_buffer *buffer = &view->buffers[way][SLV_FUSED_DIRECTIONS / 2 + dx];
-    const int y_stride = view->x_slowest ? view->owned[2] - (dz < 0 ? -dz : dz) : 1,
-              z_stride = view->x_slowest ? 1 : view->owned[1] - (dy < 0 ? -dy : dy);
-    const int element = (cell->odd ^ way) * buffer->odd_offset + field * buffer->field_stride +
-                        view->first[q][0] + (cell->y + way * dy) * y_stride + (cell->z + way * dz) * z_stride;
-    const int serves = cell->on_rim & slv_fused_leaves_along(cell, 0, cell->x, dx) &
-                       !slv_fused_leaves_y_or_z(cell, dy, dz) & (buffer->address != 0);
-    return serves ? buffer->address + (long long)element * element_bytes : otherwise;
-}
-
 SLV_FUSED_INLINE slv_fused_axis slv_fused_halo_axis(const slv_fused_view *view, int way, int axis, int at,
                                                     int side)
 {
@@ -436,19 +396,17 @@ typedef struct slv_fused_cursor {
     int row, done;
 } slv_fused_cursor;
 
-/* The ends of a run of rows that need no more than the shortcut. `end` is that of the first row. */
+/* The ends of a run of rows whose other links stay within the rank. `end` is that of the first row. */
 SLV_FUSED_INLINE slv_fused_span slv_fused_span_of_ends(const slv_fused_rows *rows, slv_fused_cell end,
-                                                       int element_bytes, int way, int field, int q, int dx,
-                                                       int dy, int dz)
+                                                       int way, int field, int q, int dx, int dy, int dz)
 {
     const int row = end.y - rows->y, before_rim = rows->view->owned[1] - (dy > 0 ? dy : 0) - end.y;
-    slv_fused_span span = {slv_fused_x_face_slot(&end, element_bytes, way, field, q, dx, dy, dz, 0), 0,
+    slv_fused_span span = {slv_fused_lattice_slot(&end, way, field, q, dx, dy, dz), 0,
                            row * rows->stride + end.x, rows->stride,
                            rows->count - row < before_rim ? rows->count - row : before_rim};
     end.y++;
     if (span.slot && span.count > 1)
-        span.slot_stride =
-            slv_fused_x_face_slot(&end, element_bytes, way, field, q, dx, dy, dz, 0) - span.slot;
+        span.slot_stride = slv_fused_lattice_slot(&end, way, field, q, dx, dy, dz) - span.slot;
     return span;
 }
 
@@ -468,9 +426,8 @@ SLV_FUSED_INLINE slv_fused_span slv_fused_span_in_row(const slv_fused_rows *rows
     return span;
 }
 
-SLV_FUSED_INLINE slv_fused_span slv_fused_next_span(const slv_fused_rows *rows, slv_fused_cursor *at,
-                                                    int element_bytes, int way, int field, int q, int dx,
-                                                    int dy, int dz)
+SLV_FUSED_INLINE slv_fused_span slv_fused_next_span(const slv_fused_rows *rows, slv_fused_cursor *at, int way,
+                                                    int field, int q, int dx, int dy, int dz)
 {
     const slv_fused_view *view = rows->view;
     slv_fused_span span = {0, 0, 0, 0, 0};
@@ -478,9 +435,10 @@ SLV_FUSED_INLINE slv_fused_span slv_fused_next_span(const slv_fused_rows *rows, 
         return span;
     const slv_fused_cell end =
         slv_fused_cell_at(view, dx > 0 ? view->owned[0] - 1 : 0, rows->y + at->row, rows->z);
-    if (!slv_fused_leaves_y_or_z(&end, dy, dz) &&
-        (!dx || slv_fused_has_x_shortcut(&end, element_bytes, q, dx))) {
-        span = slv_fused_span_of_ends(rows, end, element_bytes, way, field, q, dx, dy, dz);
+    const int ends_are_even = !dx || ((dx == 1 || dx == -1) && !slv_fused_has_boxes(&end, way));
+    if (ends_are_even && !slv_fused_leaves_along(&end, 1, end.y, dy) &&
+        !slv_fused_leaves_along(&end, 2, end.z, dz)) {
+        span = slv_fused_span_of_ends(rows, end, way, field, q, dx, dy, dz);
         at->row += span.count;
         return span;
     }
@@ -515,18 +473,15 @@ SLV_FUSED_INLINE slv_fused_span slv_fused_next_span(const slv_fused_rows *rows, 
     SLV_FUSED_INLINE type slv_fused_lattice_load_##suffix(const slv_fused_cell *cell, int field, int q, \
                                                           int cx, int cy, int cz, const type *plain) \
     { \
-        plain = (const type *)(void *)slv_fused_x_face_slot(cell, (int)sizeof(type), SLV_FUSED_RECV, field, \
-                                                            q, -cx, -cy, -cz, (char *)plain); \
         SLV_FUSED_READ(suffix, type, &cell->view->common, slv_fused_wire_bytes(cell), \
-                       slv_fused_needs_slot(cell, (int)sizeof(type), q, -cx, -cy, -cz), \
+                       slv_fused_reaches_ghost(cell, -cx, -cy, -cz), \
                        slv_fused_lattice_source(cell, field, q, cx, cy, cz)); \
     } \
     SLV_FUSED_INLINE void slv_fused_lattice_store_##suffix(const slv_fused_cell *cell, int field, int q, \
                                                            int cx, int cy, int cz, type value) \
     { \
-        char *slot = \
-            slv_fused_x_face_slot(cell, (int)sizeof(type), SLV_FUSED_SEND, field, q, cx, cy, cz, 0); \
-        if (slv_fused_needs_slot(cell, (int)sizeof(type), q, cx, cy, cz)) \
+        char *slot = 0; \
+        if (slv_fused_reaches_ghost(cell, cx, cy, cz)) \
             slot = slv_fused_lattice_target(cell, field, q, cx, cy, cz); \
         slv_fused_send_##suffix(&cell->view->common, slv_fused_wire_bytes(cell), slot, value); \
     } \
@@ -536,9 +491,7 @@ SLV_FUSED_INLINE slv_fused_span slv_fused_next_span(const slv_fused_rows *rows, 
         const slv_fused_common common = rows->view->common; \
         slv_fused_cursor at = {0, 0}; \
         slv_fused_span span; \
-        while ((span = slv_fused_next_span(rows, &at, (int)sizeof(type), SLV_FUSED_RECV, field, q, -cx, -cy, \
-                                           -cz)) \
-                   .count > 0) \
+        while ((span = slv_fused_next_span(rows, &at, SLV_FUSED_RECV, field, q, -cx, -cy, -cz)).count > 0) \
             for (int i = 0; span.slot && i < span.count; i++, span.slot += span.slot_stride) \
                 if (slv_fused_checked(&common, SLV_FUSED_RECV, span.slot)) \
                     plain[span.offset + i * span.stride] = \
@@ -550,9 +503,7 @@ SLV_FUSED_INLINE slv_fused_span slv_fused_next_span(const slv_fused_rows *rows, 
         const slv_fused_common common = rows->view->common; \
         slv_fused_cursor at = {0, 0}; \
         slv_fused_span span; \
-        while ( \
-            (span = slv_fused_next_span(rows, &at, (int)sizeof(type), SLV_FUSED_SEND, field, q, cx, cy, cz)) \
-                .count > 0) \
+        while ((span = slv_fused_next_span(rows, &at, SLV_FUSED_SEND, field, q, cx, cy, cz)).count > 0) \
             for (int i = 0; span.slot && i < span.count; i++, span.slot += span.slot_stride) \
                 slv_fused_send_##suffix(&common, common.wire_bytes, span.slot, \
                                         values[span.offset + i * span.stride]); \
