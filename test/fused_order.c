@@ -376,3 +376,41 @@ TEST(a_fused_peer_that_never_comes_times_out_by_name, PEERS)
         discard_ring(&loop);
     }
 }
+
+TEST(a_fused_graph_that_times_out_leaves_a_plan_that_can_be_destroyed, PEERS | GRAPHS)
+{
+    renew_context("SELVAGE_TIMEOUT", "0.5");
+    fused_ring loop = open_ring("peer", ONE_WAY, SMALL, 0);
+    cli_barrier();
+    OK(slv_fused_begin(loop.plan, slv_field(loop.work.field), stream));
+    OK(slv_stream_sync(stream));
+    if (rank == 1) {
+        slv_graph *graph;
+        OK(slv_capture_begin(stream));
+        take_step(&loop);
+        OK(slv_capture_end(stream, &graph));
+        OK(slv_graph_launch(graph, stream));
+        OK(slv_stream_sync(stream));
+        REFUSED(slv_graph_launch(graph, stream), SLV_ERR_TIMEOUT, "for rank 0 (peer)");
+        slv_graph_destroy(graph);
+        OK(slv_plan_destroy(loop.plan));
+        loop.plan = NULL;
+    }
+    cli_barrier();
+    discard_ring(&loop);
+}
+
+TEST(ghosts_in_an_array_of_their_own_have_no_fused_form, ANYWHERE)
+{
+    const int64_t owned = rank, needed = (rank + 1) % nranks;
+    slv_ghosts_spec spec = slv_ghosts_spec_for(slv_indices64(&owned, 1), slv_indices64(&needed, 1));
+    spec.ghosts_apart = true;
+    slv_pattern *pattern;
+    slv_fused_list list;
+    OK(slv_pattern_ghosts(context, &spec, &pattern));
+    slv_plan *plan = plan_on(NULL, pattern, SLV_F64, 1);
+    REFUSED(slv_fused_list_of(plan, 0, &list), SLV_ERR_UNSUPPORTED,
+            "its ghosts are in an array of their own");
+    OK(slv_plan_destroy(plan));
+    slv_pattern_destroy(pattern);
+}

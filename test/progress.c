@@ -269,6 +269,21 @@ TEST(a_rank_that_gives_no_groups_makes_the_others_time_out, PEERS)
     slv_pattern_destroy(pattern);
 }
 
+/* The late rank finds the messages of ranks that have since given up, and so takes the agreement to hold. */
+TEST(a_rank_that_comes_after_the_others_gave_up_times_out_too, PEERS)
+{
+    enum { BYTES = 1 << 20 };
+    char *data = zeros(BYTES, 1);
+    context->comm.timeout = 0.2;
+    if (rank == 1)
+        cli_barrier();
+    REFUSED(slv_broadcast(context, data, BYTES, 0, NULL), SLV_ERR_TIMEOUT, "a collective call waited 0.2 s");
+    if (rank != 1)
+        cli_barrier();
+    cli_barrier();
+    free(data);
+}
+
 /* After 2^24 non-blocking collectives, Open MPI 4.1 with UCX would match one of their messages with one of
  * these. */
 TEST(point_to_point_messages_never_share_a_communicator_with_collectives, PEERS)

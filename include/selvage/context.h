@@ -76,7 +76,7 @@ void slv_context_abandon(slv_context *context);
 typedef bool slv_interrupt(void *argument);
 
 /** Local. While the host waits in any call, it calls `interrupt` about every 50 ms. True ends the wait as its
- * timeout would, with SLV_ERR_TIMEOUT. NULL removes it. Contexts that share a device share this too. */
+ * timeout would, with SLV_ERR_TIMEOUT. NULL removes it. Duplicates and subgroups share it. */
 slv_status slv_context_set_interrupt(slv_context *context, slv_interrupt *interrupt, void *argument);
 
 /** What the context chose, which the context owns. */

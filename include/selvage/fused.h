@@ -19,8 +19,8 @@
  * sends, once, and may load any that it receives. They must be ordered between the two calls, as they are if
  * all use one stream. The `strict` backend and `SELVAGE_VERIFY` report a kernel that breaks these rules.
  *
- * Reverse plans, walls, domains of many boxes and redistributions have no fused form, and give
- * SLV_ERR_UNSUPPORTED.
+ * Reverse plans, walls, ghosts in an array of their own, domains of many boxes and redistributions have no
+ * fused form, and give SLV_ERR_UNSUPPORTED.
  */
 #ifndef SELVAGE_FUSED_H
 #define SELVAGE_FUSED_H
@@ -63,7 +63,7 @@ slv_status slv_fused_translate(slv_plan *plan, int group, slv_indices offsets, v
 
 /** Enters the fused form with one ordinary pack of a one-group plan's sources, which it sends and waits for
  * as slv_fused_advance() does. The fields' destinations are not written, and are out of date until the end.
- */
+ Ranks must begin their plans in the same order. */
 slv_status slv_fused_begin(slv_plan *plan, slv_fields sources, slv_stream *stream);
 
 /** The same, with an entry of `sources` for each group. */

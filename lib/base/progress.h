@@ -16,7 +16,8 @@ typedef struct slvi_transfer {
     bool listed;
 } slvi_transfer;
 
-/* There is one for each device, which the contexts on that device share. It starts as zero. */
+/* Each slv_device has one, so a context shares its own with its duplicates and subgroups. It starts as zero.
+ */
 typedef struct slvi_progress {
     slvi_transfer *transfers;
     bool (*interrupt)(void *argument); /* The user's, or NULL. True ends a wait. */

@@ -70,21 +70,8 @@ static slv_status test_in_turn(void *subject, bool *all_done)
     return SLV_OK;
 }
 
-slv_status slvi_comm_wait(const slvi_comm *comm, int count, MPI_Request *requests)
+static slv_status note_timeout(const slvi_comm *comm, slv_status status, const slvi_wait *wait, int awaited)
 {
-    request_list list = {requests, requests + count};
-    slvi_wait wait = {test_in_turn, .subject = &list};
-    slv_status status;
-    do /* Not even an interruption may end it, since MPI would go on using the buffers. */
-        status = slvi_progress_wait(comm->progress, &wait);
-    while (status == SLV_ERR_TIMEOUT);
-    return status;
-}
-
-slv_status slvi_comm_wait_for_ranks(const slvi_comm *comm, slvi_wait *wait, int awaited)
-{
-    wait->limit = comm->timeout;
-    const slv_status status = slvi_progress_wait(comm->progress, wait);
     if (status != SLV_ERR_TIMEOUT)
         return status;
     slvi_comm *failed = (slvi_comm *)comm; /* To its callers, a communicator is otherwise constant. */
@@ -99,6 +86,23 @@ slv_status slvi_comm_wait_for_ranks(const slvi_comm *comm, slvi_wait *wait, int 
     slvi_append(failed->fault, sizeof failed->fault, "%s; this context can make no more collective calls",
                 wait->expired ? ", so some rank has not made it" : "");
     return slvi_comm_check(comm);
+}
+
+slv_status slvi_comm_wait_for_ranks(const slvi_comm *comm, slvi_wait *wait, int awaited)
+{
+    wait->limit = comm->timeout;
+    return note_timeout(comm, slvi_progress_wait(comm->progress, wait), wait, awaited);
+}
+
+slv_status slvi_comm_wait(const slvi_comm *comm, int count, MPI_Request *requests)
+{
+    request_list list = {requests, requests + count};
+    slvi_wait wait = {test_in_turn, &list, .limit = comm->timeout};
+    slv_status status;
+    do /* An interruption does not end it, since MPI would go on using the buffers. */
+        status = slvi_progress_wait(comm->progress, &wait);
+    while (status == SLV_ERR_TIMEOUT && !wait.expired);
+    return note_timeout(comm, status, &wait, -1);
 }
 
 slv_status slvi_comm_poke(const slvi_comm *comm)

@@ -41,15 +41,10 @@ slv_status slvi_comm_check_mpi(const slvi_comm *comm);
 /* The same for a collective call, which is also refused once the ranks are out of step. */
 slv_status slvi_comm_check(const slvi_comm *comm);
 
-/* Waits, in the progress engine, for a transfer that every rank is known to have joined, because it follows
- * an agreement. It has no time limit: such a transfer ends by itself, and MPI could not give it up. */
+/* Waits, in the progress engine, for a transfer that follows an agreement. It can still time out, if a rank
+ * gave up on that agreement after sending its part. MPI cannot cancel the transfer, so the job must then end.
+ */
 slv_status slvi_comm_wait(const slvi_comm *comm, int count, MPI_Request *requests);
-
-static inline slv_status slvi_mpi_wait(int count, MPI_Request *requests)
-{
-    const slvi_comm none = {0};
-    return slvi_comm_wait(&none, count, requests);
-}
 
 /* Waits for ranks that may never come. On failure the ranks are out of step. `awaited` is the rank to name in
  * the message, or -1. */

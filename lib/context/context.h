@@ -9,6 +9,7 @@
 #include "context/stats_log.h"
 #include "device/buffer.h"
 
+#include <pthread.h>
 #include <selvage/context.h>
 
 struct slv_context {
@@ -32,6 +33,7 @@ struct slv_context {
     int64_t references;
     int64_t number; /* The same on every rank, and unlike that of any other context of theirs. */
     slv_context *next_retired;
+    pthread_t retired_by; /* Only that thread may free it, since it may share a device with a live context. */
 };
 
 static inline slv_context *slvi_context_retain(slv_context *context)

@@ -6,8 +6,6 @@
  * the process. */
 #include "context/context.h"
 
-#include <pthread.h>
-
 static slv_context *retired;
 static pthread_mutex_t retired_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -41,6 +39,7 @@ static bool can_be_collective(const slv_context *context)
 static void retire(slv_context *context)
 {
     pthread_mutex_lock(&retired_lock);
+    context->retired_by = pthread_self();
     context->next_retired = retired;
     retired = context;
     pthread_mutex_unlock(&retired_lock);
@@ -65,7 +64,8 @@ static slv_context *take_retired(const slvi_comm *comm, int64_t most)
     slv_context **best = NULL;
     for (slv_context **link = &retired; *link; link = &(*link)->next_retired) {
         int likeness = MPI_UNEQUAL;
-        MPI_Comm_compare(comm->setup, (*link)->comm.setup, &likeness);
+        if (pthread_equal((*link)->retired_by, pthread_self()))
+            MPI_Comm_compare(comm->setup, (*link)->comm.setup, &likeness);
         if (likeness != MPI_UNEQUAL && (*link)->number <= most &&
             (!best || (*link)->number > (*best)->number))
             best = link;

@@ -196,13 +196,19 @@ const slv_route *slv_plan_route(const slv_plan *plan, int index)
                                                                   : NULL;
 }
 
-static slv_status finish_queued_work(slv_plan *plan)
+static slv_status wait_for_queued_work(slv_plan *plan)
 {
     if (plan->stream)
         SLVI_TRY(slv_stream_sync(plan->stream));
     if (plan->elsewhere) {
         SLVI_TRY(slv_event_sync(plan->done)); /* order: graph-before-destroy */
     }
+    return SLV_OK;
+}
+
+static slv_status finish_queued_work(slv_plan *plan)
+{
+    SLVI_TRY(wait_for_queued_work(plan));
     return plan->state == SLVI_IDLE ? slvi_check_device_waits(&plan->connections) : SLV_OK;
 }
 
@@ -240,6 +246,10 @@ slv_status slv_plan_destroy(slv_plan *plan)
     if (is_in_flight(plan))
         slvi_plan_break_unless_ok(plan, SLVI_FAIL(SLV_ERR_STATE, "MPI has been finalised"));
     const slv_status status = finish_queued_work(plan);
+    if (status == SLV_ERR_TIMEOUT) /* An interrupted wait must not leave work running on freed buffers. */
+        slvi_abandon_channels(&plan->connections);
+    while (status == SLV_ERR_TIMEOUT && wait_for_queued_work(plan) == SLV_ERR_TIMEOUT)
+        continue;
     plan->binding.graph_client.destroy_pending = true;
     if (plan->fused) {
         plan->fused->graph_client.destroy_pending = true;

@@ -10,8 +10,9 @@ static const char *what_is_wrong(slvi_state state, slvi_state wanted)
                                          : "is in its fused form: call slv_fused_end first";
     if (wanted == SLVI_FUSED || wanted == SLVI_FUSED_SENT)
         return "is not in its fused form: call slv_fused_begin first";
-    return wanted == SLVI_IDLE ? "was started again before slv_exchange_wait"
-                               : "has no exchange in flight: call slv_exchange_start first";
+    return wanted == SLVI_IDLE
+               ? "has an exchange in flight, and cannot be started again before slv_exchange_wait"
+               : "has no exchange in flight: call slv_exchange_start first";
 }
 
 slv_status slvi_plan_require(const slv_plan *plan, slvi_state wanted)
@@ -82,6 +83,12 @@ slv_status slvi_plan_wait_on_host(slv_plan *plan)
     return SLV_OK;
 }
 
+static inline void finish_despite_interrupts(slv_stream *stream)
+{
+    while (slv_stream_sync(stream) == SLV_ERR_TIMEOUT)
+        continue;
+}
+
 slv_status slvi_plan_break_unless_ok(slv_plan *plan, slv_status status)
 {
     if (status == SLV_OK)
@@ -89,7 +96,7 @@ slv_status slvi_plan_break_unless_ok(slv_plan *plan, slv_status status)
     memcpy(plan->fault, slv_error_message(), sizeof plan->fault);
     slvi_abandon_channels(&plan->connections);
     if (!slvi_is_capturing(plan->work)) {
-        slv_stream_sync(plan->work); /* order: finished-before-failure */
+        finish_despite_interrupts(plan->work); /* order: finished-before-failure */
     }
     slvi_plan_leave(plan, SLVI_BROKEN);
     memcpy(slvi_error_buffer(), plan->fault, sizeof plan->fault);

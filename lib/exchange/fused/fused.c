@@ -6,6 +6,8 @@ const char *slvi_fused_obstacle(const slv_plan *plan)
         return "it is a reverse plan";
     for (int g = 0; g < plan->layout.ngroups; g++) {
         const slv_pattern *pattern = plan->layout.groups[g].pattern;
+        if (pattern->apart)
+            return "its ghosts are in an array of their own";
         if (pattern->walls.count > 0)
             return "it fills walls; leave those to your kernel";
         if (pattern->instances || pattern->parts[SLV_SEND].count > 1 || pattern->parts[SLV_RECV].count > 1)

@@ -6,8 +6,13 @@ static slv_status before_graph_launch(void *owner, int64_t exchanges)
 {
     slv_plan *plan = owner;
     SLVI_TRY(slvi_plan_require(plan, SLVI_FUSED));
-    SLVI_TRY(slvi_check_device_waits(&plan->connections));
-    SLVI_TRY(slvi_checker_status(plan->fused->checker));
+    slv_status status = slvi_check_device_waits(&plan->connections);
+    if (status == SLV_OK)
+        status = slvi_checker_status(plan->fused->checker);
+    if (slvi_plan_break_unless_ok(plan, status) != SLV_OK) {
+        slvi_fused_use_stream(plan, NULL);
+        return status;
+    }
     plan->stats.exchanges += exchanges;
     plan->pending = plan->elsewhere = true;
     return SLV_OK;
