@@ -60,7 +60,7 @@ typedef enum slv_op {
     SLV_MIN,
     SLV_MAX,
     /** For slv_fold() and slv_dot(): a sum whose bits depend only on its terms, and not on their order, the
-     * number of ranks or the backend. Each term is first rounded to 2^-123 of the largest. */
+     * number of ranks or the backend. It keeps at least 123 bits below the largest term. */
     SLV_REPRODUCIBLE_SUM
 } slv_op;
 
