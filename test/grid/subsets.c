@@ -52,7 +52,7 @@ static void check(all_values *memory, int step, uint64_t chosen, bool reversed)
 
 static slv_status start(slv_plan *plan, all_values *memory, uint64_t chosen)
 {
-    int indices[GROUPS][FIELDS];
+    int indices[GROUPS][FIELDS] = {{0}};
     int32_t *pointers[FIELDS];
     slv_subset subsets[GROUPS] = {slv_subset_of(indices[0], 0), slv_subset_of(indices[1], 0)};
     for (int field = GROUPS * FIELDS - 1; field >= 0; field--)
