@@ -157,6 +157,8 @@ TEST(fused_neighbours_on_two_transports_are_late_in_turn, PEERS)
 TEST(a_thousand_fused_steps_below_and_above_the_eager_limit, ANYWHERE)
 {
     const bool slow = slv_device_describe(device)->time_sliced && nranks > 1;
+    /* One to signal and one to wait; and behind a bounce buffer, one more for the progress thread. */
+    const long most_launches = number_from_environment("SELVAGE_TEST_BOUNCE_BYTES", 0) ? 3 : 2;
     const long steps = number_from_environment("REPLAYS", slow ? 30 : 1000);
     FOR_EACH_TRANSPORT (transport)
         for (int large = 0; large < 2; large++) {
@@ -164,7 +166,7 @@ TEST(a_thousand_fused_steps_below_and_above_the_eager_limit, ANYWHERE)
             spy_seen = (spy_counts){0};
             for (int step = 0; step < steps; step++)
                 take_step(&loop);
-            ck_assert(spy_seen.launches <= 2 * steps &&
+            ck_assert(spy_seen.launches <= most_launches * steps &&
                       spy_seen.device_allocations + spy_seen.requests_made == 0);
             end_ring(&loop);
         }

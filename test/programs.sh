@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The programs, run as users run them. test/run includes this.
 # shellcheck disable=SC2154
-diffuse=$(find examples programs -maxdepth 1 -name selvage-diffuse 2>/dev/null | tail -n 1)
+diffuse=programs/selvage-diffuse
 
 # says PATTERN COMMAND...: the command succeeds and prints the pattern.
 says() {

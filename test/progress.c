@@ -91,6 +91,7 @@ TEST(however_the_host_blocks_its_other_messages_keep_moving, PEERS)
     slv_event_destroy(event);
 }
 
+/* Ranks that are done go on to the next collective call, whose messages must not get in the way. */
 TEST(a_wait_for_a_flag_also_advances_the_users_own_messages, PEERS)
 {
     enum { BYTES = 1 << 22 };
@@ -343,4 +344,9 @@ TEST(a_late_message_never_reaches_a_later_plan, PEERS)
         ring_step(&later, 0);
         ring_close(&later);
     }
+
+    /* Nor one of a later context: every rank keeps the communicator that the message is in. */
+    spy_comms.freed = 0;
+    destroy_context();
+    ck_assert_int_eq(spy_comms.freed, 2);
 }

@@ -105,10 +105,11 @@ slv_status slvi_comm_wait(const slvi_comm *comm, int count, MPI_Request *request
     return note_timeout(comm, status, &wait, -1);
 }
 
+/* A probe that finds a message returns at once, without advancing any. */
 slv_status slvi_comm_poke(const slvi_comm *comm)
 {
     int any;
-    return SLVI_MPI(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm->control, &any, MPI_STATUS_IGNORE));
+    return SLVI_MPI(MPI_Iprobe(MPI_ANY_SOURCE, SLVI_NEVER_SENT_TAG, comm->control, &any, MPI_STATUS_IGNORE));
 }
 
 /* MPI may write the new handle at any time until the request completes, so it goes where it outlives a
@@ -159,7 +160,7 @@ slv_status slvi_comm_open(MPI_Comm users, slvi_progress *progress, double timeou
 void slvi_comm_free(slvi_comm *comm)
 {
     MPI_Comm *all[] = {&comm->data, &comm->control, &comm->setup};
-    for (int i = 0; i < SLVI_COUNT(all); i++)
+    for (int i = comm->has_stray_messages ? 1 : 0; i < SLVI_COUNT(all); i++)
         if (*all[i] != MPI_COMM_NULL && !comm->out_of_step && slv_mpi_is_running())
             MPI_Comm_free(all[i]);
 }

@@ -25,10 +25,13 @@ typedef struct slvi_comm {
     double timeout;          /* The seconds that a collective step waits for the other ranks to reach it. */
     bool out_of_step;        /* Set once such a wait has failed: no later collective call can be matched. */
     char fault[192];         /* What failed then. */
+    /* A plan has failed, so `data` may hold messages that nobody will receive. It is then never freed: UCX
+     * would deliver them to a later communicator that reused its identifier. */
+    bool has_stray_messages;
 } slvi_comm;
 
 /* The tags of `control`. */
-enum { SLVI_SIZE_TAG, SLVI_DATA_TAG, SLVI_REDUCTION_TAG, SLVI_SUBGROUP_TAG };
+enum { SLVI_SIZE_TAG, SLVI_DATA_TAG, SLVI_REDUCTION_TAG, SLVI_SUBGROUP_TAG, SLVI_NEVER_SENT_TAG };
 
 slv_status slvi_mpi_status(int code, const char *call, const char *file, int line);
 #define SLVI_MPI(call) slvi_mpi_status((call), #call, __FILE__, __LINE__)

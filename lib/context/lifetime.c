@@ -82,13 +82,15 @@ slv_status slvi_context_collect_retired(const slvi_comm *comm)
     for (int64_t most = INT64_MAX; !comm->serial && most > 0;) {
         slv_context *candidate = take_retired(comm, most);
         const int64_t number = candidate ? candidate->number : 0;
-        int64_t least[] = {number, -number};
+        int64_t least[] = {number, -number, candidate && candidate->comm.has_stray_messages ? -1 : 0};
         const slv_status status = slvi_comm_allreduce(comm, least, SLVI_COUNT(least), MPI_MIN);
         const bool on_every_rank = status == SLV_OK && least[0] == -least[1];
-        if (candidate && on_every_rank)
+        if (candidate && on_every_rank) {
+            candidate->comm.has_stray_messages = least[2] < 0;
             slvi_context_free(candidate, true);
-        else if (candidate)
+        } else if (candidate) {
             retire(candidate);
+        }
         SLVI_TRY(status);
         most = least[0];
     }
@@ -99,7 +101,11 @@ static slv_status end_together(slv_context *context, int64_t *most_references)
 {
     SLVI_TRY(slvi_shared_collect(&context->comm, &context->shared));
     SLVI_TRY(slvi_context_collect_retired(&context->comm));
-    return slvi_comm_allreduce(&context->comm, most_references, 1, MPI_MAX);
+    int64_t most[] = {context->references, context->comm.has_stray_messages};
+    SLVI_TRY(slvi_comm_allreduce(&context->comm, most, SLVI_COUNT(most), MPI_MAX));
+    *most_references = most[0];
+    context->comm.has_stray_messages = most[1];
+    return SLV_OK;
 }
 
 slv_status slv_context_destroy(slv_context *context)

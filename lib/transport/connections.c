@@ -151,6 +151,7 @@ void slvi_connections_free(slvi_connections *connections, bool failed)
         last->destroy(last);
     }
     slv_free(connections->layout->device, connections->own_counters);
+    connections->layout->context->comm.has_stray_messages |= failed && connections->nlinks > 0;
     bool reusable = connections->has_tag;
     reusable = reusable && !failed; /* order: late-message-before-reuse */
     if (reusable)
