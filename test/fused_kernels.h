@@ -72,6 +72,7 @@ SLV_INLINE void visit_cell(const cell_work *work, int64_t i)
                 visit_halo(work, &cell, field, component, value);
         }
 }
+/* NOLINTNEXTLINE(misc-definitions-in-headers): only one .hip file includes this */
 EACH(visit_cell, cell_work)
 
 /* The same for every offset of a field, through a table. */
@@ -94,6 +95,7 @@ SLV_INLINE void visit_offset(const offset_work *work, int64_t offset)
             slv_fused_list_store_u64(&work->list, field, start, work->indices[offset], start[offset]);
     }
 }
+/* NOLINTNEXTLINE(misc-definitions-in-headers): only one .hip file includes this */
 EACH(visit_offset, offset_work)
 
 /* One step of a ring (ring.h): counts the ghosts that lack their peer's stamp of the step before, and then
@@ -127,6 +129,7 @@ SLV_INLINE void step_ring(const ring_work *work, int64_t i)
         slv_fused_list_store_f64(&work->list, 0, work->field, work->indices[i],
                                  ring_value(work->rank, side, step + 1));
 }
+/* NOLINTNEXTLINE(misc-definitions-in-headers): only one .hip file includes this */
 EACH(step_ring, ring_work)
 
 #endif
