@@ -16,7 +16,7 @@ from typing import Any, NoReturn, TypeVar
 from . import _arguments, _errors, _native
 from . import _prototypes as lib
 from . import _structs as structs
-from ._errors import create, error_of
+from ._errors import call, create
 from ._mpi import communicator_handle, world_handle
 
 Comm = Any
@@ -134,6 +134,7 @@ class Context:
         self._end(lib.slv_context_destroy, lambda resource: resource.close())
 
     def _end(self, destroy: Callable[[int], int | None], end_resource: Callable[[Resource], None]) -> None:
+        _native.refuse_signal_handler()
         with self._lock:
             self._free_unreachable()
             for reference, _ in list(self._resources.values()):
@@ -163,9 +164,7 @@ class Context:
 
     def _call(self, function: Callable[..., int | None], *arguments: Any) -> None:
         with self._lock:
-            status = function(*arguments)
-        if status:
-            raise error_of(status)
+            call(function, *arguments)
 
     def _free_unreachable(self) -> None:
         for handle in [handle for handle, (reference, _) in self._resources.items() if not reference()]:
@@ -252,11 +251,17 @@ class Resource:
         self.close()
 
     def _end(self, function: Callable[[int], int | None] | None) -> None:
+        _native.refuse_signal_handler()
         with self.context._lock:
             handle, self._handle = self._handle, None
-            if handle is not None:
-                _, destroy = self.context._resources.pop(handle)
-                self.context._call(function or destroy, handle)
+            if handle is None:
+                return
+            entry = self.context._resources.pop(handle)
+            try:
+                self.context._call(function or entry[1], handle)
+            except _errors.StateError:  # The object is in use, and C has not destroyed it.
+                self._handle, self.context._resources[handle] = handle, entry
+                raise
 
     def __enter__(self: ResourceT) -> ResourceT:
         return self

@@ -79,9 +79,17 @@ def error_of(status: int) -> BaseException:
     return kind(lib.slv_error_message().decode(errors="replace"))
 
 
+def call(function: Callable[..., int | None], *arguments: Any) -> None:
+    """Call a C function, and raise its failure."""
+    _native.refuse_signal_handler()
+    if status := function(*arguments):
+        raise error_of(status)
+    if interruption := _native.take_interruption():  # A collective call's last steps go on despite Ctrl-C.
+        raise interruption
+
+
 def create(function: Callable[..., int], *arguments: Any) -> int:
     """Call a C function whose last parameter receives a handle, and return the handle."""
     handle = ctypes.c_void_p()
-    if status := function(*arguments, ctypes.byref(handle)):
-        raise error_of(status)
+    call(function, *arguments, ctypes.byref(handle))
     return handle.value or 0

@@ -1,6 +1,7 @@
 """Finds the C handles of communicators, and starts MPI if nobody has."""
 
 import atexit
+import importlib
 import sys
 from typing import Any
 
@@ -9,11 +10,23 @@ from . import _prototypes as lib
 from . import _structs as structs
 from ._errors import create
 
+_runtime: int | None = None  # If Selvage started MPI.
 
-def _stop_mpi(runtime: int) -> None:
-    # Finalising waits for all ranks. A rank that dies of an exception just exits, so mpirun ends the job.
-    if not hasattr(sys, "last_value") or hasattr(sys, "ps1"):
-        lib.slv_runtime_stop(runtime)
+
+def _ended_by_an_exception() -> bool:
+    """Python notes the exception that reached the top. pytest and the prompt also note those they caught."""
+    traceback = getattr(sys, "last_traceback", None)
+    return traceback is not None and traceback.tb_frame.f_back is None and not hasattr(sys, "ps1")
+
+
+@atexit.register  # On import, so that the exit handlers that a program adds later can still use MPI.
+def _stop_mpi() -> None:
+    """Finalising waits for all ranks, so a rank that dies of an exception ends the job instead."""
+    mpi = sys.modules.get("mpi4py.MPI")
+    if not _ended_by_an_exception():
+        lib.slv_runtime_stop(_runtime)
+    elif mpi and mpi.Is_initialized() and not mpi.Is_finalized() and mpi.COMM_WORLD.size > 1:
+        importlib.import_module("mpi4py.run").set_abort_status(1)
 
 
 def communicator_handle(comm: Any) -> int:
@@ -33,9 +46,10 @@ def communicator_handle(comm: Any) -> int:
 
 def world_handle() -> int:
     """Return the C handle of MPI_COMM_WORLD, once MPI is running."""
+    global _runtime
     mpi = sys.modules.get("mpi4py.MPI")
     if mpi is not None and mpi.Is_initialized():
         return communicator_handle(mpi.COMM_WORLD)
     if not lib.slv_mpi_is_running():
-        atexit.register(_stop_mpi, create(lib.slv_runtime_start, None, None, _native.THREAD_MULTIPLE))
+        _runtime = create(lib.slv_runtime_start, None, None, _native.THREAD_MULTIPLE)
     return _native.COMM_WORLD

@@ -102,6 +102,47 @@ static PyObject *buffer_key(PyObject *Py_UNUSED(module), PyObject *array)
     return PyBytes_FromStringAndSize((const char *)words, count * (Py_ssize_t)sizeof *words);
 }
 
+/* What a signal handler raised while this thread waited in the library. */
+static _Thread_local PyObject *interruption;
+static _Thread_local bool handling_signals;
+
+/* An slv_interrupt, which ends a wait if a handler raises. */
+static bool run_signal_handlers(void *Py_UNUSED(argument))
+{
+    if (!Py_IsInitialized()) /* mpi4py finalises MPI after Python has ended, and the library waits there too.
+                              */
+        return false;
+    const PyGILState_STATE gil = PyGILState_Ensure();
+    handling_signals = true;
+    const bool raised = PyErr_CheckSignals() < 0;
+    handling_signals = false;
+    if (raised) {
+        PyObject *type, *value, *traceback;
+        PyErr_Fetch(&type, &value, &traceback);
+        PyErr_NormalizeException(&type, &value, &traceback);
+        Py_XSETREF(interruption, value);
+        Py_XDECREF(type);
+        Py_XDECREF(traceback);
+    }
+    PyGILState_Release(gil);
+    return raised;
+}
+
+static PyObject *take_interruption(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments))
+{
+    PyObject *taken = interruption;
+    interruption = NULL;
+    return taken ? taken : Py_NewRef(Py_None);
+}
+
+static PyObject *refuse_signal_handler(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments))
+{
+    if (!handling_signals)
+        Py_RETURN_NONE;
+    return PyErr_Format(PyExc_RuntimeError, "a signal handler cannot call Selvage, which is in the middle of "
+                                            "a wait: set a flag, or raise an exception");
+}
+
 enum { MOST_POINTERS = 4 };
 
 /* `function` points to a function's address, as the buffer of a ctypes function does. */
@@ -128,6 +169,8 @@ static bool call_method(PyObject *object, PyObject *name)
 
 static PyObject *invoke(PyObject *Py_UNUSED(module), PyObject *const *arguments, Py_ssize_t count)
 {
+    if (handling_signals)
+        return refuse_signal_handler(NULL, NULL);
     void *pointers[1 + MOST_POINTERS] = {NULL};
     for (Py_ssize_t i = 0; i < count - 1 && i <= MOST_POINTERS; i++)
         if (to_pointer(arguments[1 + i], &pointers[i]) < 0)
@@ -140,35 +183,9 @@ static PyObject *invoke(PyObject *Py_UNUSED(module), PyObject *const *arguments,
     return call_method(arguments[0], release_name) ? PyLong_FromLong(status) : NULL;
 }
 
-/* What a signal handler raised while this thread waited in the library. */
-static _Thread_local PyObject *interruption;
-
-/* An slv_interrupt, which ends a wait if a handler raises. */
-static bool run_signal_handlers(void *Py_UNUSED(argument))
-{
-    const PyGILState_STATE gil = PyGILState_Ensure();
-    const bool raised = PyErr_CheckSignals() < 0;
-    if (raised) {
-        PyObject *type, *value, *traceback;
-        PyErr_Fetch(&type, &value, &traceback);
-        PyErr_NormalizeException(&type, &value, &traceback);
-        Py_XSETREF(interruption, value);
-        Py_XDECREF(type);
-        Py_XDECREF(traceback);
-    }
-    PyGILState_Release(gil);
-    return raised;
-}
-
-static PyObject *take_interruption(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments))
-{
-    PyObject *taken = interruption;
-    interruption = NULL;
-    return taken ? taken : Py_NewRef(Py_None);
-}
-
 static PyMethodDef methods[] = {
     {"take_interruption", take_interruption, METH_NOARGS, NULL},
+    {"refuse_signal_handler", refuse_signal_handler, METH_NOARGS, NULL},
     {"address", address, METH_O, NULL},
     {"buffer_key", buffer_key, METH_O, NULL},
     {"invoke", (PyCFunction)(void (*)(void))invoke, METH_FASTCALL, NULL},

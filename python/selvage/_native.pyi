@@ -23,5 +23,8 @@ def read_dlpack(
 ) -> tuple[int, tuple[int, ...], tuple[int, ...] | None, tuple[int, int, int], bool]:
     """Return a tensor's address, shape, strides in elements, (type code, bits, lanes) and read-only flag."""
 
+def refuse_signal_handler() -> None:
+    """Raise a RuntimeError if the caller is a signal handler that runs within a wait."""
+
 def take_interruption() -> BaseException | None:
     """Return, once, what a signal handler raised during this thread's last wait."""

@@ -124,18 +124,19 @@ class Plan(Resource):
 
     def close(self) -> None:
         """Free the plan's buffers now. Local. It refuses between start() and wait()."""
-        if self in _in_flight:
-            raise _errors.StateError("the plan is in flight: end its exchange before closing it")
         self._end(None)
 
     def _abandon(self) -> None:
         self._end(lib.slv_plan_abandon)
-        _in_flight.pop(self, None)
 
     def _end(self, function: Callable[[int], int | None] | None) -> None:
-        self._calls.clear()
-        self._groups = ()
-        super()._end(function)
+        try:
+            super()._end(function)
+        finally:
+            if self._handle is None:
+                self._calls.clear()
+                self._groups = ()
+                _in_flight.pop(self, None)
 
     def _bind(self, arrays: tuple[Arrays, ...], out: Arrays, stream: Stream) -> Call:
         if len(arrays) == 1 and out is None and stream is None:  # The usual call, in the fewest steps.
@@ -164,6 +165,8 @@ class Plan(Resource):
             raise error
 
     def _release(self) -> None:
+        if self not in _in_flight:  # Ctrl-C came between C's start and _hold().
+            return
         call = _in_flight[self][0]
         if call.unknown_stream:
             self.context._synchronise(call.stream)

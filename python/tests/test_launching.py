@@ -45,10 +45,36 @@ def test_mpi4py_may_be_imported_later():
     assert result.returncode == 0, result.stderr
 
 
-def test_an_uncaught_exception_on_one_rank_ends_the_job():
-    result = launch(f"{MANUAL}assert grid.context.rank == 0, 'a bug'\nhalo.exchange(c)", 2)
+@pytest.mark.parametrize("first", ["", "from mpi4py import MPI"])
+def test_an_uncaught_exception_on_one_rank_ends_the_job(first):
+    result = launch(f"{first}{MANUAL}assert grid.context.rank == 0, 'a bug'\nhalo.exchange(c)", 2)
     assert result.returncode != 0
     assert "AssertionError: a bug" in result.stderr
+
+
+def test_mpi_outlives_exit_handlers_and_an_exception_that_was_only_noted():
+    """pytest notes a test's exception as Python does an uncaught one, even if the test was meant to fail."""
+    program = f"""
+import atexit, selvage, sys
+atexit.register(lambda: print(selvage.reduce_integer(1)))
+{MANUAL}
+def run_test():
+    try:
+        1 / 0
+    except ZeroDivisionError:
+        sys.last_type, sys.last_value, sys.last_traceback = sys.exc_info()
+run_test()
+"""
+    result = launch(program, 2)
+    assert (result.returncode, "".join(result.stdout.split())) == (0, "22"), result.stderr
+
+
+def test_the_library_may_wait_after_python_has_ended():
+    """The statistics are gathered in mpi4py's MPI_Finalize, which one rank reaches late."""
+    first = "import os, time; os.environ['SELVAGE_STATS'] = '1'; from mpi4py import MPI"
+    result = launch(f"{first}{MANUAL}time.sleep(0.3 * grid.context.rank)", 2)
+    assert result.returncode == 0, result.stderr
+    assert "exchanges" in result.stderr
 
 
 def test_a_serial_context_never_starts_mpi():

@@ -6,6 +6,7 @@ import signal
 import threading
 import time
 import weakref
+from contextlib import contextmanager, suppress
 
 import numpy as np
 import pytest
@@ -135,3 +136,36 @@ def test_a_missing_peer_is_a_timeout_error(peers):
             halo.exchange(c)
         halo.close()
     peers.Barrier()
+
+
+@contextmanager
+def signal_after(seconds, handler):
+    previous = signal.signal(signal.SIGALRM, handler)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+
+
+@pytest.mark.parametrize("call", [selvage.Plan.close, selvage.Plan.test])
+def test_a_signal_handler_cannot_enter_a_wait(peers, call):
+    _, c, halo = ring(selvage.Context(timeout=20))
+    if peers.rank == 0:
+        with signal_after(0.1, lambda *_: call(halo)), pytest.raises(RuntimeError, match="signal handler"):
+            halo.exchange(c)
+        halo.close()
+    peers.Barrier()
+
+
+def test_ctrl_c_at_any_moment_leaves_a_plan_that_can_be_finished():
+    for attempt in range(300):
+        _, c, halo = ring(selvage.Context("serial"))
+        with suppress(KeyboardInterrupt), signal_after(2e-4 + 1e-6 * attempt, signal.default_int_handler):
+            while True:
+                halo.start(c)
+                halo.wait()
+        with suppress(selvage.StateError):
+            halo.wait()
+        halo.close()
