@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import operator
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
@@ -28,8 +29,17 @@ def integer64(value: Any, name: str) -> int:
     return integer(value, name, 64)
 
 
+def real(value: Any, name: str) -> float:
+    """Return a real number."""
+    if not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    return float(value)
+
+
 def index(value: Any, count: int, name: str) -> int:
     """Return an index among so many, of which a negative one counts from the end."""
+    if isinstance(value, bool):
+        raise TypeError(f"{name} must be an integer, not {value!r}")
     if not -count <= integer64(value, name) < count:
         raise ValueError(f"{name} is {value}, but there are only {count}")
     return operator.index(value) % count

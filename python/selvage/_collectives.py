@@ -12,7 +12,15 @@ from . import _prototypes as lib
 from . import _structs as structs
 from ._arrays import Array, Stream, View
 from ._context import Comm, Context, context_of
-from ._fields import choose_stream, element_type, is_packed, reachable_view, require_writable
+from ._fields import (
+    choose_stream,
+    element_type,
+    is_packed,
+    reachable_view,
+    require_floats,
+    require_numbers,
+    require_writable,
+)
 
 Op = Literal["sum", "min", "max"]
 FoldOp = Literal["sum", "min", "max", "reproducible_sum"]
@@ -21,9 +29,11 @@ FoldOp = Literal["sum", "min", "max", "reproducible_sum"]
 def _contiguous_view(context: Context, array: Array) -> View:
     view = reachable_view(context, array)
     if not is_packed(view.shape, view.strides, view.dtype.itemsize):
+        in_fortran_order = is_packed(view.shape[::-1], view.strides[::-1], view.dtype.itemsize)
+        hint = "pass its transpose" if in_fortran_order else "Grid.owned_cells() reduces a padded array"
         raise ValueError(
-            f"the array must be contiguous, but has shape {view.shape} and strides {view.strides}; "
-            "Grid.owned_cells() reduces the owned cells of a padded array"
+            f"the array must be contiguous in C order, but has shape {view.shape} "
+            f"and strides {view.strides}; {hint}"
         )
     return view
 
@@ -64,6 +74,7 @@ def reduce_array(
     with context._agreement():
         code = _arguments.choice(op, "op", structs.OPS[:3])
         x, y = _alike_views(context, array, array if out is None else out)
+        require_numbers(x.dtype, "a reduction")
         require_writable([y])
         queue = context._stream(choose_stream([x, y], stream))
     count, kind = math.prod(x.shape), element_type(x.dtype)
@@ -78,6 +89,7 @@ def fold(array: Array, op: FoldOp = "sum", *, comm: Comm = None, stream: Stream 
     context, result = context_of(comm), ctypes.c_double()
     with context._agreement():
         code, x = _arguments.choice(op, "op", structs.OPS), _contiguous_view(context, array)
+        require_floats(x.dtype)
         queue = context._stream(choose_stream([x], stream))
     count, kind = math.prod(x.shape), element_type(x.dtype)
     context._call(lib.slv_fold, context.handle, x.address, count, kind, code, queue, ctypes.byref(result))
@@ -91,6 +103,7 @@ def dot(
     context, result = context_of(comm), ctypes.c_double()
     with context._agreement():
         code, (x, y) = _arguments.choice(op, "op", structs.OPS), _alike_views(context, first, second)
+        require_floats(x.dtype)
         queue = context._stream(choose_stream([x, y], stream))
     count, kind, output = math.prod(x.shape), element_type(x.dtype), ctypes.byref(result)
     context._call(lib.slv_dot, context.handle, x.address, y.address, count, kind, code, queue, output)

@@ -7,7 +7,7 @@ import pickle
 import sys
 import threading
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from types import SimpleNamespace
@@ -26,13 +26,15 @@ T = TypeVar("T")
 ResourceT = TypeVar("ResourceT", bound="Resource")
 
 
-_unreachable: list[tuple[int, threading.RLock, dict[int, Any], dict[int, int]]] = []
-"""What is left of unreachable contexts. The garbage collector only lists it here, and calls nothing."""
+_open_contexts: dict[weakref.ref[Context], tuple[int, threading.RLock, dict[int, Any], dict[int, int]]] = {}
+"""What to free once a context is unreachable. A finaliser would swallow a Ctrl-C that came while it ran."""
 
 
 def _abandon_unreachable_contexts() -> None:
-    while _unreachable:
-        handle, lock, resources, streams = _unreachable.pop()
+    for reference in list(_open_contexts):
+        if reference() or not (parts := _open_contexts.pop(reference, None)):  # Another thread may be first.
+            continue
+        handle, lock, resources, streams = parts
         with lock:
             for resource, (_, destroy) in resources.items():
                 destroy(resource)
@@ -76,29 +78,33 @@ class Context:
         progress_thread: bool = False,
         stats: bool = False,
     ) -> None:
-        options = structs.ContextOptions(
-            backend=_arguments.text(backend, "backend"),
-            transport=_arguments.text(transport, "transport"),
-            device=-1 if device is None else _arguments.integer(device, "device"),
-            timeout=timeout or 0,
-            verify=verify,
-            progress_thread=progress_thread,
-            stats=stats,
-        )
+        options, refusal = None, None
+        try:
+            options = structs.ContextOptions(
+                backend=_arguments.text(backend, "backend"),
+                transport=_arguments.text(transport, "transport"),
+                device=-1 if device is None else _arguments.integer(device, "device"),
+                timeout=0 if timeout is None else _arguments.real(timeout, "timeout"),
+                verify=_arguments.flag(verify, "verify"),
+                progress_thread=_arguments.flag(progress_thread, "progress_thread"),
+                stats=_arguments.flag(stats, "stats"),
+            )
+        except (TypeError, ValueError) as error:
+            refusal = error  # The other ranks can only be told through a context.
         _abandon_unreachable_contexts()
         if isinstance(comm, str) and comm == "serial":
             self._adopt(create(lib.slv_context_create_serial, options), threading.RLock())
         else:
             handle = world_handle() if comm is None else communicator_handle(comm)
             self._adopt(create(lib.slv_context_create, handle, options), threading.RLock())
+        self._raise_on_all(refusal)
 
     def _adopt(self, handle: int, lock: threading.RLock) -> None:
         self._handle: int | None = handle
         self._lock = lock  # C runs without the GIL, and a context serves one thread at a time.
         self._resources: dict[int, tuple[weakref.ref[Resource], Callable[[int], int | None]]] = {}
         self._streams: dict[int, int] = {}
-        parts = handle, lock, self._resources, self._streams
-        self._when_unreachable = weakref.finalize(self, _unreachable.append, parts)
+        _open_contexts[weakref.ref(self)] = handle, lock, self._resources, self._streams
         self._call(lib.slv_context_set_interrupt, handle, _native.RUN_SIGNAL_HANDLERS, None)
         self._device = lib.slv_context_device(handle)
         self.info: SimpleNamespace = lib.slv_context_describe(handle).contents.to_python()
@@ -117,7 +123,7 @@ class Context:
         """Return a context of the same ranks, whose messages are its own. Collective."""
         return self._derive(lib.slv_context_duplicate)
 
-    def subgroup(self, ranks: list[int]) -> Context:
+    def subgroup(self, ranks: Iterable[int]) -> Context:
         """Return a context of some ranks, numbered in the order given. Only they call it."""
         members = [_arguments.integer(rank, "a rank") for rank in ranks]
         return self._derive(lib.slv_context_subgroup, (ctypes.c_int * len(members))(*members), len(members))
@@ -143,7 +149,7 @@ class Context:
             self._free_unreachable()
             while self._streams:
                 self._call(lib.slv_stream_destroy, self._streams.popitem()[1])
-            self._when_unreachable.detach()
+            _open_contexts.pop(weakref.ref(self), None)
             handle, self._handle = self._handle, None
             self._call(destroy, handle)
 
@@ -213,6 +219,13 @@ class Context:
             self._raise_on_all(error)
         else:
             self._raise_on_all(None)
+
+    def _require_same(self, what: str, value: str) -> None:
+        """Refuse a difference between ranks that C would not see, or would see too late. Collective."""
+        first = self._first(value)
+        with self._agreement():
+            if value != first:
+                raise _errors.MismatchError(f"ranks disagree on {what}: {value} here, and {first} on rank 0")
 
 
 class Resource:

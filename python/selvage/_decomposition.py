@@ -13,7 +13,7 @@ import numpy.typing as npt
 from . import _arguments
 from . import _structs as structs
 from ._context import Resource
-from ._fields import Arrays, Shape
+from ._fields import Arrays, Shape, require_numbers
 from ._groups import Group, Pattern
 from ._lattices import Streaming, lattice_spec
 from ._owned_cells import OwnedCells
@@ -96,10 +96,11 @@ class Decomposition(Resource, ABC):
             site_of_cell: For sparse arrays, whose last axis counts sites: each padded cell's site, or -1 for
                 a solid.
             free_padding: The number of elements before and after each contiguous row that may be overwritten.
-            wire: np.float32 sends float64 values in half the bytes.
+            wire: np.float32 sends the float64 arrays in half the bytes, and the others as they are.
             name: For messages.
             transport: The transports that are allowed, in place of the context's.
         """
+        self.context._require_same("the number of arrays", str(len(arrays)))
         with self.context._agreement():
             faces = axes_of(face_centred, self.ndim, "a face-centred axis")
         request = Request((), site_of_cell, tuple(axis in faces for axis in range(self.ndim)))
@@ -109,6 +110,8 @@ class Decomposition(Resource, ABC):
         for (template, layout), (first, end) in zip(storages, pairwise(bounds), strict=True):
             with self.context._agreement():
                 own_walls = walls_to_c(walls, self.ndim, range(first, end), bounds[-1])
+                if any(structs.WALL_KINDS[wall.kind] not in ("none", "mirror") for wall in own_walls):
+                    require_numbers(template.contents.dtype, 'a wall other than "mirror"')
                 spec = structs.HaloSpec(
                     stencil=_arguments.choice(stencil, "stencil", structs.STENCILS),
                     components=1,

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import ctypes
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -30,6 +30,17 @@ _KIND_OF_DTYPE = {np.dtype(name): kind for name, kind in _NUMBER_KINDS.items()}
 def element_type(dtype: np.dtype[Any]) -> int:
     """Return the slv_type of a dtype. What C cannot compute with travels as bytes."""
     return dtype.itemsize * 16 + _KIND_OF_DTYPE.get(dtype, 0)
+
+
+def require_numbers(dtype: np.dtype[Any], purpose: str, names: Collection[str] = _NUMBER_KINDS) -> None:
+    """Refuse a type that C cannot compute with."""
+    if dtype not in _KIND_OF_DTYPE or dtype.name not in names:
+        raise TypeError(f"the array has dtype {dtype}, but {purpose} needs one of {', '.join(names)}")
+
+
+def require_floats(dtype: np.dtype[Any]) -> None:
+    """Refuse a type that C cannot reduce to one number."""
+    require_numbers(dtype, "this reduction", ("float32", "float64"))
 
 
 def reachable_view(context: Context, array: Any) -> View:
@@ -87,13 +98,17 @@ def origin_of(shape: Shape, strides: Shape) -> int:
     return sum(-stride * (n - 1) for n, stride in zip(shape, strides, strict=True) if stride < 0)
 
 
+def _leading_axes(view: View, shape: Shape) -> int:
+    return max(len(view.shape) - len(shape), 0)
+
+
 def _field_strides(view: View, shape: Shape) -> Shape:
     """Check the shape of an array's fields, and return their strides in elements."""
-    if view.shape[-len(shape) :] != shape:
+    if view.shape[_leading_axes(view, shape) :] != shape:
         species_last = view.shape[: len(shape)] == shape
         hint = "; species come first, so pass the view np.moveaxis(a, -1, 0)" if species_last else ""
         raise ValueError(f"the array has shape {view.shape}, but its shape must end in {shape}{hint}")
-    strides = significant(view.shape, view.strides)[-len(shape) :]
+    strides = significant(view.shape, view.strides)[_leading_axes(view, shape) :]
     if any(stride % view.dtype.itemsize for stride in strides):
         raise ValueError(f"the array's strides {view.strides} are not whole elements of {view.dtype}")
     if 0 not in view.shape and any(n > 1 and s == 0 for n, s in zip(shape, strides, strict=True)):
@@ -103,7 +118,7 @@ def _field_strides(view: View, shape: Shape) -> Shape:
 
 def _field_addresses(view: View, shape: Shape, strides: Shape) -> list[int]:
     addresses = [view.address - origin_of(shape, strides) * view.dtype.itemsize]
-    for length, stride in zip(view.shape[: -len(shape)], view.strides, strict=False):
+    for length, stride in zip(view.shape[: _leading_axes(view, shape)], view.strides, strict=False):
         addresses = [address + index * stride for address in addresses for index in range(length)]
     return addresses
 
@@ -162,7 +177,8 @@ def _read_box(context: Context, arrays: Arrays, shape: Shape) -> _BoxFields:
         )
         _require_strides(_field_strides(view, shape), strides)
         addresses += _field_addresses(view, shape, strides)
-    leading = (len(addresses),) if isinstance(arrays, (list, tuple)) else views[0].shape[: -len(shape)]
+    is_list = isinstance(arrays, (list, tuple))
+    leading = (len(addresses),) if is_list else views[0].shape[: _leading_axes(views[0], shape)]
     return _BoxFields(Contents(views[0].dtype, views[0].gpu is not None, leading), strides, addresses, views)
 
 

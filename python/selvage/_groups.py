@@ -17,6 +17,9 @@ from ._arrays import Stream
 from ._context import Context, Resource
 from ._fields import Arrays, Template, choose_stream, element_type, require_writable
 
+Only = int | slice | Iterable[int] | Iterable[bool]
+"""Some fields, as NumPy would index one axis of them: an index, a slice, indices or a mask."""
+
 
 class Pattern(Resource):
     """Which elements go where."""
@@ -38,11 +41,14 @@ class Group(NamedTuple):
         """Return the slv_group."""
         contents = self.source.contents
         contents.require(self.destination.contents)
+        wire = contents.dtype if self.wire is None else np.dtype(self.wire)
+        if wire not in (contents.dtype, np.float32, np.float64):
+            raise ValueError(f"wire is {wire}, but only float64 can be narrowed, and only to float32")
         return structs.Group(
             pattern=self.pattern.handle,
             type=element_type(contents.dtype),
             nfields=contents.nfields,
-            wire=0 if self.wire is None else element_type(np.dtype(self.wire)),
+            wire=element_type(wire) if contents.dtype == np.float64 else 0,
         )
 
 
@@ -84,10 +90,21 @@ def check_call(
     )
 
 
-def subsets_of(groups: Sequence[Group], only: Iterable[int]) -> Any:
+def _chosen_fields(only: Only, nfields: int) -> list[int]:
+    if isinstance(only, slice):
+        return list(range(nfields)[only])
+    given = np.ravel(only if isinstance(only, np.ndarray) or not isinstance(only, Iterable) else list(only))
+    if given.dtype != bool:
+        return [_arguments.index(field, nfields, "a field in only=") for field in given.tolist()]
+    if given.size != nfields:
+        raise ValueError(f"the mask in only= has {given.size} entries, but there are {nfields} fields")
+    return [int(field) for field in np.flatnonzero(given)]
+
+
+def subsets_of(groups: Sequence[Group], only: Only) -> Any:
     """Return an slv_subset for each group, from fields that are counted through all of them."""
     counts = [group.source.contents.nfields for group in groups]
-    chosen = [_arguments.index(field, sum(counts), "a field in only=") for field in only]
+    chosen = _chosen_fields(only, sum(counts))
     subsets, first = [], 0
     for count in counts:
         own = [field - first for field in chosen if first <= field < first + count]

@@ -33,7 +33,7 @@ def communicator_handle(comm: Any) -> int:
     """Return the C handle of an mpi4py communicator."""
     mpi = sys.modules.get("mpi4py.MPI")
     if mpi is None or not isinstance(comm, mpi.Comm):
-        raise TypeError(f"comm must be a selvage.Context, an mpi4py communicator or None, not {comm!r}")
+        raise TypeError(f"comm is {comm!r}, and not an mpi4py communicator")
     if mpi.Is_finalized() or not mpi.Is_initialized():
         raise _errors.StateError("MPI is not running: it has been finalised, or mpi4py has not started it")
     if mpi._sizeof(comm) != _native.COMM_BYTES or not lib.slv_mpi_is_running():
@@ -41,6 +41,8 @@ def communicator_handle(comm: Any) -> int:
             f"mpi4py uses {mpi.get_vendor()[0]}, and Selvage was built with another MPI library: "
             "install both with the same MPICC"
         )
+    if comm == mpi.COMM_NULL:
+        raise _errors.ArgumentError("the communicator is MPI.COMM_NULL, to which no rank belongs")
     return structs.Comm.from_address(mpi._addressof(comm)).value or 0
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from types import EllipsisType
 from typing import Any
 
 import numpy as np
@@ -16,11 +17,21 @@ from . import _structs as structs
 from ._arrays import CheckedCalls, Stream, key_of_call, packed_strides
 from ._collectives import FoldOp
 from ._context import Context, Resource
-from ._fields import Arrays, Shape, Template, choose_stream, element_type, require_writable, significant
+from ._fields import (
+    Arrays,
+    Shape,
+    Template,
+    choose_stream,
+    element_type,
+    require_floats,
+    require_writable,
+    significant,
+)
 from ._groups import Group, Pattern
 from ._plan import Plan, make_plan
 
-Region = Sequence[int | slice]
+Entry = int | slice | EllipsisType
+Region = Entry | tuple[Entry, ...]
 Result = Any
 """A NumPy array of float64 with the shape of the arrays' leading axes, or a float if they have none."""
 
@@ -35,13 +46,19 @@ class _Array(Resource):
         self._template = template
 
 
+def _entry_for_each_axis(region: Region, ndim: int) -> list[Entry]:
+    entries = list(region) if isinstance(region, tuple) else [region]
+    gap = next((place for place, entry in enumerate(entries) if entry is ...), len(entries))
+    before, after = entries[:gap], entries[gap + 1 :]
+    if len(before + after) > ndim:
+        raise ValueError(f"the region has {len(before + after)} entries, but there are {ndim} axes")
+    return [*before, *[slice(None)] * (ndim - len(before + after)), *after]
+
+
 def _box_of(region: Region, shape: Shape) -> tuple[Any, Shape]:
     """Return the slv_box that an index selects, and the shape that NumPy would give the selection."""
-    if len(region) > len(shape):
-        raise ValueError(f"the region has {len(region)} entries, but there are {len(shape)} axes")
     box, lengths = structs.Box(hi=(1,) * structs.MAX_DIMS), []
-    for axis, length in enumerate(shape):
-        entry = region[axis] if axis < len(region) else slice(None)
+    for axis, (length, entry) in enumerate(zip(shape, _entry_for_each_axis(region, len(shape)), strict=True)):
         if isinstance(entry, slice):
             cells = range(length)[entry]
             if cells.step != 1 or not cells:
@@ -51,7 +68,7 @@ def _box_of(region: Region, shape: Shape) -> tuple[Any, Shape]:
         else:
             box.lo[axis] = _arguments.index(entry, length, f"the region's cell along axis {axis}")
             box.hi[axis] = box.lo[axis] + 1
-    return box, tuple(lengths) or (1,)
+    return box, tuple(lengths)
 
 
 class OwnedCells(_Array):
@@ -65,8 +82,9 @@ class OwnedCells(_Array):
         spec.type, spec.nfields = element_type(template.contents.dtype), template.contents.nfields
         spec.components, spec.file_order = 1, structs.X_SLOWEST
         dtype, leading = template.contents.dtype, template.contents.leading_shape
-        if dtype.kind in "biufc" and spec.type % 16 == 0:  # C moves it as bytes, but a file should name it.
-            spec.descr = dtype.str.encode()
+        context._require_same("the dtype", str(dtype))
+        if dtype.kind in "biufc" and dtype.isnative and spec.type % 16 == 0:
+            spec.descr = dtype.str.encode()  # C moves it as bytes, but a file should name it.
         spec.field_shape = leading if len(leading) <= len(spec.field_shape) else ()
         super().__init__(context, template, lib.slv_array_create, spec)
         self._shape = shape
@@ -74,24 +92,28 @@ class OwnedCells(_Array):
 
     def sum(self, arrays: Arrays, *, reproducible: bool = False, stream: Stream = None) -> Result:
         """Sum each field. A reproducible sum has the same bits on any number of ranks, and on any device."""
-        return self._reduce(arrays, None, "reproducible_sum" if reproducible else "sum", stream)
+        return self._reduce((arrays,), "reproducible_sum" if reproducible else "sum", stream)
 
     def min(self, arrays: Arrays, *, stream: Stream = None) -> Result:
         """Return each field's least value."""
-        return self._reduce(arrays, None, "min", stream)
+        return self._reduce((arrays,), "min", stream)
 
     def max(self, arrays: Arrays, *, stream: Stream = None) -> Result:
         """Return each field's greatest value."""
-        return self._reduce(arrays, None, "max", stream)
+        return self._reduce((arrays,), "max", stream)
 
     def dot(
         self, arrays: Arrays, others: Arrays, *, reproducible: bool = False, stream: Stream = None
     ) -> Result:
         """Sum the products of each field with its counterpart in `others`, or with their only field."""
-        return self._reduce(arrays, others, "reproducible_sum" if reproducible else "sum", stream)
+        return self._reduce((arrays, others), "reproducible_sum" if reproducible else "sum", stream)
 
     def save(self, path: str | os.PathLike[str], arrays: Arrays, *, stream: Stream = None) -> None:
-        """Write the global array to one .npy file. An earlier file is replaced only by a complete one."""
+        """Write the global array to one .npy file. An earlier file is replaced only by a complete one.
+
+        More than three leading axes are saved as one. Records, dates and strings are saved as plain bytes,
+        which `np.load(path).view(dtype)` turns back.
+        """
         self._transfer(lib.slv_array_save, path, arrays, stream)
 
     def load(self, path: str | os.PathLike[str], arrays: Arrays, *, stream: Stream = None) -> None:
@@ -119,7 +141,7 @@ class OwnedCells(_Array):
 
     def _on_root(self, region: Region, root: int) -> _Array:
         with self.context._agreement():
-            box, shape = _box_of(region if isinstance(region, Sequence) else (region,), self._shape)
+            box, shape = _box_of(region, self._shape)
             handle, root = self.handle, _arguments.integer(root, "root")
         template = Template(self._template.contents, (), ())
         if self.context.rank == root:
@@ -133,32 +155,34 @@ class OwnedCells(_Array):
             handle, name = self.handle, os.fsencode(path)
             if b"\0" in name:
                 raise ValueError(f"the path {path!r} holds a null character")
-            fields = self._template.read(self.context, arrays)
+            fields, dtype = self._template.read(self.context, arrays), self._template.contents.dtype
+            if dtype.kind in "iufc" and not dtype.isnative:
+                raise TypeError(f"the array has dtype {dtype}, but files need this machine's byte order")
             require_writable(fields.views if function is lib.slv_array_load else [])
             queue = self.context._stream(choose_stream(fields.views, stream))
         self.context._call(function, handle, fields.to_c(), name, queue)
 
-    def _operands(self, arrays: Arrays, others: Arrays, stream: Stream) -> tuple[list[Any], int | None]:
-        key = key_of_call((arrays, others), stream)
+    def _operands(self, factors: Sequence[Arrays], stream: Stream) -> tuple[list[Any], int | None]:
+        key = key_of_call(factors, stream)
         if known := self._calls.get(key):
             return known
-        operands = [self._template.read(self.context, arrays)]
-        if others is not None:
-            operands.append(self._template.read(self.context, others, may_repeat=True))
+        require_floats(self._template.contents.dtype)
+        operands = [self._template.read(self.context, factors[0])]
+        operands += [self._template.read(self.context, others, may_repeat=True) for others in factors[1:]]
         address = choose_stream([view for fields in operands for view in fields.views], stream)
         return self._calls.remember(
             key, ([fields.to_c() for fields in operands], self.context._stream(address))
         )
 
-    def _reduce(self, arrays: Arrays, others: Arrays, op: FoldOp, stream: Stream) -> Result:
+    def _reduce(self, factors: Sequence[Arrays], op: FoldOp, stream: Stream) -> Result:
         """A rank whose arrays are wrong makes C's one allreduce fail, and only then do the ranks ask why."""
-        function = lib.slv_array_fold if others is None else lib.slv_array_dot
+        function = lib.slv_array_fold if len(factors) == 1 else lib.slv_array_dot
         results: npt.NDArray[np.float64] = np.empty(self._template.contents.leading_shape)
         code, error = structs.OPS.index(op), None
         try:
-            operands, queue = self._operands(arrays, others, stream)
+            operands, queue = self._operands(factors, stream)
         except Exception as refusal:
-            operands, queue = [structs.Fields()] * (1 if others is None else 2), None
+            operands, queue = [structs.Fields()] * len(factors), None
             code, error = _NO_OP, refusal
         handle = self.handle
         try:

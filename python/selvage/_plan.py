@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any, Literal, NamedTuple
 
@@ -14,8 +14,8 @@ from . import _structs as structs
 from ._arrays import CheckedCalls, Stream, key_of, key_of_call, readers
 from ._context import Context, Resource
 from ._errors import error_of
-from ._fields import Arrays
-from ._groups import Call, Group, check_call, subsets_of
+from ._fields import Arrays, require_numbers
+from ._groups import Call, Group, Only, check_call, subsets_of
 from ._native import invoke
 
 _in_flight: dict[Plan, tuple[Call, object, Stream]] = {}
@@ -35,14 +35,15 @@ class Plan(Resource):
         self._calls = CheckedCalls[Call]()
 
     def exchange(
-        self, *arrays: Arrays, out: Arrays = None, only: Iterable[int] | None = None, stream: Stream = None
+        self, *arrays: Arrays, out: Arrays = None, only: Only | None = None, stream: Stream = None
     ) -> None:
         """Run a whole exchange, and block until the result is in the arrays.
 
         Args:
             arrays: As many as the plan was made for, with the same shapes, types, strides and device.
             out: Where the values arrive, if not in the same arrays. With several arrays, it is a tuple.
-            only: The fields that travel, counted through all the arrays. Every rank names the same ones.
+            only: The fields that travel, counted through all the arrays: an index, a slice, indices or a
+                mask. Every rank names the same ones.
             stream: The stream whose work the exchange follows. By default it is the framework's current one.
         """
         call = self._bind(arrays, out, stream)
@@ -56,7 +57,7 @@ class Plan(Resource):
             self.context._synchronise(call.stream)
 
     def start(
-        self, *arrays: Arrays, out: Arrays = None, only: Iterable[int] | None = None, stream: Stream = None
+        self, *arrays: Arrays, out: Arrays = None, only: Only | None = None, stream: Stream = None
     ) -> None:
         """Start an exchange, with the arguments of exchange(). It never waits for a peer.
 
@@ -85,7 +86,7 @@ class Plan(Resource):
         return ready.value
 
     def overlap(
-        self, *arrays: Arrays, out: Arrays = None, only: Iterable[int] | None = None, stream: Stream = None
+        self, *arrays: Arrays, out: Arrays = None, only: Only | None = None, stream: Stream = None
     ) -> Overlap:
         """Return a context manager that calls start() before its block, and wait() after it."""
         return Overlap(self, arrays, out, only, stream)
@@ -94,6 +95,8 @@ class Plan(Resource):
         """Return a plan that runs backwards, and combines each ghost into its owner's value. Collective."""
         with self.context._agreement():
             handle, code = self.handle, _arguments.choice(op, "op", structs.OPS[:3])
+            for group in self._groups:
+                require_numbers(group.source.contents.dtype, "a reversed plan")
         groups = [
             group._replace(source=group.destination, destination=group.source) for group in self._groups
         ]
@@ -184,7 +187,7 @@ class Overlap(NamedTuple):
     plan: Plan
     arrays: tuple[Arrays, ...]
     out: Arrays
-    only: Iterable[int] | None
+    only: Only | None
     stream: Stream
 
     def __enter__(self) -> Plan:
@@ -214,6 +217,7 @@ def make_plan(context: Context, groups: Sequence[Group], name: str | None, trans
             memory=structs.MEMORY_DEVICE if places.pop() else structs.MEMORY_HOST,
         )
         table = (structs.Group * len(groups))(*(group.to_c() for group in groups))
+    context._require_same("the dtypes", ", ".join(str(group.source.contents.dtype) for group in groups))
     return Plan(context, groups, lib.slv_plan_create_groups, table, len(groups), options)
 
 

@@ -92,10 +92,11 @@ def test_values_arrive_in_out_and_the_source_may_be_read_only(grid):
     assert_array_equal(out, np.where(source == UNSET, filled(grid, numbered(*SHAPE)), 0))
 
 
-def test_only_some_fields_travel(grid):
+@pytest.mark.parametrize("only", [[1, -1], {1, 4}, np.s_[1::3], [False, True, False, False, True]])
+def test_only_some_fields_travel(grid, only):
     whole = numbered(5, *SHAPE)
     a, b = owned_only(grid, whole[:3]), owned_only(grid, whole[3:])
-    grid.halo(a, b, stencil="box").exchange(a, b, only=[1, -1])
+    grid.halo(a, b, stencil="box").exchange(a, b, only=only)
     expected = owned_only(grid, whole)
     expected[[1, 4]] = filled(grid, whole)[[1, 4]]
     assert_array_equal(np.concatenate([a, b]), expected)
@@ -105,8 +106,10 @@ def test_a_narrow_wire_rounds_the_ghosts(grid):
     whole = numbered(*SHAPE) / 3
     array = owned_only(grid, whole)
     expected = np.where(array == UNSET, filled(grid, whole).astype("f4"), array)
-    grid.halo(array, stencil="box", wire=np.float32).exchange(array)
+    flags = owned_only(grid, numbered(*SHAPE, dtype="i8") << 40 | 1)
+    grid.halo(array, flags, stencil="box", wire=np.float32).exchange(array, flags)
     assert_array_equal(array, expected)
+    assert_array_equal(flags, filled(grid, numbered(*SHAPE, dtype="i8") << 40 | 1))
 
 
 def test_depth_limits_the_layers_on_each_side():

@@ -160,12 +160,14 @@ def test_a_signal_handler_cannot_enter_a_wait(peers, call):
 
 
 def test_ctrl_c_at_any_moment_leaves_a_plan_that_can_be_finished():
+    gc.collect()  # Other tests' finalisers would swallow the exception.
     for attempt in range(300):
         _, c, halo = ring(selvage.Context("serial"))
         with suppress(KeyboardInterrupt), signal_after(2e-4 + 1e-6 * attempt, signal.default_int_handler):
-            while True:
+            for _ in range(10**6):
                 halo.start(c)
                 halo.wait()
+            pytest.fail("the signal was lost")
         with suppress(selvage.StateError):
             halo.wait()
         halo.close()

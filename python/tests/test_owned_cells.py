@@ -94,7 +94,7 @@ def test_slabs_turn_into_pencils(framework, world):
     assert_array_equal(framework.get(out), whole[(..., *pencils.global_slices)])
 
 
-@pytest.mark.parametrize("region", [(), np.s_[:, 2], np.s_[1:-1, -1, 3:]])
+@pytest.mark.parametrize("region", [(), np.s_[:, 2], np.s_[1:-1, -1, 3:], np.s_[..., 3], np.s_[4, 2, 3]])
 def test_gather_and_scatter(framework, world, region):
     grid, whole, root = selvage.Grid(SHAPE, comm=framework.context), numbered(2, *SHAPE), world.size - 1
     index = (slice(None), *region)
@@ -108,3 +108,20 @@ def test_gather_and_scatter(framework, world, region):
     expected = 0 * whole
     expected[index] = whole[index]
     assert_array_equal(framework.get(back), owned_only(grid, expected))
+
+
+def test_a_byte_swapped_array_is_gathered_but_not_saved(shared_folder, world):
+    grid, whole = selvage.Grid(SHAPE), numbered(*SHAPE, dtype=">f8")
+    c, gathered = owned_only(grid, whole), np.zeros_like(whole)
+    cells = grid.owned_cells(c)
+    cells.gather().exchange(c, out=gathered)
+    assert world.rank > 0 or (gathered == whole).all()
+    with pytest.raises(TypeError, match="byte order"):
+        cells.save(shared_folder / "c.npy", c)
+
+
+def test_a_dot_product_needs_two_arrays():
+    grid = selvage.Grid(SHAPE)
+    c = np.ones(grid.padded_shape)
+    with pytest.raises(TypeError, match="not an array"):
+        grid.owned_cells(c).dot(c, None)

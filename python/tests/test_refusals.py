@@ -5,6 +5,7 @@ import copy
 import numpy as np
 import pytest
 from frameworks import StrictArray, strict_context
+from mpi4py import MPI
 from numpy.testing import assert_array_equal
 from reference import filled, numbered, owned_only
 
@@ -103,10 +104,42 @@ def test_one_ranks_bad_halo_fails_on_all(world, options, message):
         grid.halo(np.zeros(grid.padded_shape), **(options if world.rank == world.size - 1 else {}))
 
 
-def test_ranks_that_disagree_on_the_type(peers):
+@pytest.mark.parametrize("option", [{"timeout": "5"}, {"verify": "no"}, {"device": 0.5}])
+def test_one_ranks_bad_context_fails_on_all(world, option):
+    with pytest.raises(TypeError, match=f"rank {world.size - 1}: {next(iter(option))}"):
+        selvage.Context(**(option if world.rank == world.size - 1 else {}))
+
+
+@pytest.mark.parametrize("builder", [selvage.Grid.halo, selvage.Grid.owned_cells])
+@pytest.mark.parametrize("dtypes", [("f4", "f8"), ("f2", "i2"), ("M8[s]", "M8[h]")])
+def test_ranks_that_disagree_on_the_type(peers, builder, dtypes):
     grid = selvage.Grid(SHAPE)
-    with pytest.raises(selvage.MismatchError, match="type"):
-        grid.halo(np.zeros(grid.padded_shape, "f4" if peers.rank else "f8"))
+    with pytest.raises(selvage.MismatchError, match="dtype"):
+        builder(grid, np.zeros(grid.padded_shape, dtypes[peers.rank > 0]))
+
+
+def test_ranks_that_disagree_on_the_number_of_arrays(peers):
+    grid = selvage.Grid(SHAPE)
+    with pytest.raises(selvage.MismatchError, match="number of arrays: 2 here, and 1"):
+        grid.halo(*[np.zeros(grid.padded_shape)] * (1 + peers.rank))
+
+
+@pytest.mark.parametrize("dtype", ["c16", "i2", ">f8"])
+@pytest.mark.parametrize(
+    "compute",
+    [
+        lambda grid, c: grid.halo(c, walls="antimirror"),
+        lambda grid, c: grid.halo(c).reverse(),
+        lambda grid, c: grid.owned_cells(c).sum(c),
+        lambda grid, c: selvage.reduce_array(c),
+        lambda grid, c: selvage.fold(c),
+        lambda grid, c: selvage.dot(c, c),
+    ],
+)
+def test_arithmetic_names_the_types_that_it_takes(compute, dtype):
+    grid = selvage.Grid(SHAPE)
+    with pytest.raises(TypeError, match=f"dtype {np.dtype(dtype)}, but .* float64"):
+        compute(grid, np.zeros(grid.padded_shape, dtype))
 
 
 def test_calls_out_of_order():
@@ -132,3 +165,5 @@ def test_calls_out_of_order():
 def test_a_communicator_must_be_one():
     with pytest.raises(TypeError, match="mpi4py communicator"):
         selvage.Grid(SHAPE, comm=0)
+    with pytest.raises(ValueError, match="COMM_NULL"):
+        selvage.Grid(SHAPE, comm=MPI.COMM_NULL)
