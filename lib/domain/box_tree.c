@@ -115,14 +115,6 @@ void slvi_box_tree_free(slvi_box_tree *tree)
     free(tree->order);
 }
 
-static bool meet(const slv_box *a, const slv_box *b)
-{
-    for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
-        if (a->hi[axis] <= b->lo[axis] || b->hi[axis] <= a->lo[axis])
-            return false;
-    return true;
-}
-
 slv_status slvi_box_tree_search(const slvi_box_tree *tree, const slv_box *sought, slvi_box_visitor *visit,
                                 void *data)
 {
@@ -130,7 +122,7 @@ slv_status slvi_box_tree_search(const slvi_box_tree *tree, const slv_box *sought
     stack[0] = (node){1, 0, tree->count};
     for (int depth = tree->count > 0 && slvi_cells_in(sought) > 0; depth > 0;) {
         const node at = stack[--depth];
-        if (!meet(&tree->bounds[at.number], sought))
+        if (!slvi_boxes_meet(&tree->bounds[at.number], sought))
             continue;
         if (!is_leaf(at)) {
             stack[depth++] = upper_half(at);
@@ -138,7 +130,7 @@ slv_status slvi_box_tree_search(const slvi_box_tree *tree, const slv_box *sought
             continue;
         }
         for (int64_t place = at.first; place < at.end; place++)
-            if (meet(&tree->boxes[tree->order[place]], sought))
+            if (slvi_boxes_meet(&tree->boxes[tree->order[place]], sought))
                 SLVI_TRY(visit(tree->order[place], data));
     }
     return SLV_OK;

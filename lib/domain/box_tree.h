@@ -23,6 +23,15 @@ typedef slv_status slvi_box_visitor(int32_t index, void *data);
 slv_status slvi_box_tree_search(const slvi_box_tree *tree, const slv_box *sought, slvi_box_visitor *visit,
                                 void *data);
 
+/* Whether two boxes, neither of them empty, share a cell. */
+static inline bool slvi_boxes_meet(const slv_box *a, const slv_box *b)
+{
+    for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
+        if (a->hi[axis] <= b->lo[axis] || b->hi[axis] <= a->lo[axis])
+            return false;
+    return true;
+}
+
 /* The number of cells in a box, held at SLVI_MAX_BYTES. */
 static inline int64_t slvi_cells_in(const slv_box *box)
 {

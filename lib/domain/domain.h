@@ -57,6 +57,15 @@ static inline slv_box slvi_box_from(slv_box box, const int64_t *origin)
     return box;
 }
 
+static inline slv_box slvi_box_moved(slv_box box, const int64_t *step)
+{
+    for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
+        box.lo[axis] += step[axis];
+        box.hi[axis] += step[axis];
+    }
+    return box;
+}
+
 static inline slv_box slvi_box_widened(slv_box box, const int *layers)
 {
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {

@@ -7,6 +7,9 @@
 
 enum { MAX_DEPTH = 8 };
 
+/* The work on a box grows as the square of its neighbours, so one with more than these is taken in parts. */
+enum { FEW_NEIGHBOURS = 64 };
+
 typedef struct neighbour {
     int32_t index;
     slv_box cells; /* Of the periodic image that is near. */
@@ -21,17 +24,20 @@ typedef struct builder {
     const slv_domain *domain;
     const slvi_halo *halo;
     slvi_batches *batches;
-    bool *wanted;          /* For each box, whether it is this rank's or is near one that is. */
-    int32_t index;         /* Of the box whose walls are being found. */
-    neighbour *neighbours; /* The boxes within reach of it, itself included. */
+    bool *wanted;  /* For each box, whether it is this rank's or is near one that is. */
+    int32_t index; /* Of the box whose walls are being found. */
+    slv_box part;  /* The part of that box which is being worked on. */
+    box_list later_parts;
+    neighbour *neighbours; /* The boxes within reach of the part, its own included. */
     int64_t nneighbours;
-    box_list left,
-        rest; /* The ghosts of a layer that have no image yet; and room to work out the next such. */
+    slv_box layer; /* The ghosts at one distance from the part. */
+    box_list left; /* Those of them that have no image yet. */
+    box_list rest; /* Room to work out the next `left`. */
 } builder;
 
-static slv_box within_reach(const builder *walls, int64_t index)
+static slv_box within_reach(const builder *walls, slv_box cells)
 {
-    return slvi_box_widened(walls->domain->boxes[index], walls->halo->reach);
+    return slvi_box_widened(cells, walls->halo->reach);
 }
 
 static slv_status add_box(box_list *list, slv_box box)
@@ -107,17 +113,18 @@ static slv_status add_images(const builder *walls, slv_box ghosts, const int64_t
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
         to_image[axis] = 2 * step[axis] - (step[axis] > 0) + (step[axis] < 0);
     const int sides = sides_crossed(walls, &ghosts, step);
+    const slv_box images = slvi_box_moved(ghosts, to_image);
     int64_t missing = slvi_cells_in(&ghosts);
     for (const neighbour *sender = walls->neighbours; sender < walls->neighbours + walls->nneighbours;
          sender++) {
-        const slv_box served = slvi_box_from(sender->cells, to_image);
-        slv_box part = ghosts;
-        if (!slvi_box_intersect(&part, &served))
+        if (!slvi_boxes_meet(&sender->cells, &images))
             continue;
-        missing -= slvi_cells_in(&part);
-        const slv_box *receiver = &walls->domain->boxes[walls->index];
-        SLVI_TRY(add_end(walls, SLV_SEND, sender, slvi_box_from(part, served.lo), sides));
-        SLVI_TRY(add_end(walls, SLV_RECV, sender, slvi_box_from(part, receiver->lo), sides));
+        slv_box sent = images;
+        slvi_box_intersect(&sent, &sender->cells);
+        missing -= slvi_cells_in(&sent);
+        const slv_box served = slvi_box_from(sent, to_image), *receiver = &walls->domain->boxes[walls->index];
+        SLVI_TRY(add_end(walls, SLV_SEND, sender, slvi_box_from(sent, sender->cells.lo), sides));
+        SLVI_TRY(add_end(walls, SLV_RECV, sender, slvi_box_from(served, receiver->lo), sides));
     }
     if (missing > 0 && has_a_wall(walls, sides))
         return SLVI_FAIL(
@@ -131,7 +138,10 @@ static slv_status add_images(const builder *walls, slv_box ghosts, const int64_t
 /* Takes out the ghosts from which `step` leads into a box. Unless it is no step at all, they are walls. */
 static slv_status take_step(builder *walls, const int64_t *step, int64_t length)
 {
-    for (int64_t n = 0; n < walls->nneighbours; n++) {
+    const slv_box reached = slvi_box_moved(walls->layer, step);
+    for (int64_t n = 0; n < walls->nneighbours && walls->left.count > 0; n++) {
+        if (!slvi_boxes_meet(&walls->neighbours[n].cells, &reached))
+            continue;
         const slv_box leading_there = slvi_box_from(walls->neighbours[n].cells, step);
         walls->rest.count = 0;
         for (int64_t i = 0; i < walls->left.count; i++) {
@@ -162,27 +172,41 @@ static bool advance(int64_t *point, const slv_box *box)
     return false;
 }
 
-/* `distance` says how many cells below (if negative) or above the box a layer is, along each axis. */
-static slv_status add_layer(builder *walls, const int64_t *distance)
+/* `distance` says how many cells below (if negative) or above the box the layer is, along each axis. Returns
+ * false if the part does not lie on those sides of its box. */
+static bool find_layer(builder *walls, const int64_t *distance)
 {
-    slv_box layer = walls->domain->boxes[walls->index], counts = {{0}, {0}};
+    const slv_box *box = &walls->domain->boxes[walls->index];
+    walls->layer = walls->part;
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
-        counts.hi[axis] = llabs(distance[axis]) + 1;
         if (distance[axis] == 0)
             continue;
-        layer.lo[axis] = distance[axis] + (distance[axis] < 0 ? layer.lo[axis] : layer.hi[axis] - 1);
-        layer.hi[axis] = layer.lo[axis] + 1;
+        const int64_t outermost = distance[axis] < 0 ? box->lo[axis] : box->hi[axis] - 1;
+        if (outermost < walls->part.lo[axis] || outermost >= walls->part.hi[axis])
+            return false;
+        walls->layer.lo[axis] = outermost + distance[axis];
+        walls->layer.hi[axis] = walls->layer.lo[axis] + 1;
     }
+    return true;
+}
+
+/* Tries the steps back towards the box, shortest first, until each ghost of the layer has been taken out. */
+static slv_status add_layer(builder *walls, const int64_t *distance)
+{
+    slv_box counts = {{0}, {0}};
+    for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
+        counts.hi[axis] = llabs(distance[axis]) + 1;
     walls->left.count = 0;
-    SLVI_TRY(add_box(&walls->left, layer));
+    SLVI_TRY(add_box(&walls->left, walls->layer));
     for (int64_t length = 0; walls->left.count > 0; length++) {
         int64_t count[SLV_MAX_DIMS] = {0}, step[SLV_MAX_DIMS];
         do {
+            if (count[0] + count[1] + count[2] + count[3] != length)
+                continue;
             for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
                 step[axis] = distance[axis] < 0 ? count[axis] : -count[axis];
-            if (count[0] + count[1] + count[2] + count[3] == length)
-                SLVI_TRY(take_step(walls, step, length));
-        } while (advance(count, &counts));
+            SLVI_TRY(take_step(walls, step, length));
+        } while (walls->left.count > 0 && advance(count, &counts));
     }
     return SLV_OK;
 }
@@ -207,21 +231,68 @@ static bool is_surrounded(const builder *walls, const slv_box *near)
     return uncovered == 0;
 }
 
-static slv_status add_walls_of_box(builder *walls)
+static slv_status add_layers(builder *walls)
 {
-    const slv_box near = within_reach(walls, walls->index);
-    walls->nneighbours = 0;
-    SLVI_TRY(slvi_domain_search(walls->domain, &near, note_neighbour, walls));
-    if (is_surrounded(walls, &near))
-        return SLV_OK;
     const slv_box distances = slvi_halo_around(walls->halo, (slv_box){{0}, {1, 1, 1, 1}});
     int64_t distance[SLV_MAX_DIMS];
     memcpy(distance, distances.lo, sizeof distance);
     do {
         const int axes = !!distance[0] + !!distance[1] + !!distance[2] + !!distance[3];
-        if (axes == 1 || (axes > 1 && walls->halo->spec.stencil == SLV_BOX_STENCIL))
+        const bool is_in_stencil = axes == 1 || (axes > 1 && walls->halo->spec.stencil == SLV_BOX_STENCIL);
+        if (is_in_stencil && find_layer(walls, distance))
             SLVI_TRY(add_layer(walls, distance));
     } while (advance(distance, &distances));
+    return SLV_OK;
+}
+
+static int64_t middle_of(const slv_box *box, int axis)
+{
+    return (box->lo[axis] + box->hi[axis]) / 2;
+}
+
+/* The axis across which the part's halves would share the fewest neighbours, or -1 if it is best left whole.
+ */
+static int axis_to_halve(const builder *walls)
+{
+    int best = -1;
+    int64_t fewest = walls->nneighbours / 2;
+    for (int axis = 0; walls->nneighbours > FEW_NEIGHBOURS && axis < SLV_MAX_DIMS; axis++) {
+        const int64_t middle = middle_of(&walls->part, axis), reach = walls->halo->reach[axis];
+        int64_t shared = 0;
+        for (const neighbour *near = walls->neighbours; near < walls->neighbours + walls->nneighbours; near++)
+            shared += near->cells.lo[axis] < middle + reach && near->cells.hi[axis] > middle - reach;
+        if (middle > walls->part.lo[axis] && shared < fewest) {
+            best = axis;
+            fewest = shared;
+        }
+    }
+    return best;
+}
+
+/* Adds the walls of the part, or leaves its two halves for later. */
+static slv_status take_part(builder *walls)
+{
+    const slv_box near = within_reach(walls, walls->part);
+    walls->nneighbours = 0;
+    SLVI_TRY(slvi_domain_search(walls->domain, &near, note_neighbour, walls));
+    if (is_surrounded(walls, &near))
+        return SLV_OK;
+    const int axis = axis_to_halve(walls);
+    if (axis < 0)
+        return add_layers(walls);
+    slv_box lower = walls->part, upper = walls->part;
+    lower.hi[axis] = upper.lo[axis] = middle_of(&walls->part, axis);
+    SLVI_TRY(add_box(&walls->later_parts, upper));
+    return add_box(&walls->later_parts, lower);
+}
+
+static slv_status add_walls_of_box(builder *walls)
+{
+    SLVI_TRY(add_box(&walls->later_parts, walls->domain->boxes[walls->index]));
+    while (walls->later_parts.count > 0) {
+        walls->part = walls->later_parts.items[--walls->later_parts.count];
+        SLVI_TRY(take_part(walls));
+    }
     return SLV_OK;
 }
 
@@ -238,7 +309,7 @@ static slv_status add_all_walls(builder *walls)
     const slv_domain *domain = walls->domain;
     SLVI_TRY(SLVI_NEW(walls->wanted, domain->info.nboxes));
     for (int64_t local = 0; local < domain->info.nlocal; local++) {
-        const slv_box near = within_reach(walls, domain->local[local].index);
+        const slv_box near = within_reach(walls, domain->boxes[domain->local[local].index]);
         SLVI_TRY(slvi_domain_search(domain, &near, mark_wanted, walls));
     }
     for (walls->index = 0; walls->index < domain->info.nboxes; walls->index++)
@@ -258,6 +329,7 @@ slv_status slvi_domain_add_walls(const slv_domain *domain, const slvi_halo *halo
     free(walls.rest.items);
     free(walls.left.items);
     free(walls.neighbours);
+    free(walls.later_parts.items);
     free(walls.wanted);
     return status;
 }

@@ -1,6 +1,8 @@
 /* Halos, walls and lattices between many boxes, against serial loops over global coordinates. */
 #include "drawn.h"
 
+#include <time.h>
+
 static slv_plan *plan_for(slv_pattern *pattern, const drawn_fields *fields)
 {
     int count = 0;
@@ -141,8 +143,8 @@ static bool expect_wall(drawn_fields *fields, const element *at, int field)
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
         image[axis] = 2 * step.hi[axis] - step.lo[axis] - (step.hi[axis] > step.lo[axis]) +
                       (step.hi[axis] < step.lo[axis]);
-    if (!is_stored(fields, image))
-        return false;
+    if (!is_stored(fields, image)) /* A solid image leaves its ghost alone. */
+        return box_of(fields->drawn, image) >= 0;
     double value = value_at(fields->drawn, image, at->component, field);
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
         const bool is_inlet =
@@ -154,42 +156,98 @@ static bool expect_wall(drawn_fields *fields, const element *at, int field)
     return true;
 }
 
-TEST(ghosts_in_no_box_follow_the_walls, ANYWHERE)
+/* Returns false if the halo is refused, as it must be where the domain is too thin. */
+static bool check_walls(const drawn_domain *drawn, unsigned layouts)
 {
     slv_wall walls[] = {slv_wall_on(SLV_EVERY, SLV_EVERY, SLV_WALL_ANTIMIRROR, 0),
-                        slv_wall_on(0, SLV_LOW_SIDE, SLV_WALL_FACE_VALUE, 7.25),
-                        slv_wall_on(1, SLV_EVERY, SLV_WALL_MIRROR, 0)};
-    walls[2].field = 1;
+                        slv_wall_on(1, SLV_EVERY, SLV_WALL_MIRROR, 0),
+                        slv_wall_on(0, SLV_LOW_SIDE, SLV_WALL_FACE_VALUE, 7.25)};
+    walls[1].field = 1;
+    drawn_fields *fields = draw_fields(drawn, 1 + choose(2), 2, layouts);
+    int depths[2][SLV_MAX_DIMS], too_thin = false;
+    slv_halo_spec spec = draw_halo(fields, depths);
+    spec.walls = walls;
+    spec.nwalls = COUNT(walls) - drawn->spec.periodic[0];
+    const slv_fields bound = upload_fields(fields, SLV_MEMORY_DEVICE);
+    expect_ghosts(fields, &spec);
+    for (const element *at = fields->elements; at < fields->elements + fields->nelements; at++)
+        for (int field = 0; field < 2 && is_in_halo(fields, &spec, at) && box_of(drawn, at->cell) < 0;
+             field++)
+            too_thin |= !expect_wall(fields, at, field);
+    cli_reduce(&too_thin, 1, MPI_INT, MPI_MAX);
+    slv_pattern *pattern = NULL;
+    if (too_thin) {
+        REFUSED(slv_pattern_domain_halo(drawn->domain, &spec, &pattern), SLV_ERR_ARGUMENT, "thinner");
+    } else {
+        OK(slv_pattern_domain_halo(drawn->domain, &spec, &pattern));
+        slv_plan *plan = plan_for(pattern, fields);
+        OK(slv_exchange(plan, bound, stream));
+        expect_fields(fields);
+        OK(slv_plan_destroy(plan));
+    }
+    slv_pattern_destroy(pattern);
+    free_fields(fields);
+    return !too_thin;
+}
+
+TEST(ghosts_in_no_box_follow_the_walls, ANYWHERE)
+{
     FOR_EACH_SEED(seed, 20)
     {
         seed_choices(seed);
-        drawn_domain *drawn = draw_domain(draw_space(2 + (int)(seed % 2), 1, seed % 4 < 2 ? 1 : 3));
-        drawn_fields *fields = draw_fields(drawn, 1 + choose(2), 2, NO_SOLIDS);
-        int depths[2][SLV_MAX_DIMS], too_thin = false;
-        slv_halo_spec spec = draw_halo(fields, depths);
-        spec.walls = walls;
-        spec.nwalls = COUNT(walls);
-        const slv_fields bound = upload_fields(fields, SLV_MEMORY_DEVICE);
-        expect_ghosts(fields, &spec);
-        for (const element *at = fields->elements; at < fields->elements + fields->nelements; at++)
-            for (int field = 0; field < 2 && is_in_halo(fields, &spec, at) && !is_stored(fields, at->cell);
-                 field++)
-                too_thin |= !expect_wall(fields, at, field);
-        cli_reduce(&too_thin, 1, MPI_INT, MPI_MAX);
-        slv_pattern *pattern = NULL;
-        if (too_thin) {
-            REFUSED(slv_pattern_domain_halo(drawn->domain, &spec, &pattern), SLV_ERR_ARGUMENT, "thinner");
-        } else {
-            OK(slv_pattern_domain_halo(drawn->domain, &spec, &pattern));
-            slv_plan *plan = plan_for(pattern, fields);
-            OK(slv_exchange(plan, bound, stream));
-            expect_fields(fields);
-            OK(slv_plan_destroy(plan));
-        }
-        slv_pattern_destroy(pattern);
-        free_fields(fields);
+        const bool deep = seed % 4 >= 2;
+        drawn_domain *drawn = draw_domain(draw_space(2 + (int)(seed % 2), 1, deep ? 3 : 1));
+        /* Solid ghosts are not among the elements, so they could hide from us that the domain is too thin. */
+        check_walls(drawn, deep ? NO_SOLIDS : ANY_LAYOUT);
         free_domain(drawn);
     }
+}
+
+TEST(a_box_with_hundreds_of_neighbours_has_its_walls, ANYWHERE)
+{
+    static const int64_t cells[][SLV_MAX_DIMS] = {{256, 6, 1, 1}, {16, 16, 6, 1}};
+    FOR_EACH_SEED(seed, 4)
+    {
+        seed_choices(seed);
+        slv_domain_spec space = draw_space(2 + (int)(seed % 2), 1, 2);
+        memcpy(space.cells, cells[seed % 2], sizeof space.cells);
+        drawn_domain *drawn = draw_brush(space);
+        ck_assert(check_walls(drawn, ANY_LAYOUT));
+        free_domain(drawn);
+    }
+}
+
+/* The processor time that a halo with walls takes to make, for one long box with `teeth` others on it. */
+static double seconds_for_a_comb(int64_t teeth)
+{
+    slv_box *boxes = zeros(teeth + 1, sizeof *boxes);
+    for (int64_t b = 0; b < teeth; b++)
+        boxes[b] = (slv_box){{2 * b, 1}, {2 * b + 1, 2}};
+    boxes[teeth] = (slv_box){{0, 0}, {2 * teeth, 1}};
+    const slv_domain_spec spec = slv_domain_spec_for(2, boxes, teeth + 1);
+    slv_domain *domain;
+    OK(slv_domain_create(context, &spec, &domain));
+    const slv_wall wall = slv_wall_on(SLV_EVERY, SLV_EVERY, SLV_WALL_MIRROR, 0);
+    slv_halo_spec halo = slv_halo_spec_for(SLV_STAR_STENCIL);
+    halo.walls = &wall;
+    halo.nwalls = 1;
+    slv_pattern *pattern;
+    const clock_t start = clock();
+    OK(slv_pattern_domain_halo(domain, &halo, &pattern));
+    const double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
+    slv_pattern_destroy(pattern);
+    slv_domain_destroy(domain);
+    free(boxes);
+    return seconds;
+}
+
+/* Work that grew as the square would take 256 times as long, and several seconds. */
+TEST(walls_are_found_in_time_that_grows_with_the_boxes_and_not_their_square, ANYWHERE)
+{
+    if (nranks > 1)
+        SKIP("waiting for other ranks would count as work");
+    const double few = seconds_for_a_comb(2000), many = seconds_for_a_comb(32000);
+    REQUIRE(many < 100 * few + 0.5, "16 times the boxes took %g s in place of %g s", many, few);
 }
 
 static bool is_in_own_box(const drawn_fields *fields, const element *at, const int64_t *cell)

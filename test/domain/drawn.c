@@ -120,6 +120,27 @@ drawn_domain *draw_domain(slv_domain_spec space)
     return drawn;
 }
 
+drawn_domain *draw_brush(slv_domain_spec space)
+{
+    drawn_domain *drawn = one_box(space);
+    const int up = space.ndims - 1, tufts = choose(1000);
+    slv_box roots = drawn->boxes[0];
+    drawn->boxes[0].hi[up] = roots.lo[up] = space.cells[up] / 2;
+    roots.hi[up] = roots.lo[up] + 1;
+    slv_box bristle = roots;
+    do {
+        for (int axis = 0; axis < space.ndims; axis++)
+            bristle.hi[axis] = axis == up ? space.cells[up] : bristle.lo[axis] + 1;
+        if (scramble((uint64_t)tufts, bristle.lo[0] / 2 + bristle.lo[1] / 2 * space.cells[0]) % 4)
+            drawn->boxes[drawn->spec.nboxes++] = bristle;
+    } while (next_cell(bristle.lo, &roots));
+    for (int b = 0; b < drawn->spec.nboxes; b++)
+        drawn->owners[b] = choose(nranks);
+    note_boxes(drawn);
+    OK(slv_domain_create(context, &drawn->spec, &drawn->domain));
+    return drawn;
+}
+
 drawn_domain *draw_grid(slv_domain_spec space)
 {
     drawn_domain *drawn = one_box(space);

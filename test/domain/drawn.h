@@ -40,6 +40,9 @@ slv_domain_spec draw_space(int ndims, int least_ghost, int most_ghost);
 drawn_domain *draw_domain(slv_domain_spec space);
 drawn_domain *draw_grid(slv_domain_spec space);
 
+/* One box fills the lower half of the last axis. Boxes one cell wide stand on it, in tufts two cells wide. */
+drawn_domain *draw_brush(slv_domain_spec space);
+
 /* The cells of `box`, all on the root, for an array from slv_array_on_root(). */
 drawn_domain *box_on_root(slv_domain_spec space, slv_box box, int root);
 void free_domain(drawn_domain *drawn);
