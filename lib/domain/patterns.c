@@ -52,6 +52,19 @@ static slv_status add_halo_pair(const slvi_box_pair *boxes, void *data)
     return SLV_OK;
 }
 
+/* Such a wall would hold nowhere. One for every side still holds wherever the boxes end. */
+static slv_status refuse_periodic_ends(const slv_domain_info *info, const slvi_walls *walls)
+{
+    for (int64_t w = 0; w < walls->count; w++) {
+        const slv_wall *wall = &walls->items[w];
+        if (wall->kind != SLV_WALL_NONE && wall->side != SLV_EVERY && wall->axis != SLV_EVERY &&
+            info->periodic[wall->axis])
+            return SLVI_FAIL(SLV_ERR_ARGUMENT, "wall %" PRId64 " is at an end of axis %d, which is periodic",
+                             w, wall->axis);
+    }
+    return SLV_OK;
+}
+
 static slv_status read_halo(builder *state, const slv_halo_spec *given)
 {
     const slv_domain_info *info = &state->domain->info;
@@ -60,6 +73,7 @@ static slv_status read_halo(builder *state, const slv_halo_spec *given)
     for (int axis = 0; axis < info->ndims; axis++)
         if (spec->face_centred[axis])
             return SLVI_FAIL(SLV_ERR_UNSUPPORTED, "a field on a domain cannot be face-centred");
+    SLVI_TRY(refuse_periodic_ends(info, &state->halo.walls));
     state->batches.draft.walls = state->halo.walls;
     return read_layout(state, &spec->layout, spec->components, spec->free_padding);
 }

@@ -203,6 +203,21 @@ TEST(ghosts_in_no_box_follow_the_walls, ANYWHERE)
     }
 }
 
+TEST(an_inlet_on_a_periodic_axis_is_refused, ANYWHERE)
+{
+    slv_domain_spec space = draw_space(2, 1, 1);
+    space.periodic[1] = true;
+    drawn_domain *drawn = draw_domain(space);
+    const slv_wall inlet = slv_wall_on(1, SLV_LOW_SIDE, SLV_WALL_CONSTANT, 1);
+    slv_halo_spec spec = slv_halo_spec_for(SLV_STAR_STENCIL);
+    spec.walls = &inlet;
+    spec.nwalls = 1;
+    slv_pattern *pattern;
+    REFUSED(slv_pattern_domain_halo(drawn->domain, &spec, &pattern), SLV_ERR_ARGUMENT,
+            "wall 0 is at an end of axis 1, which is periodic");
+    free_domain(drawn);
+}
+
 TEST(a_box_with_hundreds_of_neighbours_has_its_walls, ANYWHERE)
 {
     static const int64_t cells[][SLV_MAX_DIMS] = {{256, 6, 1, 1}, {16, 16, 6, 1}};
