@@ -19,7 +19,8 @@ slv_status slv_pattern_redistribute(slv_array *from, slv_array *to, slv_pattern 
 
 /** Collective. An array like `like`, but of the cells in `box` alone, all on rank `root`: the other end of a
  * gather, a scatter, a slice or a probe line. A NULL `box` is all the cells. The root's fields are packed,
- * without ghosts, in the array's `file_order`, one component after another. */
+ * without ghosts, in the array's `file_order`, one component after another. Saved or loaded, its
+ * file has the shape of the box. */
 slv_status slv_array_on_root(const slv_array *like, const slv_box *box, int root, slv_array **array);
 
 SLV_END_DECLS

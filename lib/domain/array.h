@@ -13,7 +13,8 @@ struct slv_array {
     char descr[16]; /* The copy that `spec.descr` points to, unless that is NULL. */
     void *map;      /* The array's copy of a sparse layout's map, which the storage refers to. */
     int ndims;
-    int64_t cells[SLV_MAX_DIMS];
+    /* What a file holds: so many cells, from this global one on. Only a box on a root starts above 0. */
+    int64_t cells[SLV_MAX_DIMS], first[SLV_MAX_DIMS];
     slvi_box_storage storage;
     uint64_t fingerprint; /* Of all but the layout, the same on every rank. */
     slv_domain *domain;   /* The spec's; or, from the first time that one is needed, the grid's boxes. */

@@ -109,13 +109,20 @@ static slv_status make_on_root(const slv_array *like, const slv_box *box, int ro
     SLVI_TRY(slvi_comm_check_rank(&like->context->comm, root, "the root"));
     slv_box whole = {{0}, {0}};
     memcpy(whole.hi, like->cells, sizeof whole.hi);
+    whole = slvi_box_moved(whole, like->first);
     for (int axis = 0; box && axis < like->ndims; axis++)
         if (box->hi[axis] > whole.hi[axis])
             return SLVI_FAIL(SLV_ERR_ARGUMENT,
                              "the box ends at %" PRId64 ", past the %" PRId64 " cells of axis %d",
                              box->hi[axis], whole.hi[axis], axis);
     const slv_layout packed = {.order = like->spec.file_order};
-    return slvi_array_on_boxes(like, box ? box : &whole, &root, 1, &packed, array);
+    const slv_box held = box ? slvi_box_in_dims(*box, like->ndims) : whole;
+    SLVI_TRY(slvi_array_on_boxes(like, &held, &root, 1, &packed, array));
+    for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
+        (*array)->first[axis] = held.lo[axis];
+        (*array)->cells[axis] = held.hi[axis] - held.lo[axis];
+    }
+    return SLV_OK;
 }
 
 slv_status slv_array_on_root(const slv_array *like, const slv_box *box, int root, slv_array **array)

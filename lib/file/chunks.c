@@ -59,7 +59,8 @@ static void cut_into_chunks(chunks *all)
     all->rounds = divide_up(all->count, comm->size);
 }
 
-/* Chunks are numbered in the order of the file. One past the last is empty. */
+/* Chunks are numbered in the order of the file, and their cells are counted from its first. One past the last
+ * is empty. */
 static slv_box chunk_at(const chunks *all, int64_t number)
 {
     const int64_t *cells = all->job->array->cells;
@@ -116,7 +117,7 @@ static slv_status describe_round(chunks *all, int64_t round, slv_array **in_buff
     const slv_array *array = all->job->array;
     const slvi_comm *comm = &array->context->comm;
     for (int rank = 0; rank < comm->size; rank++) {
-        all->boxes[rank] = chunk_at(all, rank * all->rounds + round);
+        all->boxes[rank] = slvi_box_moved(chunk_at(all, rank * all->rounds + round), array->first);
         all->owners[rank] = rank;
     }
     const bool fortran = all->job->header.info.fortran_order;
@@ -145,12 +146,12 @@ static slv_status transfer_own_chunk(const chunks *all)
 {
     const slvi_file_job *job = all->job;
     const slv_array *array = job->array;
-    const slv_box *own = &all->boxes[array->context->comm.rank];
+    const slv_box own = slvi_box_from(all->boxes[array->context->comm.rank], array->first);
     int64_t first_cell = 0;
     for (int place = SLV_MAX_DIMS - 1; place >= 0; place--)
-        first_cell = first_cell * array->cells[all->axes[place]] + own->lo[all->axes[place]];
+        first_cell = first_cell * array->cells[all->axes[place]] + own.lo[all->axes[place]];
     const int64_t cell_bytes = all->ninner * slv_type_size(array->info.type),
-                  bytes = slvi_cells_in(own) * cell_bytes;
+                  bytes = slvi_cells_in(&own) * cell_bytes;
     for (int64_t outer = 0; outer < all->nouter; outer++) {
         const int64_t offset =
             job->header.info.data_offset + (outer * total_cells(array) + first_cell) * cell_bytes;
@@ -211,7 +212,7 @@ static slv_status run_round(chunks *all, int64_t round)
 slv_status slvi_move_chunks(const slvi_file_job *job, slv_status status)
 {
     chunks all = {.job = job};
-    if (status == SLV_OK) {
+    if (status == SLV_OK && total_cells(job->array) > 0) {
         cut_into_chunks(&all);
         status = allocate(&all);
     }

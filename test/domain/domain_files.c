@@ -265,6 +265,28 @@ TEST(fields_may_have_several_axes_and_any_type, ANYWHERE)
     remove_folder();
 }
 
+TEST(the_file_of_a_box_on_a_root_holds_only_that_box, ANYWHERE)
+{
+    make_folder();
+    slv_array *whole =
+        array_on_last_rank(context, slv_array_spec_on_domain(NULL, SLV_U8, 1), 3, (slv_box){{0}, {9, 8, 7}});
+    for (int64_t planes = 0; planes < 2; planes++) {
+        slv_array *slice;
+        OK(slv_array_on_root(whole, &(slv_box){{2, 3, 4}, {5, 5, 4 + planes}}, 0, &slice));
+        OK(slv_array_save(slice, slv_field("abcdef"), path, NULL));
+        long bytes;
+        char *saved = read_whole(path, &bytes), loaded[7] = "";
+        ck_assert_ptr_nonnull(strstr(saved + 10, planes ? "(1, 2, 3)" : "(0, 2, 3)"));
+        ck_assert_str_eq(saved + 128, planes ? "abcdef" : "");
+        OK(slv_array_load(slice, slv_field(loaded), path, NULL));
+        ck_assert_str_eq(loaded, rank == 0 ? saved + 128 : "");
+        free(saved);
+        slv_array_destroy(slice);
+    }
+    slv_array_destroy(whole);
+    remove_folder();
+}
+
 TEST(a_file_that_does_not_fit_is_refused_and_nothing_is_loaded, ANYWHERE)
 {
 #define HEADER(descr, shape) "{'descr': " descr ", 'fortran_order': False, 'shape': " shape ", }"
