@@ -44,14 +44,20 @@ static slv_status check_contents(const slvi_file_job *job)
     return SLV_ERR_FILE;
 }
 
-static slv_status agree_on_path(const slvi_comm *comm, slv_status status, const char *path)
+/* `job` is NULL if only the header is wanted. */
+static slv_status agree_on_call(const slvi_comm *comm, slv_status status, const char *path,
+                                const slvi_file_job *job)
 {
     uint64_t hash = 0;
     for (const char *letter = path; letter && *letter; letter++)
         hash = slvi_mix(hash, (unsigned char)*letter);
     if (status == SLV_OK && !path)
         status = SLVI_FAIL(SLV_ERR_ARGUMENT, "the path is NULL");
-    return slvi_agree_on(comm, status, &(slvi_uniform){"the path", (int64_t)hash, false}, 1);
+    const slvi_uniform claims[] = {
+        {"whether to save, load or inspect the file", job ? job->saving : -1, false},
+        {"the array", job ? (int64_t)job->array->fingerprint : 0, false},
+        {"the path", (int64_t)hash, false}};
+    return slvi_agree_on(comm, status, claims, SLVI_COUNT(claims));
 }
 
 /* Collective. Checks the arguments, and settles whether the fields are moved by the host or by the device. */
@@ -67,7 +73,7 @@ static slv_status begin(slvi_file_job *job)
         status = SLVI_FAIL(SLV_ERR_LIMIT, "the file would have 2^56 bytes or more");
     if (status == SLV_OK)
         status = slvi_array_find_device(job->array, job->fields, "the array", &own);
-    SLVI_TRY(agree_on_path(&context->comm, status, job->file.path));
+    SLVI_TRY(agree_on_call(&context->comm, status, job->file.path, job));
     int64_t any[] = {own && own == context->device, own && own != context->device};
     SLVI_TRY(slvi_comm_allreduce(&context->comm, any, SLVI_COUNT(any), MPI_MAX));
     job->device = any[1] ? context->host : context->device;
@@ -123,8 +129,8 @@ slv_status slv_array_load(slv_array *array, slv_fields fields, const char *path,
 slv_status slv_npy_inspect(slv_context *context, const char *path, slv_npy_info *info)
 {
     SLVI_NEED(context);
-    SLVI_TRY(
-        agree_on_path(&context->comm, info ? SLV_OK : SLVI_FAIL(SLV_ERR_ARGUMENT, "info is NULL"), path));
+    const slv_status status = info ? SLV_OK : SLVI_FAIL(SLV_ERR_ARGUMENT, "info is NULL");
+    SLVI_TRY(agree_on_call(&context->comm, status, path, NULL));
     slvi_file file = {.comm = &context->comm, .path = path};
     slvi_npy_header header = {0};
     SLVI_TRY(slvi_file_close(&file, open_npy(&file, &header)));

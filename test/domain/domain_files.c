@@ -373,6 +373,21 @@ TEST(a_failed_save_leaves_the_previous_file_whole, ANYWHERE)
     remove_folder();
 }
 
+TEST(ranks_must_make_the_same_call_on_the_same_array, PEERS)
+{
+    slv_array *arrays[2];
+    for (int i = 0; i < 2; i++)
+        arrays[i] = array_on_last_rank(context, slv_array_spec_on_domain(NULL, SLV_U8, 1), 1,
+                                       (slv_box){{0}, {4 + i}});
+    char values[5] = "";
+    REFUSED((rank ? slv_array_save : slv_array_load)(arrays[0], slv_field(values), "unused.npy", NULL),
+            SLV_ERR_MISMATCH, "whether to save");
+    REFUSED(slv_array_save(arrays[rank > 0], slv_field(values), "unused.npy", NULL), SLV_ERR_MISMATCH,
+            "disagree on the array");
+    slv_array_destroy(arrays[1]);
+    slv_array_destroy(arrays[0]);
+}
+
 TEST(a_save_follows_a_link_and_keeps_the_permissions, ANYWHERE)
 {
     make_folder();
