@@ -71,7 +71,42 @@ slv_status slvi_file_open(slvi_file *file)
     return open_in_mpi(file, "read", MPI_MODE_RDONLY);
 }
 
-/* A link is followed, and the new file gets the permissions of the old one. */
+/* The length of a path's folder, with its last slash. */
+static int folder_length(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash + 1 - path) : 0;
+}
+
+/* Sets the target. realpath() will not do, since a link may lead to a file that is yet to be written. */
+static slv_status follow_links(slvi_file *file)
+{
+    enum { MAX_LINKS = 40 };
+    snprintf(file->target, sizeof file->target, "%s", file->path);
+    for (int followed = 0; followed <= MAX_LINKS; followed++) {
+        char link[PATH_MAX];
+        const int length = (int)readlink(file->target, link, sizeof link);
+        if (length <= 0)
+            return SLV_OK;
+        const int kept = *link == '/' ? 0 : folder_length(file->target);
+        if (kept + length >= PATH_MAX)
+            return fail_because(file, "write", strerror(ENAMETOOLONG));
+        memcpy(file->target + kept, link, (size_t)length);
+        file->target[kept + length] = 0;
+    }
+    return fail_because(file, "write", strerror(ELOOP));
+}
+
+/* As far as we may: only root can give a file away, and some file systems have no permissions. */
+static void copy_permissions(int descriptor, const struct stat *old)
+{
+    const bool same_group =
+        fchown(descriptor, old->st_uid, old->st_gid) == 0 || fchown(descriptor, (uid_t)-1, old->st_gid) == 0;
+    /* Another group must not gain what the old one was allowed. */
+    const mode_t others_as_group = (old->st_mode & S_IRWXO) << 3;
+    fchmod(descriptor, old->st_mode & (S_IRWXU | S_IRWXO | (same_group ? S_IRWXG : others_as_group)));
+}
+
 static slv_status create_beside_target(slvi_file *file)
 {
     enum { NAME_KEPT = 200 };
@@ -82,21 +117,18 @@ static slv_status create_beside_target(slvi_file *file)
     if (exists) {
         SLVI_TRY(check_regular(file, "write", &old));
         SLVI_TRY(check_call(file, "write", access(file->path, W_OK)));
-        SLVI_TRY(check_call(file, "write", realpath(file->path, file->target) ? 0 : -1));
-    } else {
-        snprintf(file->target, sizeof file->target, "%s", file->path);
     }
-    const char *slash = strrchr(file->target, '/'), *name = slash ? slash + 1 : file->target;
+    SLVI_TRY(follow_links(file));
     const uint32_t unique = (uint32_t)slvi_mix((uint64_t)getpid(), (uint64_t)(slvi_now() * 1e9));
     char temporary[PATH_MAX];
-    if (snprintf(temporary, sizeof temporary, "%.*s.%08x.partial", (int)(name - file->target) + NAME_KEPT,
+    if (snprintf(temporary, sizeof temporary, "%.*s.%08x.partial", folder_length(file->target) + NAME_KEPT,
                  file->target, unique) >= (int)sizeof temporary)
         return fail_because(file, "write", strerror(ENAMETOOLONG));
-    const mode_t mode = exists ? old.st_mode & ACCESSPERMS : DEFFILEMODE;
-    SLVI_TRY(open_descriptor(file, "write", temporary, O_WRONLY | O_CREAT | O_EXCL, mode));
+    SLVI_TRY(open_descriptor(file, exists ? "create a new file beside" : "write", temporary,
+                             O_WRONLY | O_CREAT | O_EXCL, exists ? S_IRUSR | S_IWUSR : DEFFILEMODE));
     memcpy(file->temporary, temporary, sizeof temporary);
     if (exists)
-        fchmod(file->descriptor, mode); /* Some file systems have no permissions, and that is no failure. */
+        copy_permissions(file->descriptor, &old);
     return check_call(file, "write", ftruncate(file->descriptor, file->bytes));
 }
 

@@ -395,11 +395,16 @@ TEST(a_save_follows_a_link_and_keeps_the_permissions, ANYWHERE)
         array_on_last_rank(context, slv_array_spec_on_domain(NULL, SLV_U8, 1), 1, (slv_box){{0}, {4}});
     char link[sizeof path];
     snprintf(link, sizeof link, "%s/latest.npy", folder);
-    write_file(NULL, "old", 3);
-    ck_assert(rank > 0 || (chmod(path, 0660) == 0 && symlink("field.npy", link) == 0));
-    OK(slv_array_save(array, slv_field("new"), link, NULL));
+    ck_assert(rank > 0 || symlink("field.npy", link) == 0);
+    OK(slv_array_save(array, slv_field("old"), link, NULL)); /* The link leads to no file yet. */
     struct stat facts;
+    ck_assert(stat(path, &facts) == 0);
+    write_file(NULL, "old", 3);
+    const bool given_away = chown(path, 1234, 4321) == 0; /* Only root can. */
+    ck_assert(chmod(path, 0660) == 0);
+    OK(slv_array_save(array, slv_field("new"), link, NULL));
     ck_assert(stat(path, &facts) == 0 && facts.st_size == 128 + 4 && (facts.st_mode & 0777) == 0660);
+    ck_assert(!given_away || (facts.st_uid == 1234 && facts.st_gid == 4321));
     ck_assert(rank > 0 || (lstat(link, &facts) == 0 && S_ISLNK(facts.st_mode) && unlink(link) == 0));
     slv_array_destroy(array);
     remove_folder();
