@@ -16,8 +16,8 @@ SLV_BEGIN_DECLS
  * there is replaced only once the new one is complete and on disk. */
 slv_status slv_array_save(slv_array *array, slv_fields fields, const char *path, slv_stream *stream);
 
-/** Collective, and blocks. The file may be in C or Fortran order, and of either byte order. One with the
- * wrong shape, type or length is refused before any cell is written. */
+/** Collective, and blocks. The file may be in C or Fortran order, and of either byte order. One that has
+ * the wrong shape or type, or is too short, is refused before any cell is written. */
 slv_status slv_array_load(slv_array *array, slv_fields fields, const char *path, slv_stream *stream);
 
 #define SLV_NPY_MAX_DIMS 8

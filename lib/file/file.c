@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -132,14 +133,38 @@ static slv_status create_beside_target(slvi_file *file)
     return check_call(file, "write", ftruncate(file->descriptor, file->bytes));
 }
 
+/* The kernel kills a process that writes beyond its limit, so we ask first. */
+static slv_status check_size_limit(const slvi_file *file)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || (rlim_t)file->bytes <= limit.rlim_cur)
+        return SLV_OK;
+    char cause[128];
+    snprintf(cause, sizeof cause, "%s: it needs %" PRId64 " bytes, and the limit is %" PRId64 " (ulimit -f)",
+             strerror(EFBIG), file->bytes, (int64_t)limit.rlim_cur);
+    return fail_because(file, "write", cause);
+}
+
+static slv_status open_as_other_rank(slvi_file *file)
+{
+    const slv_status status = open_descriptor(file, "write", file->temporary, O_WRONLY, 0);
+    if (status != SLV_OK && access(file->temporary, F_OK) != 0 && errno == ENOENT)
+        return fail_because(
+            file, "write",
+            "this rank does not see the file that rank 0 has begun; choose a folder that all ranks share");
+    return status;
+}
+
 slv_status slvi_file_create(slvi_file *file, int64_t bytes)
 {
     const slvi_comm *comm = file->comm;
     file->bytes = bytes;
-    SLVI_TRY(slvi_agree(comm, comm->rank == 0 ? create_beside_target(file) : SLV_OK));
+    slv_status status = check_size_limit(file);
+    if (status == SLV_OK && comm->rank == 0)
+        status = create_beside_target(file);
+    SLVI_TRY(slvi_agree(comm, status));
     SLVI_TRY(slvi_broadcast_bytes(comm, file->temporary, sizeof file->temporary, 0));
-    const slv_status status =
-        comm->rank == 0 ? SLV_OK : open_descriptor(file, "write", file->temporary, O_WRONLY, 0);
+    status = comm->rank == 0 ? SLV_OK : open_as_other_rank(file);
     return slvi_agree(comm, status == SLV_OK ? open_in_mpi(file, "write", MPI_MODE_WRONLY) : status);
 }
 

@@ -333,19 +333,29 @@ TEST(a_file_that_does_not_fit_is_refused_and_nothing_is_loaded, ANYWHERE)
     remove_folder();
 }
 
-/* A limit on the size of files stands in for a full disk. Rank 0 meets it when it sizes the new file, and any
- * other rank in the middle of a write. */
-static slv_status save_with_little_room(slv_array *array, slv_fields fields, int limited_rank, rlim_t bytes)
+/* Returns the limit that there was. */
+static rlim_t limit_file_size(rlim_t bytes)
 {
-    struct rlimit before, limit;
+    struct rlimit before;
     getrlimit(RLIMIT_FSIZE, &before);
-    limit = (struct rlimit){rank == limited_rank ? bytes : before.rlim_cur, before.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){bytes, before.rlim_max});
+    return before.rlim_cur;
+}
+
+static rlim_t disk_bytes; /* 0 for a disk with room. */
+
+/* A limit that holds only while MPI writes stands in for a disk that fills up. */
+int MPI_File_write_at(MPI_File file, MPI_Offset offset, const void *data, int count, MPI_Datatype type,
+                      MPI_Status *status)
+{
+    if (disk_bytes == 0)
+        return PMPI_File_write_at(file, offset, data, count, type, status);
     void (*handler)(int) = signal(SIGXFSZ, SIG_IGN);
-    setrlimit(RLIMIT_FSIZE, &limit);
-    const slv_status status = slv_array_save(array, fields, path, NULL);
-    setrlimit(RLIMIT_FSIZE, &before);
+    const rlim_t before = limit_file_size(disk_bytes);
+    const int code = PMPI_File_write_at(file, offset, data, count, type, status);
+    limit_file_size(before);
     signal(SIGXFSZ, handler);
-    return status;
+    return code;
 }
 
 TEST(a_failed_save_leaves_the_previous_file_whole, ANYWHERE)
@@ -356,9 +366,14 @@ TEST(a_failed_save_leaves_the_previous_file_whole, ANYWHERE)
                                           (slv_box){{CELLS - OWNED}, {CELLS}});
     const char values[OWNED] = {0};
     write_file(NULL, "old", 3);
-    for (int limited = 0; limited<nranks; limited += nranks> 1 ? nranks - 1 : 1)
-        REFUSED(save_with_little_room(array, slv_field(values), limited, CELLS), SLV_ERR_FILE,
-                "field.npy': File too large");
+    disk_bytes = CELLS;
+    REFUSED(slv_array_save(array, slv_field(values), path, NULL), SLV_ERR_FILE, "field.npy': File too large");
+    disk_bytes = 0;
+    const rlim_t before = rank == nranks - 1 ? limit_file_size(CELLS) : 0;
+    REFUSED(slv_array_save(array, slv_field(values), path, NULL), SLV_ERR_FILE,
+            "needs 16777344 bytes, and the limit is 16777216 (ulimit -f)");
+    if (rank == nranks - 1)
+        limit_file_size(before);
     REFUSED(slv_array_save(array, slv_field(values), folder, NULL), SLV_ERR_FILE, "Is a directory");
     REFUSED(slv_array_save(array, slv_field(values), "no such folder/field.npy", NULL), SLV_ERR_FILE,
             "No such file");
@@ -369,6 +384,18 @@ TEST(a_failed_save_leaves_the_previous_file_whole, ANYWHERE)
     char *kept = read_whole(path, &bytes);
     ck_assert_str_eq(kept, "old");
     free(kept);
+    slv_array_destroy(array);
+    remove_folder();
+}
+
+TEST(a_folder_that_ranks_do_not_share_is_refused, PEERS)
+{
+    make_folder();
+    slv_array *array =
+        array_on_last_rank(context, slv_array_spec_on_domain(NULL, SLV_U8, 1), 1, (slv_box){{0}, {4}});
+    ck_assert(rank > 0 || chdir(folder) == 0);
+    REFUSED(slv_array_save(array, slv_field("new"), "field.npy", NULL), SLV_ERR_FILE, "all ranks share");
+    ck_assert(rank > 0 || chdir("..") == 0);
     slv_array_destroy(array);
     remove_folder();
 }
