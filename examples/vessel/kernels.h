@@ -18,7 +18,8 @@ typedef struct diffusion {
 } diffusion;
 
 /* One explicit step for one species in one cell. Each species diffuses half as fast as the one before. The
- * rates are powers of two, so a fused multiply-add gives the same bits as two operations. */
+ * rates are powers of two, so a fused multiply-add gives the same bits as two operations, unless the product
+ * underflows. */
 SLV_INLINE void diffuse(const diffusion *work, int64_t i)
 {
     const int64_t field = i / BOX_CELLS;

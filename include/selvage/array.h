@@ -32,7 +32,7 @@ typedef struct slv_array_spec {
      * none for a single field. */
     int64_t field_shape[3];
     /** NULL, or NumPy's name for a number that has no slv_type but SLV_BYTES, such as "<c16" or "|b1". A file
-     * is saved with that type, and one that is loaded must have it. */
+     * is saved with that type, and one that is loaded must have it. Only those two calls check the name. */
     const char *descr;
 } slv_array_spec;
 
@@ -64,7 +64,8 @@ typedef struct slv_array_info {
     int64_t extent; /**< Elements in one of this rank's fields, as one array. */
 } slv_array_info;
 
-/** Collective. A sparse layout's map is copied. */
+/** Collective. A sparse layout's map is copied. The context comes from the grid or the domain, so a rank that
+ * gives neither cannot reach the others: it alone gets SLV_ERR_ARGUMENT, and they get SLV_ERR_TIMEOUT. */
 slv_status slv_array_create(const slv_array_spec *spec, slv_array **array);
 
 /** This rank's sizes, which the array owns. */
