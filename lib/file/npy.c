@@ -44,19 +44,24 @@ static slv_status check_contents(const slvi_file_job *job)
     return SLV_ERR_FILE;
 }
 
-/* `job` is NULL if only the header is wanted. */
-static slv_status agree_on_call(const slvi_comm *comm, slv_status status, const char *path,
-                                const slvi_file_job *job)
+static uint64_t hash_of(const char *path)
 {
     uint64_t hash = 0;
     for (const char *letter = path; letter && *letter; letter++)
         hash = slvi_mix(hash, (unsigned char)*letter);
+    return hash;
+}
+
+typedef enum file_call { SAVE, LOAD, INSPECT } file_call;
+
+static slv_status agree_on_call(const slvi_comm *comm, slv_status status, file_call call,
+                                uint64_t array_fingerprint, const char *path)
+{
     if (status == SLV_OK && !path)
         status = SLVI_FAIL(SLV_ERR_ARGUMENT, "the path is NULL");
-    const slvi_uniform claims[] = {
-        {"whether to save, load or inspect the file", job ? job->saving : -1, false},
-        {"the array", job ? (int64_t)job->array->fingerprint : 0, false},
-        {"the path", (int64_t)hash, false}};
+    const slvi_uniform claims[] = {{"whether to save, load or inspect the file", call, false},
+                                   {"the array", (int64_t)array_fingerprint, false},
+                                   {"the path", (int64_t)hash_of(path), false}};
     return slvi_agree_on(comm, status, claims, SLVI_COUNT(claims));
 }
 
@@ -73,7 +78,8 @@ static slv_status begin(slvi_file_job *job)
         status = SLVI_FAIL(SLV_ERR_LIMIT, "the file would have 2^56 bytes or more");
     if (status == SLV_OK)
         status = slvi_array_find_device(job->array, job->fields, "the array", &own);
-    SLVI_TRY(agree_on_call(&context->comm, status, job->file.path, job));
+    SLVI_TRY(agree_on_call(&context->comm, status, job->saving ? SAVE : LOAD, job->array->fingerprint,
+                           job->file.path));
     int64_t any[] = {own && own == context->device, own && own != context->device};
     SLVI_TRY(slvi_comm_allreduce(&context->comm, any, SLVI_COUNT(any), MPI_MAX));
     job->device = any[1] ? context->host : context->device;
@@ -130,7 +136,7 @@ slv_status slv_npy_inspect(slv_context *context, const char *path, slv_npy_info 
 {
     SLVI_NEED(context);
     const slv_status status = info ? SLV_OK : SLVI_FAIL(SLV_ERR_ARGUMENT, "info is NULL");
-    SLVI_TRY(agree_on_call(&context->comm, status, path, NULL));
+    SLVI_TRY(agree_on_call(&context->comm, status, INSPECT, 0, path));
     slvi_file file = {.comm = &context->comm, .path = path};
     slvi_npy_header header = {0};
     SLVI_TRY(slvi_file_close(&file, open_npy(&file, &header)));
