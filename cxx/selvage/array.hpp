@@ -86,8 +86,11 @@ template <class T> class array : public owner<slv_array, slv_array_destroy> {
   private:
     static slv_array *create(slv_array_spec spec)
     {
-        if (spec.type != type_of<T>)
-            throw error(SLV_ERR_ARGUMENT, "the spec's type is not the array's element type");
+        if (spec.type != type_of<T>) {
+            spec.type = 0; /* The other ranks are in this collective call, which now fails on all of them. */
+            slv_array *none = nullptr;
+            throw error(slv_array_create(&spec, &none), "the spec's type is not the array's element type");
+        }
         if (!spec.descr && std::is_same_v<T, std::complex<float>>)
             spec.descr = "<c8";
         if (!spec.descr && std::is_same_v<T, std::complex<double>>)

@@ -93,9 +93,9 @@ class context : public owner<slv_context, slv_context_abandon> {
     }
 
     /** This rank's device, which the context owns. */
-    selvage::device device() const noexcept
+    selvage::device device() const
     {
-        return selvage::device::borrowed(slv_context_device(get()));
+        return selvage::device::borrowed(slv_context_device(get_or_throw()));
     }
 };
 

@@ -46,7 +46,7 @@ class device : public owner<slv_device, slv_device_close> {
         return detail::output_of<slv_memory>(slv_memory_of, get(), pointer);
     }
 
-    stream default_stream() const noexcept;
+    stream default_stream() const;
 };
 
 /** Uninitialised device or pinned memory for `size()` elements. Queued work must be done with it before it is
@@ -200,9 +200,9 @@ class graph : public owner<slv_graph, slv_graph_destroy> {
     }
 };
 
-inline stream device::default_stream() const noexcept
+inline stream device::default_stream() const
 {
-    return stream::borrowed(slv_default_stream(get()));
+    return stream::borrowed(slv_default_stream(get_or_throw()));
 }
 
 inline void stream::wait(const event &recorded) const

@@ -52,6 +52,12 @@ template <class T> class fields {
     {
     }
 
+    /** A pointer to a derived class would convert, although its elements may be larger. */
+    template <
+        class Derived,
+        std::enable_if_t<std::is_base_of_v<T, Derived> && !std::is_same_v<const T, const Derived>, int> = 0>
+    fields(Derived *) = delete;
+
     /** Fields that may be written may also be read. */
     template <class Writable, std::enable_if_t<std::is_same_v<const Writable, T>, int> = 0>
     fields(const fields<Writable> &writable) noexcept : where_(writable.get())

@@ -56,12 +56,18 @@ template <class Handle, auto destroy> class owner {
         check(status);
     }
 
-    /** Calls a function that describes the object. An empty owner has no description, so it throws. */
-    template <class Info> const Info &describe_with(const Info *(*describe)(const Handle *)) const
+    /** The handle for a C function that has no status with which to refuse NULL. */
+    Handle *get_or_throw() const
     {
         if (!get())
             throw error(SLV_ERR_ARGUMENT, "the object is empty: it was moved from, closed or never made");
-        return *describe(get());
+        return get();
+    }
+
+    /** Calls a function that describes the object. */
+    template <class Info> const Info &describe_with(const Info *(*describe)(const Handle *)) const
+    {
+        return *describe(get_or_throw());
     }
 
     /** Copies the items that a C function gives by index, up to the first NULL. */
@@ -69,7 +75,7 @@ template <class Handle, auto destroy> class owner {
     std::vector<Item> list_with(const Item *(*item_at)(const Handle *, Index)) const
     {
         std::vector<Item> items;
-        for (Index index = 0; const Item *item = item_at(get(), index); index++)
+        for (Index index = 0; const Item *item = item_at(get_or_throw(), index); index++)
             items.push_back(*item);
         return items;
     }

@@ -54,9 +54,9 @@ class coupling : public owner<slv_coupling, slv_coupling_destroy> {
     }
 
     /** How many particles the last gather left this rank holding. */
-    int64_t count() const noexcept
+    int64_t count() const
     {
-        return slv_coupling_count(get());
+        return slv_coupling_count(get_or_throw());
     }
 
     /** An attribute's array. It throws unless `T` is the type that the values are held as. */

@@ -18,6 +18,9 @@ void boxes_in_separate_allocations_get_ghosts_and_walls(const context &world, co
     EXPECT(domain.describe().nlocal == std::count(owners.begin(), owners.end(), world.rank()));
 
     EXPECT(selvage::array<int>(domain).describe().extent == domain.describe().padded_cells);
+    const slv_type wrong_on_rank_0 = world.rank() == 0 ? SLV_F32 : SLV_I32;
+    EXPECT_THROWS(SLV_ERR_ARGUMENT, "type",
+                  selvage::array<int>(slv_array_spec_on_domain(domain.get(), wrong_on_rank_0, 1)))
 
     std::vector<std::vector<int>> values;
     std::vector<int *> pointers;

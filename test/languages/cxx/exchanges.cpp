@@ -23,6 +23,17 @@ static_assert(takes<plan<double, int>, void, double *, int *> &&
               !takes<plan<double, int>, void, int *, double *>);
 static_assert(!takes<plan<double, int>, void, double *>);
 
+struct point {
+    double x;
+};
+struct charge : point {
+    double q;
+};
+static_assert(takes<plan<point>, void, point *> && takes<plan<point>, void, std::nullptr_t>);
+static_assert(!takes<plan<point>, void, charge *>);
+static_assert(std::is_convertible_v<point *, selvage::fields<const point>> &&
+              !std::is_convertible_v<charge *, selvage::fields<const point>>);
+
 static_assert(selvage::type_of<const float> == SLV_F32 && selvage::type_of<long long> == SLV_I64);
 static_assert(selvage::type_of<unsigned> == SLV_U32 &&
               selvage::type_of<std::complex<double>> == SLV_BYTES(16));
@@ -194,6 +205,9 @@ void errors_are_thrown_on_every_rank_and_owners_move(const context &world)
     second = std::exchange(first, {});
     EXPECT(!first && second);
     EXPECT_THROWS(SLV_ERR_ARGUMENT, "empty", first.describe())
+    EXPECT_THROWS(SLV_ERR_ARGUMENT, "empty", first.routes())
+    EXPECT_THROWS(SLV_ERR_ARGUMENT, "empty", context().device())
+    EXPECT_THROWS(SLV_ERR_ARGUMENT, "empty", selvage::coupling().count())
     EXPECT_THROWS(SLV_ERR_ARGUMENT, "NULL", first.start(pair))
     second.start(pair);
     EXPECT_THROWS(SLV_ERR_STATE, "in flight", second.close())
