@@ -203,7 +203,7 @@ contains
     type(slv_array_info) function slv_array_describe(array) result(info)
         type(slv_distributed_array), intent(in) :: array
         type(slv_array_info), pointer :: c
-        call c_f_pointer(c_array_describe(array%handle), c)
+        call c_f_pointer(description_at(c_array_describe(array%handle), "array"), c)
         info = c
     end function
 

@@ -135,7 +135,7 @@ contains
     type(slv_blocks_info) function slv_blocks_describe(blocks) result(info)
         type(slv_blocks), intent(in) :: blocks
         type(slv_blocks_info), pointer :: c
-        call c_f_pointer(c_blocks_describe(blocks), c)
+        call c_f_pointer(description_at(c_blocks_describe(blocks), "blocks"), c)
         info = c
     end function
 

@@ -182,7 +182,7 @@ contains
     type(slv_context_extras) function slv_context_describe_extras(context) result(extras)
         type(slv_context), intent(in) :: context
         type(c_context_info), pointer :: c
-        call c_f_pointer(c_context_describe(context), c)
+        call c_f_pointer(description_at(c_context_describe(context), "context"), c)
         extras%backend_reason = text_at(c_loc(c%backend_reason))
         extras%gpu_aware_reason = text_at(c%gpu_aware_reason)
         extras%gpu_aware = c%gpu_aware
@@ -193,7 +193,7 @@ contains
     type(slv_context_info) function slv_context_describe(context) result(info)
         type(slv_context), intent(in) :: context
         type(slv_context_info), pointer :: c
-        call c_f_pointer(c_context_describe(context), c)
+        call c_f_pointer(description_at(c_context_describe(context), "context"), c)
         info = c
     end function
 

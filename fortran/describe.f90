@@ -116,7 +116,7 @@ contains
         type(c_pattern_info), pointer :: c
         type(slv_neighbour), pointer :: neighbour
         integer :: i
-        call c_f_pointer(c_pattern_describe(pattern), c)
+        call c_f_pointer(description_at(c_pattern_describe(pattern), "pattern"), c)
         info%count = c%count
         info%extent = c%extent
         info%disjoint = c%disjoint
@@ -148,7 +148,7 @@ contains
         type(c_plan_info), pointer :: c
         type(c_route), pointer :: route
         integer :: i
-        call c_f_pointer(c_plan_describe(plan), c)
+        call c_f_pointer(description_at(c_plan_describe(plan), "plan"), c)
         info%name = text_at(c%name)
         info%capture_obstacle = text_at(c%capture_obstacle)
         info%bytes = c%bytes

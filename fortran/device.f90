@@ -244,7 +244,7 @@ contains
     type(slv_device_extras) function slv_device_describe_extras(device) result(extras)
         type(slv_device), intent(in) :: device
         type(c_device_info), pointer :: c
-        call c_f_pointer(c_device_describe(device), c)
+        call c_f_pointer(description_at(c_device_describe(device), "device"), c)
         extras%id = text_at(c_loc(c%id))
         extras%time_sliced = c%time_sliced
         extras%cache_bytes = c%cache_bytes
@@ -253,7 +253,7 @@ contains
     type(slv_device_info) function slv_device_describe(device) result(info)
         type(slv_device), intent(in) :: device
         type(c_device_info), pointer :: c
-        call c_f_pointer(c_device_describe(device), c)
+        call c_f_pointer(description_at(c_device_describe(device), "device"), c)
         info%backend = text_at(c%backend)
         info%vendor = text_at(c%vendor)
         info%name = text_at(c_loc(c%name))

@@ -126,7 +126,7 @@ contains
         type(c_domain_info), pointer :: c
         type(c_local_box), pointer :: box
         integer(c_int64_t) :: b
-        call c_f_pointer(c_domain_describe(domain%handle), c)
+        call c_f_pointer(description_at(c_domain_describe(domain%handle), "domain"), c)
         info%ndims = c%ndims
         info%nboxes = int(c%nboxes)
         info%cells = int(c%cells)

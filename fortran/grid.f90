@@ -190,7 +190,7 @@ contains
     type(slv_grid_info) function slv_grid_describe(grid) result(info)
         type(slv_grid), intent(in) :: grid
         type(c_grid_info), pointer :: c
-        call c_f_pointer(c_grid_describe(grid%handle), c)
+        call c_f_pointer(description_at(c_grid_describe(grid%handle), "grid"), c)
         info%ndims = c%ndims
         info%cells = int(c%cells)
         info%ghost = c%ghost

@@ -91,7 +91,7 @@ contains
         type(c_packer_info), pointer :: c
         type(slv_message), pointer :: message
         integer :: i
-        call c_f_pointer(c_packer_describe(packer%handle), c)
+        call c_f_pointer(description_at(c_packer_describe(packer%handle), "packer"), c)
         info%bytes = c%bytes
         allocate (info%messages(c%nmessages))
         do i = 1, c%nmessages

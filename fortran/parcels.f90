@@ -146,7 +146,7 @@ contains
         type(slv_inbox), intent(in) :: inbox
         type(c_inbox_info), pointer :: c
         type(slv_parcel), pointer :: parcels(:)
-        call c_f_pointer(c_inbox_describe(inbox), c)
+        call c_f_pointer(description_at(c_inbox_describe(inbox), "inbox"), c)
         info%data = c%data
         info%bytes = c%bytes
         allocate (info%parcels(c%nparcels))

@@ -86,6 +86,15 @@ contains
         status = c_refuse(context, message(1:merge(0, len(message), good)) // c_null_char)
     end function
 
+    ! Passes on the address of C's description of an object. A null handle has none, and there is no status to say so.
+    type(c_ptr) function description_at(address, object)
+        type(c_ptr), value :: address
+        character(*), intent(in) :: object
+        if (.not. c_associated(address)) call slv_check(require(c_null_ptr, .false., &
+            "the " // object // " cannot be described: it was destroyed, or never made"))
+        description_at = address
+    end function
+
     ! A copy of the C string at the address. It is empty for a null pointer.
     function text_at(address) result(text)
         type(c_ptr), intent(in) :: address

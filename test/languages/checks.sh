@@ -24,6 +24,8 @@ for backend in $BACKENDS; do
 done
 export SELVAGE_BACKEND=host
 spawn "C++ unwinding leaves MPI running" if_built test/selvage-cxx on 2 test/selvage-cxx
+spawn "Fortran does not describe a null handle" if_built test/selvage-fortran-features \
+    refuses "the context cannot be described" test/selvage-fortran-features
 
 # A bare `return` in the body of a TEST would count as a pass, where SKIP counts as a skip.
 no_test_returns_early() {

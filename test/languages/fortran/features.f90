@@ -1,4 +1,5 @@
 ! selvage-fortran-features FOLDER: the module beyond plain exchanges, on any backend. It writes files in the folder.
+! Without one, it describes a null handle, which must end it.
 program features
     use expectations
     use fused_tests
@@ -11,6 +12,7 @@ program features
     type(slv_context_info) :: world
     character(4096) :: folder
 
+    if (command_argument_count() == 0) world = slv_context_describe(context)
     call get_command_argument(1, folder)
     call expect(.not. logical(slv_mpi_is_running()), "MPI is not running at first")
     call slv_check(slv_runtime_start(runtime))
