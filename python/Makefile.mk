@@ -7,11 +7,11 @@ EXTRA_DIST += MANIFEST.in pyproject.toml setup.py examples/maxwell-stefan/maxwel
     python/selvage/_domain.py python/selvage/_errors.py python/selvage/_fields.py python/selvage/_fused.py \
     python/selvage/_grid.py python/selvage/_groups.py python/selvage/_lattices.py python/selvage/_lists.py \
     python/selvage/_mpi.py python/selvage/_native.c python/selvage/_native.pyi \
-    python/selvage/_owned_cells.py python/selvage/_plan.py python/selvage/_prototypes.py \
-    python/selvage/_storage.py python/selvage/_structs.py python/selvage/_walls.py python/selvage/py.typed \
-    python/tests/conftest.py python/tests/frameworks.py python/tests/reference.py \
-    python/tests/test_binding.py python/tests/test_collectives.py python/tests/test_domains.py \
-    python/tests/test_fused.py python/tests/test_gpu_streams.py python/tests/test_halos.py \
-    python/tests/test_lattices.py python/tests/test_launching.py python/tests/test_lifetimes.py \
-    python/tests/test_lists.py python/tests/test_manual.py python/tests/test_owned_cells.py \
-    python/tests/test_refusals.py
+    python/selvage/_owned_cells.py python/selvage/_particles.py python/selvage/_plan.py \
+    python/selvage/_prototypes.py python/selvage/_storage.py python/selvage/_structs.py \
+    python/selvage/_walls.py python/selvage/py.typed python/tests/conftest.py python/tests/frameworks.py \
+    python/tests/reference.py python/tests/test_binding.py python/tests/test_collectives.py \
+    python/tests/test_domains.py python/tests/test_fused.py python/tests/test_gpu_streams.py \
+    python/tests/test_halos.py python/tests/test_lattices.py python/tests/test_launching.py \
+    python/tests/test_lifetimes.py python/tests/test_lists.py python/tests/test_manual.py \
+    python/tests/test_owned_cells.py python/tests/test_particles.py python/tests/test_refusals.py

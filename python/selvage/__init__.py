@@ -31,6 +31,7 @@ from ._grid import Grid, Regions
 from ._lattices import velocities
 from ._lists import Side, ghosts, lattice, lists
 from ._owned_cells import OwnedCells
+from ._particles import Coupling
 from ._plan import Plan, combine
 from ._walls import Wall
 
@@ -43,6 +44,7 @@ __all__ = [
     "Box",
     "Context",
     "CorruptError",
+    "Coupling",
     "DeviceError",
     "Domain",
     "Error",

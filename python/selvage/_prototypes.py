@@ -1,6 +1,6 @@
 """The C functions that the package calls. ctypes releases the GIL for the length of each call."""
 
-from ctypes import CDLL, POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+from ctypes import CDLL, POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint64, c_void_p
 from typing import Any
 
 from . import _native
@@ -99,3 +99,12 @@ slv_summarise = declare("slv_summarise", _ptr, _ptr, c_int64, _ptr, _ptr)
 slv_fold = declare("slv_fold", _ptr, _ptr, c_int64, c_int64, c_int, _ptr, _ptr)
 slv_dot = declare("slv_dot", _ptr, _ptr, _ptr, c_int64, c_int64, c_int, _ptr, _ptr)
 slv_broadcast = declare("slv_broadcast", _ptr, _ptr, c_size_t, c_int, _ptr)
+
+slv_coupling_create = declare("slv_coupling_create", _ptr, POINTER(s.CouplingSpec), _ptr)
+slv_coupling_gather = declare("slv_coupling_gather", _ptr, POINTER(s.Run), c_int64, c_uint64, _ptr)
+slv_coupling_count = declare("slv_coupling_count", _ptr, result=c_int64)
+slv_coupling_array = declare("slv_coupling_array", _ptr, c_int, _ptr)
+slv_coupling_scatter = declare(
+    "slv_coupling_scatter", _ptr, POINTER(s.Run), c_int64, c_uint64, c_uint64, _ptr
+)
+slv_coupling_destroy = declare("slv_coupling_destroy", _ptr, result=None)

@@ -36,7 +36,7 @@ WALL_KINDS = ("none", "constant", "face_value", "mirror", "antimirror")
 SIDES = ("low", "high")
 
 Comm: Any = c_int if ctypes.sizeof(c_int) == _native.COMM_BYTES else c_void_p
-Ints, Int64s, Bools = c_int * MAX_DIMS, c_int64 * MAX_DIMS, c_bool * MAX_DIMS
+Ints, Int64s, Doubles, Bools = c_int * MAX_DIMS, c_int64 * MAX_DIMS, c_double * MAX_DIMS, c_bool * MAX_DIMS
 
 
 def _to_python(value: Any) -> Any:
@@ -140,4 +140,11 @@ ArraySpec = struct(
     components=c_int, file_order=c_int, layout=Layout, field_shape=c_int64 * 3, descr=c_char_p)
 Summary = struct(
     "slv_summary", min=c_double, max=c_double, mean=c_double, sum=c_double, min_rank=c_int, max_rank=c_int)
+
+Attribute = struct("slv_attribute", offset=c_size_t, type=c_int64, count=c_int, wire=c_int64)
+CouplingSpec = struct(
+    "slv_coupling_spec", size=c_size_t, attributes=POINTER(Attribute), nattributes=c_int, position=c_int,
+    particle_bytes=c_size_t, origin=Doubles, length=Doubles, periodic=Bools, root=c_int, grid=c_void_p,
+    memory=c_int)
+Run = struct("slv_run", count=c_int64, structs=c_void_p, arrays=POINTER(c_void_p))
 # fmt: on

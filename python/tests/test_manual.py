@@ -19,6 +19,7 @@ def test_the_manuals_code_runs(blocks, world):
     exec("".join(block for block in blocks if "cupy" not in block), names)
     assert names["totals"] == pytest.approx(names["start"].sum((1, 2, 3)))
     assert (names["d"] == names["start"][(..., *names["pencils"].global_slices)]).all()
+    assert (names["force"] == -names["x"]).all()
     assert world.rank > 0 or (names["plane"] == names["start"][:, :, 7]).all()
 
 
