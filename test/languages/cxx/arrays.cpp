@@ -18,9 +18,6 @@ void boxes_in_separate_allocations_get_ghosts_and_walls(const context &world, co
     EXPECT(domain.describe().nlocal == std::count(owners.begin(), owners.end(), world.rank()));
 
     EXPECT(selvage::array<int>(domain).describe().extent == domain.describe().padded_cells);
-    const slv_type wrong_on_rank_0 = world.rank() == 0 ? SLV_F32 : SLV_I32;
-    EXPECT_THROWS(SLV_ERR_ARGUMENT, "type",
-                  selvage::array<int>(slv_array_spec_on_domain(domain.get(), wrong_on_rank_0, 1)))
 
     std::vector<std::vector<int>> values;
     std::vector<int *> pointers;
@@ -41,6 +38,10 @@ void boxes_in_separate_allocations_get_ghosts_and_walls(const context &world, co
         EXPECT(values[b].front() == (first > 0 ? first - 1 : 99) &&
                values[b].back() == (end < 10 ? end : 99));
     }
+
+    const slv_type wrong_on_rank_0 = world.rank() == 0 ? SLV_F32 : SLV_I32;
+    EXPECT_THROWS(SLV_ERR_ARGUMENT, "type",
+                  selvage::array<int>(slv_array_spec_on_domain(domain.get(), wrong_on_rank_0, 1)))
 }
 
 void owned_cells_are_reduced_gathered_saved_and_loaded(const context &world, const std::string &folder)
