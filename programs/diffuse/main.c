@@ -141,14 +141,17 @@ static void run_axis(report *results, int axis)
 static void require_convergence(const settings *run, const axis_result *found, int axis)
 {
     char bounds[128];
-    const int length = snprintf(bounds, sizeof bounds, "at least %.7g", found->formation_factor);
+    const int digits = report_digits(run);
+    const int length = snprintf(bounds, sizeof bounds, "at least %.*g", digits, found->formation_factor);
     if (isfinite(found->error))
-        snprintf(bounds + length, sizeof bounds - (size_t)length, " and at most %.7g",
+        snprintf(bounds + length, sizeof bounds - (size_t)length, " and at most %.*g", digits,
                  found->formation_factor * (1 + found->error));
     cli_require(!found->connected || found->converged,
                 "did not converge along %c to a tolerance of %g in %" PRId64
-                " steps; the formation factor is %s; raise --max-steps or --tolerance",
-                axis_name(axis), run->tolerance, found->steps, bounds);
+                " steps; the formation factor is %s; %s",
+                axis_name(axis), run->tolerance, found->steps, bounds,
+                found->steps == run->max_steps ? "raise --max-steps or --tolerance"
+                                               : "rounding allows no better, so raise --tolerance");
 }
 
 /* With --axis all, one axis that the pores connect is enough. */

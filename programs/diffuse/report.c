@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+enum { USUAL_DIGITS = 7 };
+
 static double porosity_of(const rock *sample)
 {
     return (double)sample->npores / (double)rock_volume(sample);
@@ -28,15 +30,31 @@ void report_rock(const report *results)
               procs[1], procs[2], (double)sample->most_pores * cli_nranks() / (double)sample->npores);
 }
 
+int report_digits(const settings *run)
+{
+    return (int)fmax(USUAL_DIGITS, 1 + round(-log10(run->tolerance)));
+}
+
+/* A species' diffusivity in the rock. The default is a pore's, 1. */
+static double effective_diffusivity(const settings *run, const axis_result *found, int species)
+{
+    return (run->diffusivity.count ? run->diffusivity.values[species] : 1) / found->formation_factor;
+}
+
+/* Scripts know the formation factor with four decimals. Those are too few for a tight tolerance, or where a
+ * good conductor makes it small. */
 static void print_steady_state(const report *results, const axis_result *found)
 {
-    const cli_list *given = &results->run->diffusivity;
-    cli_print("formation factor: %.4f\n", found->formation_factor);
-    cli_print("tortuosity: %#.7g\n", tortuosity_of(results, found));
-    cli_print("effective diffusivity: %#.7g",
-              (given->count ? given->values[0] : 1) / found->formation_factor);
-    for (int k = 1; k < given->count; k++)
-        cli_print(", %#.7g", given->values[k] / found->formation_factor);
+    const settings *run = results->run;
+    const int digits = report_digits(run);
+    if (digits == USUAL_DIGITS && run->phases.count == 0)
+        cli_print("formation factor: %.4f\n", found->formation_factor);
+    else
+        cli_print("formation factor: %#.*g\n", digits, found->formation_factor);
+    cli_print("tortuosity: %#.*g\n", digits, tortuosity_of(results, found));
+    cli_print("effective diffusivity: %#.*g", digits, effective_diffusivity(run, found, 0));
+    for (int k = 1; k < run->diffusivity.count; k++)
+        cli_print(", %#.*g", digits, effective_diffusivity(run, found, k));
     cli_print("\n");
     if (found->connected)
         cli_print("error bound: %.1e\n", found->error);

@@ -1,4 +1,4 @@
-/* The answers, as printed lines and as JSON. Every function is collective. */
+/* The answers, as printed lines and as JSON. A function is collective unless it says otherwise. */
 #ifndef REPORT_H
 #define REPORT_H
 
@@ -23,6 +23,9 @@ typedef struct report {
     double mean_diffusivity; /* Over all cells, with 1 in a pore. Without other phases it is the porosity. */
     axis_result axes[3];
 } report;
+
+/* Local. How many significant digits show an answer to the tolerance. */
+int report_digits(const settings *run);
 
 /* The size, the porosity and the split among the ranks. */
 void report_rock(const report *results);

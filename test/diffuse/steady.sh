@@ -59,6 +59,21 @@ layers_of_two_phases_have_the_textbook_means() {
         [ -s "$scratch/a-x.vti" ] && [ -s "$scratch/a-y.vti" ]
 }
 
+# Layers in series, with the greatest contrast and the longest cells that are allowed. Rounding is at its worst here.
+the_error_bound_survives_the_greatest_contrast() {
+    local run=(--image "$scratch/a.raw" --phase "1=1e-9" --phase "2=1000" --spacing "1000,1,1")
+    draw a.raw 0,0,0,700,3,1 '1 + (x % 7 < 3)' &&
+        steady 2 "${run[@]}" --size 700,3,1 --tolerance 1e-8 && near 1e-8 "$(in_json formation_factor)" 571428571.429 &&
+        draw a.raw 0,0,0,700,3,2 '(x * x + 3 * y * z + x * y + z) % 11 ? 1 + (x % 7 < 3) : 0' &&
+        refuses 'did not converge .* rounding allows no better' steady 1 "${run[@]}" --size 700,3,2 --tolerance 1e-12
+}
+
+the_printed_digits_show_the_tolerance() {
+    draw a.raw 0,0,0,2,7,1 'y < 3' &&
+        says '^formation factor: 2.333333333$' steady 1 --image "$scratch/a.raw" --size 2,7,1 --tolerance 1e-9 &&
+        says '^formation factor: 0.002333333$' steady 1 --image "$scratch/a.raw" --size 2,7,1 --phase 1=1000
+}
+
 the_steady_profile_is_written() {
     bytes $((16 * 3 * 2)) 1 >"$scratch/slab.raw"
     steady 3 --image "$scratch/slab.raw" --size 16,3,2 --species 2 --output "$scratch/slab.vti" &&
@@ -88,4 +103,6 @@ export SELVAGE_BACKEND=host
 spawn "selvage-diffuse solves a winding pore" a_winding_pore_is_solved_to_the_tolerance
 spawn "selvage-diffuse solves dead ends" dead_ends_and_closed_pores_change_nothing
 spawn "selvage-diffuse solves layers of two phases" layers_of_two_phases_have_the_textbook_means
+spawn "selvage-diffuse bounds its error at any contrast" the_error_bound_survives_the_greatest_contrast
+spawn "selvage-diffuse prints digits to its tolerance" the_printed_digits_show_the_tolerance
 spawn "selvage-diffuse writes the steady profile" the_steady_profile_is_written

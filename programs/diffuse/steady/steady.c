@@ -11,6 +11,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* One restart removes the residual's drift. If several do not help, doubles cannot hold a better answer. */
+enum { MAX_RESTARTS = 6 };
+
 typedef struct iteration {
     executor on;
     linear_system system;
@@ -20,6 +23,9 @@ typedef struct iteration {
     double rz;       /* The residual times the preconditioned residual. */
     double energy;   /* When it was last measured. It can only have fallen since. */
     double gap;      /* The true flux is at most this far below the current energy. */
+    int restarts;
+    double start_energy; /* At the last restart. */
+    double fall;         /* By how much the steps since then would have lowered it, without rounding. */
 } iteration;
 
 static double sum_of(const iteration *cg, const double *x, const double *times)
@@ -49,6 +55,17 @@ static void move_along_direction(iteration *cg, double length)
     cg->gap = fabs(sum_of(cg, cg->scratch, NULL));
 }
 
+/* Finds the residual from the concentrations themselves, whose energy has just been measured. */
+static void restart(iteration *cg)
+{
+    const linear_system *system = &cg->system;
+    launch_find_residual(&(sweep){system->a, 1, system->to_inlet, system->x, cg->residual}, system->a.nnodes,
+                         cg->on.stream);
+    move_along_direction(cg, 0);
+    cg->start_energy = cg->energy;
+    cg->rz = cg->fall = 0;
+}
+
 static void begin(iteration *cg, bool graphs)
 {
     const executor *on = &cg->on;
@@ -60,8 +77,7 @@ static void begin(iteration *cg, bool graphs)
     cg->direction = array_new(on, NULL, a->nnodes + a->nghosts, sizeof(double));
     SLV_CHECK(slv_memset(cg->direction, 0, (size_t)a->nnodes * sizeof(double), on->stream));
     measure_energy(cg);
-    launch_find_residual(&(sweep){*a, 1, system->to_inlet, system->x, cg->residual}, a->nnodes, on->stream);
-    move_along_direction(cg, 0);
+    restart(cg);
 }
 
 static void take_step(iteration *cg)
@@ -74,12 +90,27 @@ static void take_step(iteration *cg)
     launch_turn_direction(&(sweep){*a, turn, NULL, cg->scratch, cg->direction}, a->nnodes, stream);
     fill_ghosts(&cg->on, cg->system.halo, cg->direction);
     launch_apply_matrix(&(sweep){*a, 0, NULL, cg->direction, cg->scratch}, a->nnodes, stream);
-    move_along_direction(cg, rz / sum_of(cg, cg->direction, cg->scratch));
+    const double length = rz / sum_of(cg, cg->direction, cg->scratch);
+    cg->fall += length * rz;
+    move_along_direction(cg, length);
 }
 
 static double relative_error(const iteration *cg)
 {
     return cg->gap < cg->energy ? cg->gap / (cg->energy - cg->gap) : INFINITY;
+}
+
+/* The steps update the residual, and rounding makes it drift from the true one. Between very good and very
+ * poor conductors that hides an error, so the gap is found again from the true residual. That is mostly
+ * enough, but may give a loose bound, as the concentrations' last bits show in it. The drift is in proportion
+ * to the fall, so after a small fall the updated residual holds too, with that fall again as a margin. */
+static void confirm_gap(iteration *cg)
+{
+    const double least_flux = cg->start_energy - 2 * cg->fall - cg->gap;
+    const double updated_gap = fmax(cg->gap, cg->energy - least_flux);
+    restart(cg);
+    cg->restarts++;
+    cg->gap = updated_gap < cg->gap ? updated_gap : cg->gap;
 }
 
 /* An old energy makes the error look smaller than it is, so it is measured again before stopping. */
@@ -89,9 +120,11 @@ static void iterate(iteration *cg, const steady_spec *spec, steady_state *state)
         const bool out_of_steps = state->steps == spec->max_steps || isnan(cg->gap);
         if (out_of_steps || relative_error(cg) <= spec->tolerance)
             measure_energy(cg);
+        if (out_of_steps || relative_error(cg) <= spec->tolerance)
+            confirm_gap(cg);
         state->error = relative_error(cg);
         state->converged = state->error <= spec->tolerance;
-        if (state->converged || out_of_steps)
+        if (state->converged || out_of_steps || cg->restarts == MAX_RESTARTS)
             return;
         const char axis = axis_name(spec->axis);
         if (isfinite(state->error))

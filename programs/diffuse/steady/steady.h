@@ -13,7 +13,7 @@ typedef struct steady_spec {
 
 typedef struct steady_state {
     int64_t steps;
-    bool converged;
+    bool converged; /* If not, and there were steps to spare, rounding was in the way. */
     /* The true formation factor is at least this one, and at most 1 + error times it. The error is infinite
      * while nothing bounds it. */
     double formation_factor, error;
