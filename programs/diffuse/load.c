@@ -34,11 +34,14 @@ static void pack_spheres(const rock_source *source, rock *sample)
 {
     const slv_box owned = rock_owned(sample);
     FOR_EACH_CELL (at, owned) {
+        if (at[0] == 0 && at[1] == 0)
+            progress_show("packing spheres in plane %" PRId64 " of %" PRId64, at[2] + 1, owned.hi[2]);
         int64_t cell[3];
         for (int axis = 0; axis < 3; axis++)
             cell[axis] = source->corner[axis] + sample->part->first[axis] + at[axis];
         sample->phase[rock_cell(sample, at)] = is_in_a_sphere(cell) ? SOLID : PORE;
     }
+    progress_clear();
 }
 
 /* Neighbouring cells mostly have the same value, so a line is taken in runs of equal values. */

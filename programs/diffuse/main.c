@@ -119,7 +119,9 @@ static void run_steady(report *results, int axis, const connections *pores)
 static void run_axis(report *results, int axis)
 {
     const settings *run = results->run;
+    progress_show("along %c: finding the connected pores", axis_name(axis));
     const connections pores = connect_to_ends(results->sample, axis);
+    progress_clear();
     axis_result *found = &results->axes[axis];
     found->done = true;
     found->connected = pores.counts[TO_BOTH_ENDS] > 0;
@@ -172,6 +174,7 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN); /* A write beyond `ulimit -f` then fails, and is reported. */
     settings run;
     settings_read(argc, argv, &run);
+    progress_start();
     phase_table *phases = phases_parse(&run.pores, &run.phases);
     check_outputs(&run);
     slv_runtime *runtime = NULL;

@@ -8,7 +8,7 @@
 #define SECONDS_BETWEEN_LINES 0.2
 enum { WIDTH = 60 };
 
-static bool started, showing;
+static bool showing;
 static double due;
 
 /* mpirun hides from its ranks whether their output is a terminal or a log, so this goes to the terminal
@@ -23,12 +23,14 @@ static void write_line(const char *text)
     fclose(terminal);
 }
 
+void progress_start(void)
+{
+    due = MPI_Wtime() + QUIET_SECONDS;
+}
+
 void progress_show(const char *format, ...)
 {
     const double now = MPI_Wtime();
-    if (!started)
-        due = now + QUIET_SECONDS;
-    started = true;
     if (now < due)
         return;
     char text[WIDTH];

@@ -8,7 +8,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { STEPS_BETWEEN_REPORTS = 100 };
+/* A CPU takes a fraction of a second for that many updates. */
+enum { STEPS_BETWEEN_REPORTS = 100, CPU_UPDATES_BETWEEN_REPORTS = 1 << 24 };
 
 /* How far outside 0 to 1 a concentration may be before it is worth a warning. */
 #define TOLERATED_EXCESS 1e-6
@@ -71,13 +72,21 @@ static void start_solver(const report *results, int axis, int64_t substeps, solv
     free(diffusivity);
 }
 
+/* A GPU waits for the host at each report, so it always takes the most. */
+static int64_t steps_between_reports(const solver *state)
+{
+    const int64_t steps = 1 + CPU_UPDATES_BETWEEN_REPORTS / (state->sample->most_pores * state->nspecies);
+    return slv_device_describe(state->device)->is_gpu || steps > STEPS_BETWEEN_REPORTS ? STEPS_BETWEEN_REPORTS
+                                                                                       : steps;
+}
+
 /* Returns the seconds that the slowest rank took. */
 static double advance(solver *state, int64_t steps, int64_t substeps)
 {
-    const int64_t total = steps * substeps;
+    const int64_t total = steps * substeps, at_once = steps_between_reports(state);
     double seconds = -MPI_Wtime();
     for (int64_t done = 0; done < total;) {
-        const int64_t more = total - done < STEPS_BETWEEN_REPORTS ? total - done : STEPS_BETWEEN_REPORTS;
+        const int64_t more = total - done < at_once ? total - done : at_once;
         solver_advance(state, more);
         SLV_CHECK(slv_stream_sync(state->stream));
         done += more;
@@ -114,6 +123,7 @@ void transient_run(report *results, int axis)
     if (substeps > 1)
         cli_print("substeps: %" PRId64 " in each step\n", substeps);
     solver state;
+    progress_show("preparing the time steps");
     start_solver(results, axis, substeps, &state);
     axis_result *found = &results->axes[axis];
     found->steps = run->steps;
