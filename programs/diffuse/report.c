@@ -122,7 +122,10 @@ static int character_length(const unsigned char *text)
     for (int i = 1; i < length; i++)
         if ((text[i] & 0xc0) != 0x80)
             return 0;
-    return length;
+    /* These limits keep out needlessly long forms, surrogates, and whatever is beyond U+10FFFF. */
+    const int least_second = *text == 0xe0 ? 0xa0 : *text == 0xf0 ? 0x90 : 0x80;
+    const int most_second = *text == 0xed ? 0x9f : *text == 0xf4 ? 0x8f : 0xbf;
+    return length > 1 && (text[1] < least_second || text[1] > most_second) ? 0 : length;
 }
 
 /* A byte of a file's name that is not UTF-8 is escaped as Python does, so that a script can open the file. */
@@ -146,6 +149,15 @@ static void write_number(FILE *json, const char *name, double value)
     fprintf(json, isfinite(value) ? ",\n      \"%s\": %.17g" : ",\n      \"%s\": null", name, value);
 }
 
+static void write_effective_diffusivities(FILE *json, const settings *run, const axis_result *found)
+{
+    fprintf(json, ",\n      \"effective_diffusivity\": [");
+    for (int k = 0; k == 0 || k < run->diffusivity.count; k++)
+        fprintf(json, found->converged ? "%s%.17g" : "%snull", k ? ", " : "",
+                effective_diffusivity(run, found, k));
+    fputc(']', json);
+}
+
 static void write_axis(FILE *json, const report *results, const axis_result *found)
 {
     fprintf(json, "{\n      \"connected\": %s", found->connected ? "true" : "false");
@@ -159,6 +171,7 @@ static void write_axis(FILE *json, const report *results, const axis_result *fou
         write_number(json, "formation_factor", answered ? found->formation_factor : NAN);
         write_number(json, "tortuosity", answered ? tortuosity_of(results, found) : NAN);
         write_number(json, "relative_diffusivity", answered ? 1 / found->formation_factor : NAN);
+        write_effective_diffusivities(json, results->run, found);
     } else {
         fprintf(json, ",\n      \"checksum\": \"%016" PRIx64 "\"", found->checksum);
     }

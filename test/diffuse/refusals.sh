@@ -32,11 +32,12 @@ a_failed_write_is_reported_and_keeps_the_old_file() {
 }
 
 long_and_odd_names_work() {
-    local long image=$scratch/$'a"\\\t.raw'
+    local long image=$scratch/$'\303\251\355\240\200\340\200\200a"\\\t.raw'
     long=$scratch/$(bytes 200 141)
     mkdir "$long" && bytes 64 1 >"$image" &&
         on 2 "$diffuse" --image "$image" --size 4,4,4 --output "$long/$(bytes 251 142).vti" --json "$scratch/out.json" &&
-        [ -s "$long/$(bytes 251 142).vti" ] && grep -F 'a\u0022\u005c\u0009.raw"' "$scratch/out.json" &&
+        [ -s "$long/$(bytes 251 142).vti" ] &&
+        grep -F $'\303\251''\udced\udca0\udc80\udce0\udc80\udc80a\u0022\u005c\u0009.raw"' "$scratch/out.json" &&
         refuses 'File name too long' on 2 "$diffuse" --output "$long/$(bytes 252 142).vti" &&
         refuses 'it is the image' on 1 "$diffuse" --image "$image" --size 4,4,4 --json "$image"
 }

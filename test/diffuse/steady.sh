@@ -56,6 +56,7 @@ layers_of_two_phases_have_the_textbook_means() {
         says '^effective diffusivity: 4.000000e-10$' steady 2 --image "$scratch/a.raw" --size 8,6,2 --phase 2=1/4 \
             --axis all --diffusivity 2e-9 --output "$scratch/a.vti" &&
         near 1e-6 "$(in_json formation_factor)" '5 3.2 null' && near 1e-6 "$(in_json tortuosity)" '1.5625 1 null' &&
+        near 1e-6 "$(in_json effective_diffusivity | tr -d '[]')" '4e-10 6.25e-10 0' &&
         [ -s "$scratch/a-x.vti" ] && [ -s "$scratch/a-y.vti" ]
 }
 
