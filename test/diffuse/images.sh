@@ -26,7 +26,7 @@ every_kind_of_tiff_gives_what_the_raw_bytes_do() {
     local expected ranks=4
     draw whole.raw 0,0,0,37,21,9 "$maze" &&
         expected=$(result_of 1 whole.raw --size 37,21,9 --crop 5,3,2,30,17,6) || return
-    for style in plain lzw tiles 16-bit 1-bit float volume one-directory truncated tifffile-imagej ome; do
+    for style in plain lzw tiles 16-bit 1-bit float volume one-directory truncated second-truncated tifffile-imagej ome; do
         write_tiff $style && says "$expected" result_of $ranks stack.tif --crop 5,3,2,30,17,6 || return
         [ $style != tiles ] || ranks=2
     done
@@ -46,6 +46,9 @@ ome-times with 3 time points
 ome-channels has 3 channels
 four-axes an array with 4 axes
 two-stacks has 9 slices, but describes a stack of 4
+second-times with 9 time points
+transposed has the axes YXZ
+ome-slice one slice of an OME stack
 jpeg compressed as JPEG
 END
     write_tiff 16-bit && refuses 'values: 0 \(.*%\), 1000 \(' "${run[@]}" --pore 1 &&

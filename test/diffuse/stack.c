@@ -16,7 +16,7 @@ typedef enum layout { STRIPS, TILES, DEEP_TILES, ONE_DIRECTORY } layout;
 
 #define OME(sizes) "<?xml version=\"1.0\"?><OME><Image><Pixels PhysicalSizeZ=\"2\" " sizes "/></Image></OME>"
 
-/* The descriptions suit a stack of 37 x 21 x 9 cells. */
+/* The descriptions suit a stack of 37 x 21 x 9 cells. That of a style named "second-..." follows another. */
 static const struct style {
     const char *name, *mode, *description;
     int bits, samples, compression, rows;
@@ -44,6 +44,10 @@ static const struct style {
     {"ome-times", "w", OME("SizeC=\"1\" SizeZ=\"3\" SizeT=\"3\""), 8, 1, COMPRESSION_NONE, 1, STRIPS},
     {"ome-channels", "w", OME("SizeC=\"3\" SizeZ=\"3\" SizeT=\"1\""), 8, 1, COMPRESSION_NONE, 1, STRIPS},
     {"four-axes", "w", "{\"shape\": [3, 3, 21, 37]}", 8, 1, COMPRESSION_NONE, 1, STRIPS},
+    {"second-times", "w8", "{\"shape\": [9, 21, 37], \"axes\": \"tyx\"}", 8, 1, COMPRESSION_NONE, 1, STRIPS},
+    {"second-truncated", "wb", "{\"shape\": [9, 21, 37]}", 8, 1, COMPRESSION_NONE, 0, ONE_DIRECTORY},
+    {"transposed", "w", "{\"shape\": [9, 21, 37], \"axes\": \"YXZ\"}", 8, 1, COMPRESSION_NONE, 1, STRIPS},
+    {"ome-slice", "w", OME("SizeC=\"1\" SizeZ=\"9\" SizeT=\"1\""), 8, 1, COMPRESSION_NONE, 0, ONE_DIRECTORY},
     {"two-stacks", "w", "{\"shape\": [4, 21, 37]}", 8, 1, COMPRESSION_NONE, 1, STRIPS},
 };
 
@@ -64,6 +68,27 @@ static void encode(const struct style *style, const unsigned char *cells, int co
     }
 }
 
+static bool has_two_descriptions(const struct style *style)
+{
+    return strncmp(style->name, "second-", strlen("second-")) == 0;
+}
+
+/* libtiff writes a tag only once. So the first description is written as the document's name, whose tag is
+ * one less, and this finds that entry by its tag and its type, ASCII, and raises the tag. */
+static bool rename_first_description(const char *path)
+{
+    static char bytes[1 << 16];
+    FILE *file = fopen(path, "r+b");
+    if (!file)
+        return false;
+    const size_t size = fread(bytes, 1, sizeof bytes, file);
+    const bool big_endian = *bytes == 'M';
+    const char *entry = memmem(bytes, size, big_endian ? "\1\15\0\2" : "\15\1\2\0", 4);
+    const bool renamed = entry && fseek(file, entry - bytes + big_endian, SEEK_SET) == 0 &&
+                         fputc(TIFFTAG_IMAGEDESCRIPTION & 0xff, file) != EOF;
+    return fclose(file) == 0 && renamed;
+}
+
 static void set_tags(TIFF *tiff, const struct style *style, int nx, int ny)
 {
     TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, nx);
@@ -74,6 +99,8 @@ static void set_tags(TIFF *tiff, const struct style *style, int nx, int ny)
     TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
     TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, style->samples > 1 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
     TIFFSetField(tiff, TIFFTAG_COMPRESSION, style->compression);
+    if (has_two_descriptions(style))
+        TIFFSetField(tiff, TIFFTAG_DOCUMENTNAME, "my rock");
     if (style->description)
         TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, style->description);
 }
@@ -148,5 +175,6 @@ int main(int argc, char **argv)
         TIFFClose(tiff);
     if (raw)
         fclose(raw);
-    return whole ? EXIT_SUCCESS : EXIT_FAILURE;
+    return whole && (!has_two_descriptions(style) || rename_first_description(argv[6])) ? EXIT_SUCCESS
+                                                                                        : EXIT_FAILURE;
 }

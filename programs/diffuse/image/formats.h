@@ -28,11 +28,14 @@ bool contiguous_open(image *source, int64_t offset);
 
 bool is_readable_type(sample_type type);
 
+/* The bits of a row's sample `i`. Samples of less than a byte start at its highest bit. */
+uint64_t bits_at(sample_type type, const uint8_t *row, int64_t i);
+
 /* Converts `count` of a row's samples, from its sample `first`. It refuses one that is not a value. */
 bool decode_samples(image *source, const uint8_t *row, int64_t first, int64_t count, int32_t *values);
 
-/* How many planes a TIFF file's description says that it has, or 0 if it does not say. It refuses time points
- * and channels. */
+/* How many planes a TIFF file's description says that it has, or 0 if it does not say. It refuses time
+ * points, channels, and axes in another order. */
 bool tiff_count_planes(image *source, const char *description, int64_t *planes);
 
 #endif

@@ -9,8 +9,7 @@ bool is_readable_type(sample_type type)
     return type.kind && strchr("uif", type.kind) && type.bits >= least_bits && 64 % type.bits == 0;
 }
 
-/* Samples of less than a byte start at its highest bit. */
-static uint64_t bits_at(sample_type type, const uint8_t *row, int64_t i)
+uint64_t bits_at(sample_type type, const uint8_t *row, int64_t i)
 {
     if (type.bits < 8)
         return row[i * type.bits / 8] >> (8 - type.bits - i * type.bits % 8) & ((1U << type.bits) - 1);

@@ -79,7 +79,9 @@ static const char *fault_of_page(const image *source, const tiff_stack *stack)
     TIFF *tiff = stack->tiff;
     const sample_type type = type_of_page(tiff);
     if (short_tag(tiff, TIFFTAG_SAMPLESPERPIXEL) != 1)
-        return "is in colour or has an alpha channel; save it as 8-bit grey";
+        return "is in colour or has an alpha channel; save it as 8-bit grey (tifffile takes an axis of 3 or "
+               "4 "
+               "for colour, unless it is given photometric='minisblack')";
     if (!is_readable_type(type))
         return "holds neither integers of 1, 2, 4, 8, 16, 32 or 64 bits nor floats of 32 or 64; save it as "
                "8-bit grey";
@@ -231,6 +233,54 @@ static bool choose_layout(image *source, const tiff_stack *stack, int64_t descri
     return true;
 }
 
+/* An unsigned field of a directory, or 0 if it is beyond the file's end. */
+static uint64_t read_field(const image *source, TIFF *tiff, uint64_t offset, unsigned bytes)
+{
+    uint8_t field[8];
+    const bool whole = pread(source->file, field, bytes, (off_t)offset) == (ssize_t)bytes;
+    return whole ? bits_at((sample_type){'u', 8 * (int)bytes, TIFFIsBigEndian(tiff)}, field, 0) : 0;
+}
+
+/* Given a description of the user's, tifffile puts the array's shape in a second one, which libtiff passes
+ * over. So the first directory is searched here. `text` gets the start of the second, if there is one. */
+static void read_second_description(const image *source, TIFF *tiff, char *text, size_t size)
+{
+    const bool big = read_field(source, tiff, 2, 2) == TIFF_VERSION_BIG;
+    const unsigned count_bytes = big ? 8 : 2, word = big ? 8 : 4;
+    const uint64_t directory = TIFFCurrentDirOffset(tiff),
+                   count = read_field(source, tiff, directory, count_bytes);
+    for (uint64_t i = 0, seen = 0; i < count; i++) {
+        /* An entry is a tag and a type, of two bytes each, and then a word each for a length and a place. */
+        const uint64_t entry = directory + count_bytes + i * (4 + 2 * word);
+        if (read_field(source, tiff, entry, 2) != TIFFTAG_IMAGEDESCRIPTION || ++seen != 2)
+            continue;
+        const uint64_t length = read_field(source, tiff, entry + 4, word);
+        const off_t place = (off_t)read_field(source, tiff, entry + 4 + word, word);
+        const ssize_t got = pread(source->file, text, length < size ? length : size - 1, place);
+        text[got > 0 ? got : 0] = '\0';
+    }
+}
+
+/* Sets `planes` to the number that the file says it has, or to 0. */
+static bool read_descriptions(image *source, TIFF *tiff, bool is_slice, int64_t *planes)
+{
+    const char *first = "";
+    char second[4096] = "";
+    TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &first);
+    read_second_description(source, tiff, second, sizeof second);
+    if (!tiff_count_planes(source, first, planes) ||
+        (*planes == 0 && !tiff_count_planes(source, second, planes)))
+        return false;
+    /* OME has a page for each plane, but may put each in a file of its own, which describes the whole set. */
+    if (!strstr(first, "<OME") || *planes <= 1 || !TIFFLastDirectory(tiff) ||
+        long_tag(tiff, TIFFTAG_IMAGEDEPTH) > 1)
+        return true;
+    *planes = 0;
+    return is_slice ||
+           image_fail(source, "%s is one slice of an OME stack in several files; give their folder",
+                      source->path);
+}
+
 static void close_stack(image *source)
 {
     tiff_stack *stack = source->details;
@@ -261,15 +311,9 @@ bool tiff_open(image *source, const image_hints *hints)
     if (stack->deep_tiles)
         source->type.big_endian = TIFFIsBigEndian(tiff);
 
-    const char *description = "";
-    TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &description);
     int64_t described = 0;
-    if (!tiff_count_planes(source, description, &described))
-        return false;
-    /* Each of OME's numbered slices describes the whole set. */
-    if (hints->is_slice && strstr(description, "<OME"))
-        described = 0;
-    if (!list_pages(source, stack) || !choose_layout(source, stack, described))
+    if (!read_descriptions(source, tiff, hints->is_slice, &described) || !list_pages(source, stack) ||
+        !choose_layout(source, stack, described))
         return false;
     return hints->is_slice || !hides_planes(source, stack) ||
            image_fail(source,

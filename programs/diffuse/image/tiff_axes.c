@@ -2,6 +2,7 @@
  * description, which ImageJ, OME and tifffile each write in their own way. */
 #include "formats.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 /* tifffile labels a 3D array's planes as ImageJ's channels, unless it is told its axes. Up to this many may
@@ -52,8 +53,15 @@ static bool read_shape(image *source, const char *shape, const char *letters, ax
         long_axes += lengths[count++] > 1;
     }
     double cells = 1;
+    int slower = 'Z'; /* The last of Z, Y and X that has been seen. */
     for (int i = 0; i < count; i++) {
-        const int letter = letters && (int)strcspn(letters, "\"") == count ? letters[i] : 'Q';
+        const int letter =
+            letters && (int)strcspn(letters, "\"") == count ? toupper((unsigned char)letters[i]) : 'Q';
+        const bool spatial = lengths[i] > 1 && letter >= 'X' && letter <= 'Z';
+        if (spatial && letter > slower)
+            return image_fail(source, "%s has the axes %.*s; transpose it to ZYX, with a page for each z",
+                              source->path, count, letters);
+        slower = spatial ? letter : slower;
         found->times = letter == 'T' ? lengths[i] : found->times;
         found->channels = letter == 'C' ? lengths[i] : found->channels;
         cells *= (double)lengths[i];
