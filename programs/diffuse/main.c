@@ -21,6 +21,8 @@ static void open_image(const settings *run, int64_t *size, image *file)
                                .type = run->raw_type >= 0 ? &raw_types[run->raw_type] : NULL};
     const bool opened = image_open(run->image, &hints, file);
     cli_require(opened, "%s", file->trouble);
+    if (file->doubt)
+        cli_warn("%s %s", file->path, file->doubt);
     for (int in_file = 0; in_file < 3; in_file++)
         size[image_axis(file, in_file)] = file->size[in_file];
 }

@@ -76,6 +76,7 @@ numpy_arrays_give_what_the_raw_bytes_do() {
         npy a.npy '|u1' True '5, 9, 13' b.raw && says "$expected" result_of 3 a.npy "${crop[@]}" &&
         draw b.raw 0,0,0,26,9,5 "($wide_maze) * (255 - x % 2)" &&
         npy a.npy '>i2' False '1, 5, 9, 13' b.raw && says "$expected" result_of 1 a.npy --pore -2 "${crop[@]}" &&
+        npy a.npy '|u1' False '15, 13, 3' a.raw && says 'warning: .* may hold colours' result_of 1 a.npy &&
         npy a.npy '|u1' False '2, 5, 9, 13' b.raw && refuses 'has 4 axes' on 2 "$diffuse" --image "$scratch/a.npy" &&
         npy a.npy '<f4' False '2, 9, 13' b.raw && refuses 'must be whole numbers' on 2 "$diffuse" --image "$scratch/a.npy" &&
         npy a.npy '<u2' False '5, 9, 13' a.raw && refuses 'is too short' on 2 "$diffuse" --image "$scratch/a.npy"
@@ -100,7 +101,7 @@ slices_are_read_in_the_order_of_their_numbers() {
     done
     says "$expected" result_of 3 scan --size 13,9,5 && cp "$scratch/a.raw" "$folder/whole.raw" &&
         refuses 'differ in more than one number' on 2 "$diffuse" --image "$folder" --size 13,9,5 &&
-        says "$expected" result_of 1 'scan/rock*' --size 13,9,5 && rm "$folder"/{whole,*_10_*}.raw &&
+        says "$expected" result_of 1 'scan/rock2_[0-9]*' --size 13,9,5 && rm "$folder"/{whole,*_10_*}.raw &&
         refuses 'a slice is missing: .*_9_8bit.raw is followed by .*_11_' on 2 "$diffuse" --image "$folder" --size 13,9,5
 }
 
@@ -117,10 +118,11 @@ tiff_slices_need_no_size() {
 }
 
 another_format_is_refused_with_those_that_are_read() {
-    printf '\211PNG\r\n' >"$scratch/a.raw" && echo '0 1 1 0' >"$scratch/a.txt" &&
+    printf '\211PNG\r\n' >"$scratch/a.raw" && echo '0 1 1 0' >"$scratch/a.dat" && bytes 9 1 >"$scratch/a.am" &&
         refuses 'in the PNG format; the formats that are read are TIFF' on 1 "$diffuse" --image "$scratch/a.raw" &&
-        refuses 'the formats that are read are TIFF' on 1 "$diffuse" --image "$scratch/a.txt" &&
-        ! grep -e --size "$scratch/said"
+        refuses 'the formats that are read are TIFF' on 1 "$diffuse" --image "$scratch/a.am" &&
+        ! grep -e --size "$scratch/said" &&
+        refuses 'in the plain text format; the formats' on 1 "$diffuse" --image "$scratch/a.dat"
 }
 
 the_values_that_were_found_are_named() {

@@ -1,6 +1,7 @@
 /* Tells the formats apart. */
 #include "formats.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
@@ -21,25 +22,16 @@ typedef struct signature {
 #define BYTES(text) text, sizeof(text) - 1
 
 static const signature signatures[] = {
-    {TIFF_FILE, "TIFF", BYTES("II*\0"), 0},
-    {TIFF_FILE, "TIFF", BYTES("MM\0*"), 0},
-    {TIFF_FILE, "BigTIFF", BYTES("II+\0"), 0},
-    {TIFF_FILE, "BigTIFF", BYTES("MM\0+"), 0},
-    {NPY_FILE, "NumPy", BYTES("\223NUMPY"), 0},
-    {ARCHIVE, "zip", BYTES("PK\3\4"), 0},
-    {ARCHIVE, "xz", BYTES("\3757zXZ"), 0},
-    {ARCHIVE, "gzip", BYTES("\37\213\10"), 0},
-    {ARCHIVE, "bzip2", BYTES("BZh"), 0},
-    {FOREIGN, "PNG", BYTES("\211PNG"), 0},
-    {FOREIGN, "JPEG", BYTES("\377\330\377"), 0},
-    {FOREIGN, "HDF5", BYTES("\211HDF"), 0},
-    {FOREIGN, "MATLAB", BYTES("MATLAB"), 0},
-    {FOREIGN, "NRRD", BYTES("NRRD"), 0},
-    {FOREIGN, "VTK", BYTES("# vtk"), 0},
-    {FOREIGN, "Amira", BYTES("# AmiraMesh"), 0},
-    {FOREIGN, "MetaImage", BYTES("ObjectType"), 0},
-    {FOREIGN, "DICOM", BYTES("DICM"), 128},
-    {FOREIGN, "MRC", BYTES("MAP "), 208},
+    {TIFF_FILE, "TIFF", BYTES("II*\0"), 0},      {TIFF_FILE, "TIFF", BYTES("MM\0*"), 0},
+    {TIFF_FILE, "BigTIFF", BYTES("II+\0"), 0},   {TIFF_FILE, "BigTIFF", BYTES("MM\0+"), 0},
+    {NPY_FILE, "NumPy", BYTES("\223NUMPY"), 0},  {ARCHIVE, "zip", BYTES("PK\3\4"), 0},
+    {ARCHIVE, "xz", BYTES("\3757zXZ"), 0},       {ARCHIVE, "gzip", BYTES("\37\213\10"), 0},
+    {ARCHIVE, "bzip2", BYTES("BZh"), 0},         {FOREIGN, "PNG", BYTES("\211PNG"), 0},
+    {FOREIGN, "JPEG", BYTES("\377\330\377"), 0}, {FOREIGN, "GIF", BYTES("GIF8"), 0},
+    {FOREIGN, "HDF5", BYTES("\211HDF"), 0},      {FOREIGN, "MATLAB", BYTES("MATLAB"), 0},
+    {FOREIGN, "NRRD", BYTES("NRRD"), 0},         {FOREIGN, "VTK", BYTES("# vtk"), 0},
+    {FOREIGN, "Amira", BYTES("# AmiraMesh"), 0}, {FOREIGN, "MetaImage", BYTES("ObjectType"), 0},
+    {FOREIGN, "DICOM", BYTES("DICM"), 128},      {FOREIGN, "MRC", BYTES("MAP "), 208},
     {FOREIGN, "NIfTI", BYTES("n+1\0"), 344},
 };
 
@@ -52,15 +44,31 @@ bool image_fail(image *source, const char *format, ...)
     return false;
 }
 
+/* Whether the file starts as numbers in text do, with or without a header. */
+static bool starts_as_text(const image *source)
+{
+    unsigned char start[512];
+    const ssize_t length = pread(source->file, start, sizeof start, 0);
+    bool digits = false, gaps = false;
+    for (ssize_t i = 0; i < length; i++) {
+        if (!isprint(start[i]) && !isspace(start[i]))
+            return false;
+        digits = digits || isdigit(start[i]);
+        gaps = gaps || isspace(start[i]);
+    }
+    return digits && gaps;
+}
+
 static const signature *find_signature(const image *source)
 {
+    static const signature text = {FOREIGN, "plain text", BYTES(""), 0};
     for (const signature *each = signatures; each < signatures + CLI_COUNT(signatures); each++) {
         char found[16];
         if (pread(source->file, found, each->length, each->offset) == (ssize_t)each->length &&
             memcmp(found, each->bytes, each->length) == 0)
             return each;
     }
-    return NULL;
+    return starts_as_text(source) ? &text : NULL;
 }
 
 /* Raw cells may spell a signature by chance, so a file of just the expected length is taken as raw. */
@@ -100,7 +108,7 @@ bool image_open(const char *path, const image_hints *hints, image *source)
 {
     *source = (image){.path = path, .file = -1};
     struct stat facts;
-    const bool several = stat(path, &facts) == 0 ? S_ISDIR(facts.st_mode) : strpbrk(path, "*?") != NULL;
+    const bool several = stat(path, &facts) == 0 ? S_ISDIR(facts.st_mode) : strpbrk(path, "*?[") != NULL;
     if (!(several ? slices_open(source, hints) : file_open(path, hints, source)))
         return false;
     int64_t size[3];

@@ -29,6 +29,7 @@ struct image {
     bool z_fastest;  /* That order is z, y, x, as in a NumPy array in Fortran order. */
     sample_type type;
     bool type_is_guessed; /* From the length of a raw file. */
+    const char *doubt;    /* What may be wrong with an image that was opened, to follow its name. Or NULL. */
     char trouble[6144];   /* Why the last call failed, as a whole message. */
 
     int file;
@@ -40,7 +41,7 @@ struct image {
 };
 
 /* These three are local. After a failure `trouble` says why, and the image must still be closed. `path` is a
- * file, a folder of slices, or a pattern with * or ? that matches slices. */
+ * file, a folder of slices, or a pattern with *, ? or [] that matches slices. */
 bool image_open(const char *path, const image_hints *hints, image *source);
 
 /* Reads a box that is one cell thick along the file's slowest axis. */

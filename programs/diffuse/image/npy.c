@@ -39,6 +39,8 @@ static bool set_size(image *source, const slv_npy_info *info)
     if (axes < 2 || axes > 3)
         return image_fail(source, "%s has %d %s, but an image has 2 or 3, with no time points or channels",
                           source->path, info->ndims, info->ndims == 1 ? "axis" : "axes");
+    if ((size[0] == 3 || size[0] == 4) && size[1] > 4 && size[2] > 4)
+        source->doubt = "has so short a last axis that it may hold colours, but that is read as x";
     source->z_fastest = info->fortran_order;
     for (int in_file = 0; in_file < 3; in_file++)
         source->size[in_file] = size[image_axis(source, in_file)];

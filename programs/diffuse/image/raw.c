@@ -65,9 +65,11 @@ bool raw_open(image *source, const image_hints *hints)
     if (source->file_bytes != needed && !hints->type && !is_named_as_raw(path))
         return image_fail(source, "%s is in no format that is known here; " FORMATS_READ, path);
     if (!size)
-        return image_fail(source,
-                          "%s is taken to be raw data, so it needs --size: raw bytes do not hold their shape",
-                          path);
+        return image_fail(
+            source,
+            "%s has no header that is known here. If it is raw data it needs --size, as raw bytes do not "
+            "hold their shape; " FORMATS_READ,
+            path);
     memcpy(source->size, size, sizeof source->size);
     if (source->file_bytes != needed)
         return image_fail(source,

@@ -123,9 +123,13 @@ static bool open_slice(image *source, int64_t z, image *file)
     const slice_list *list = source->details;
     if (!file_open(list->files[z].path, &list->hints, file))
         return image_fail(source, "%s", file->trouble);
-    if (file->size[2] != 1 || file->z_fastest)
-        return image_fail(source, "%s is not one slice with x fastest, as each file of %s must be",
-                          file->path, source->path);
+    if (file->z_fastest)
+        return image_fail(
+            source, "%s is in Fortran's order, which a slice may not be; save np.ascontiguousarray() of it",
+            file->path);
+    if (file->size[2] != 1)
+        return image_fail(source, "%s is not one slice, as each file of %s must be", file->path,
+                          source->path);
     if (!source->read) {
         memcpy(source->size, (const int64_t[]){file->size[0], file->size[1], list->count},
                sizeof source->size);
