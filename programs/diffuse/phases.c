@@ -10,19 +10,20 @@ enum { SEGMENTED_VALUES = 32 };
 #define LEAST_DIFFUSIVITY 1e-9
 #define MOST_DIFFUSIVITY 1e3
 
-/* Reads "7" or "0-89" at `*text`, and moves past it. */
+/* Reads "7", "0-89" or "90-" at `*text`, and moves past it. */
 static bool read_range(const char **text, long *low, long *high)
 {
     char *end;
     *low = *high = strtol(*text, &end, 10);
-    bool good = end > *text;
+    bool good = end > *text && *low >= LEAST_VALUE && *low <= MOST_VALUE;
     if (good && *end == '-') {
         const char *second = end + 1;
-        *high = strtol(second, &end, 10);
-        good = end > second;
+        const long given = strtol(second, &end, 10);
+        *high = end > second ? given : LARGE_VALUE;
+        good = end == second || (given >= *low && given <= MOST_VALUE);
     }
     *text = end;
-    return good && LEAST_VALUE <= *low && *low <= *high && *high <= MOST_VALUE;
+    return good;
 }
 
 /* Gives a phase to the values that are listed in `text`, up to the character `stop`. */
@@ -33,7 +34,7 @@ static void assign(phase_table *phases, const char *option, const char *text, ch
         long low, high;
         const bool good = read_range(&at, &low, &high) && (*at == ',' || *at == stop);
         cli_require(good, "--%s has '%s' where it needs whole values from %d to %d, as in %s", option, text,
-                    LEAST_VALUE, MOST_VALUE, stop ? "2=0.1 or 90-120,200=1/8" : "1, 1,3 or 0-89");
+                    LEAST_VALUE, MOST_VALUE, stop ? "2=0.1 or 90-120,200=1/8" : "1, 1,3, 0-89 or 90-");
         for (long i = low - LEAST_VALUE; good && i <= high - LEAST_VALUE; i++) {
             if (phases->named[i] && phases->of_value[i] != phase)
                 cli_require(false, "--phase gives the value %ld two diffusivities", i + LEAST_VALUE);
@@ -89,6 +90,12 @@ static void append(char *text, size_t size, const char *separator, const char *m
     snprintf(text + length, size - length, "%s%s", length ? separator : "", more);
 }
 
+/* What is printed before a value. */
+static const char *qualifier(int value)
+{
+    return value == LARGE_VALUE ? "at least " : "";
+}
+
 static census take_census(phase_table *phases, const int64_t *histogram)
 {
     census found = {0};
@@ -100,15 +107,16 @@ static census take_census(phase_table *phases, const int64_t *histogram)
             found.pore_values += phases->of_value[i] == PORE;
         }
     if (found.distinct > SEGMENTED_VALUES)
-        snprintf(found.text, sizeof found.text, "%d different values, from %d to %d", found.distinct,
-                 found.least, found.most);
+        snprintf(found.text, sizeof found.text, "%s%d different values, from %d to %s%d",
+                 qualifier(found.most), found.distinct, found.least, qualifier(found.most), found.most);
     for (int i = 0; i < VALUE_COUNT; i++) {
         const double share = (double)histogram[i] / (double)found.cells;
         phases->shares[phases->of_value[i]] += share;
         if (histogram[i] == 0 || found.distinct > SEGMENTED_VALUES)
             continue;
         char item[32];
-        snprintf(item, sizeof item, "%d (%.3g%%)", i + LEAST_VALUE, 100 * share);
+        snprintf(item, sizeof item, "%s%d (%.3g%%)", qualifier(i + LEAST_VALUE), i + LEAST_VALUE,
+                 100 * share);
         append(found.text, sizeof found.text, ", ", item);
     }
     return found;
@@ -136,6 +144,10 @@ static void check_default_pores(const phase_table *phases, const census *found)
     cli_require(found->distinct <= SEGMENTED_VALUES || found->pore_values == 0,
                 "the image is not segmented: it has %s; say which are pore with a range, as in --pore %d-%d",
                 found->text, found->least, (found->least + found->most) / 2);
+    cli_require(found->most != LARGE_VALUE,
+                "the image may not be segmented, as it has values above %d; say which are pore, as in --pore "
+                "0 or --pore 1-",
+                MOST_VALUE);
     const bool has_solid = phases->shares[SOLID] > 0;
     cli_require(phases->shares[SOLID] < 1 && (has_solid || found->pore_values <= 1),
                 "--pore must say which of the image's values is pore: %s", found->text);
@@ -150,8 +162,8 @@ void phases_judge(phase_table *phases, const image *file, const int64_t *histogr
     for (int i = 0; i < phases->pores->count; i++)
         append(pores, sizeof pores, ",", phases->pores->values[i]);
     if (*pores)
-        cli_require(found.pore_values > 0, "--pore %s matches none of the image's values: %s", pores,
-                    found.text);
+        cli_require(found.pore_values > 0, "--pore %s matches none of the image's values%s: %s", pores,
+                    phases->others->count ? " that no --phase takes" : "", found.text);
     else
         check_default_pores(phases, &found);
     cli_print("values: %s; pore is %s\n", found.text, *pores ? pores : "any but 0");

@@ -85,7 +85,7 @@ void settings_read(int argc, char **argv, settings *run)
          .integer = &run->raw_type, .choices = types},
         {"crop", "X,Y,Z,NX,NY,NZ", "use only this part: its first cell, counted from 0, and its size",
          .list = &run->crop, .whole = true, .most = IMAGE_MAX_SIDE},
-        {"pore", "VALUES", "the values that mean pore, as in 0, 1,3 or 0-89 (default: any but 0)",
+        {"pore", "VALUES", "the values that mean pore, as in 0, 1,3, 0-89 or 90- (default: any but 0)",
          .texts = &run->pores},
         {"phase", "VALUES=D", "these values conduct D times as well as a pore; repeat it for each phase",
          .texts = &run->phases},

@@ -142,6 +142,9 @@ pores_may_be_lists_and_ranges() {
         draw grey.raw 0,0,0,16,8,2 'x + 16 * y' &&
         says "$expected" result_of 2 grey.raw "${size[@]}" --pore 0-89,101 &&
         says "$expected" result_of 1 grey.raw "${size[@]}" --pore 101 --pore 0-89 &&
+        draw b.raw 0,0,0,64,8,2 '(x / 4 + 16 * y < 90 || x / 4 + 16 * y == 101) * (x % 4 == x / 4 % 3)' &&
+        npy labels.npy '<u4' False '2, 8, 16' b.raw && says "$expected" result_of 2 labels.npy --pore 1- &&
+        refuses 'it has values above 65535' result_of 1 labels.npy &&
         refuses "pore has '89-0' where it needs" on 1 "$diffuse" --image "$scratch/grey.raw" --pore 89-0
 }
 

@@ -6,8 +6,9 @@
 
 enum { IMAGE_MAX_SIDE = 32768 };
 
-/* A cell's value is a whole number in this range, whatever type it is stored as. */
-enum { LEAST_VALUE = -32768, MOST_VALUE = 65535, VALUE_COUNT = MOST_VALUE - LEAST_VALUE + 1 };
+/* A cell's value is a whole number from LEAST_VALUE to MOST_VALUE, whatever type it is stored as. Any above
+ * that, such as the labels of very many grains, are all read as LARGE_VALUE. */
+enum { LEAST_VALUE = -32768, MOST_VALUE = 65535, LARGE_VALUE, VALUE_COUNT = LARGE_VALUE - LEAST_VALUE + 1 };
 
 typedef struct sample_type {
     char kind; /* As in NumPy: 'u' for unsigned, 'i' for signed, and 'f' for floating point. */

@@ -50,12 +50,12 @@ bool decode_samples(image *source, const uint8_t *row, int64_t first, int64_t co
     }
     for (int64_t i = 0; i < count; i++) {
         const double number = number_of(type, bits_at(type, row, first + i));
-        if (!(number >= LEAST_VALUE && number <= MOST_VALUE) || number != floor(number))
+        if (!isfinite(number) || number < LEAST_VALUE || number != floor(number))
             return image_fail(
                 source,
-                "%s holds the value %.9g, but values must be whole numbers from %d to %d; threshold it first",
-                source->path, number, LEAST_VALUE, MOST_VALUE);
-        values[i] = (int32_t)number;
+                "%s holds the value %.9g, but values must be whole numbers from %d up; threshold it first",
+                source->path, number, LEAST_VALUE);
+        values[i] = number > MOST_VALUE ? LARGE_VALUE : (int32_t)number;
     }
     return true;
 }
