@@ -114,6 +114,8 @@ static void run_steady(report *results, int axis, const connections *pores)
             output_vti(&result, path);
         free(path);
         report_speed(results, axis, (double)pores->counts[TO_BOTH_ENDS], state.bytes);
+    } else if (run->axis == ALL_AXES) {
+        cli_warn("the steady state along %c was not reached", axis_name(axis));
     }
     steady_free(&state);
 }

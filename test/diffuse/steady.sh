@@ -37,7 +37,8 @@ a_winding_pore_is_solved_to_the_tolerance() {
         steady 1 "${run[@]}" --tolerance 0.01 && near 0.01 "$(in_json formation_factor)" $right &&
         near "$(in_json error_bound)" "$(in_json formation_factor)" $right &&
         refuses 'did not converge along x .* in 2 steps' steady 2 "${run[@]}" --max-steps 2 &&
-        ! grep '^formation factor' "$scratch/said" && [ "$(in_json converged) $(in_json tortuosity)" = 'false null' ]
+        ! grep '^formation factor' "$scratch/said" && [ "$(in_json converged) $(in_json tortuosity)" = 'false null' ] &&
+        refuses 'warning: the steady state along y was not reached' steady 1 "${run[@]}" --max-steps 2 --axis all
 }
 
 # One straight channel, with a chamber behind a throat, a closed pore, and a pore that is open to the inlet alone.
