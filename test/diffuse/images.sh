@@ -52,6 +52,7 @@ ome-slice one slice of an OME stack
 jpeg compressed as JPEG
 END
     write_tiff 16-bit && refuses 'values: 0 \(.*%\), 1000 \(' "${run[@]}" --pore 1 &&
+        write_tiff one-column && says 'warning: .* has lost its array.s last axis' result_of 1 stack.tif &&
         write_tiff plain && refuses 'has 37,21,9 cells' "${run[@]}" --size 9,9,9 &&
         truncate -s 4000 "$scratch/stack.tif" && refuses 'cut short or damaged after page 4' "${run[@]}"
 }

@@ -48,6 +48,7 @@ static const struct style {
     {"second-truncated", "wb", "{\"shape\": [9, 21, 37]}", 8, 1, COMPRESSION_NONE, 0, ONE_DIRECTORY},
     {"transposed", "w", "{\"shape\": [9, 21, 37], \"axes\": \"YXZ\"}", 8, 1, COMPRESSION_NONE, 1, STRIPS},
     {"ome-slice", "w", OME("SizeC=\"1\" SizeZ=\"9\" SizeT=\"1\""), 8, 1, COMPRESSION_NONE, 0, ONE_DIRECTORY},
+    {"one-column", "w", "{\"shape\": [21, 37, 1]}", 8, 1, COMPRESSION_NONE, 0, ONE_DIRECTORY},
     {"two-stacks", "w", "{\"shape\": [4, 21, 37]}", 8, 1, COMPRESSION_NONE, 1, STRIPS},
 };
 

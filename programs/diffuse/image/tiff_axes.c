@@ -69,6 +69,9 @@ static bool read_shape(image *source, const char *shape, const char *letters, ax
     const double planes = cells / ((double)source->size[0] * (double)source->size[1]);
     /* Each page of a stack that was written slice by slice describes only itself. */
     found->planes = planes > 1 && planes < 1e15 ? (int64_t)planes : 0;
+    if (count == 3 && lengths[2] == 1 && source->size[0] > 1)
+        source->doubt = "has lost its array's last axis, of length 1, so it is read as [y, x]; a .npy file "
+                        "keeps that axis as x";
     if (long_axes > 3 && found->times == 1 && found->channels == 1)
         return image_fail(
             source, "%s holds an array with %d axes, such as time points or channels; save one stack alone",
