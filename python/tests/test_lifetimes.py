@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 import weakref
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -138,32 +138,34 @@ def test_a_missing_peer_is_a_timeout_error(peers):
     peers.Barrier()
 
 
-@contextmanager
-def signal_after(seconds, handler):
-    previous = signal.signal(signal.SIGALRM, handler)
-    signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, previous)
+@pytest.fixture
+def signal_after():
+    def arm(seconds, handler):
+        signal.signal(signal.SIGALRM, handler)
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+
+    previous = signal.getsignal(signal.SIGALRM)
+    yield arm
+    arm(0, previous)
 
 
 @pytest.mark.parametrize("call", [selvage.Plan.close, selvage.Plan.test])
-def test_a_signal_handler_cannot_enter_a_wait(peers, call):
+def test_a_signal_handler_cannot_enter_a_wait(peers, call, signal_after):
     _, c, halo = ring(selvage.Context(timeout=20))
     if peers.rank == 0:
-        with signal_after(0.1, lambda *_: call(halo)), pytest.raises(RuntimeError, match="signal handler"):
+        signal_after(0.3, lambda *_: call(halo))
+        with pytest.raises(RuntimeError, match="signal handler"):
             halo.exchange(c)
         halo.close()
     peers.Barrier()
 
 
-def test_ctrl_c_at_any_moment_leaves_a_plan_that_can_be_finished():
+def test_ctrl_c_at_any_moment_leaves_a_plan_that_can_be_finished(signal_after):
     gc.collect()  # Other tests' finalisers would swallow the exception.
     for attempt in range(300):
         _, c, halo = ring(selvage.Context("serial"))
-        with suppress(KeyboardInterrupt), signal_after(2e-4 + 1e-6 * attempt, signal.default_int_handler):
+        with suppress(KeyboardInterrupt):
+            signal_after(2e-4 + 1e-6 * attempt, signal.default_int_handler)
             for _ in range(10**6):
                 halo.start(c)
                 halo.wait()
