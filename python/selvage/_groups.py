@@ -90,21 +90,21 @@ def check_call(
     )
 
 
-def _chosen_fields(only: Only, nfields: int) -> list[int]:
+def chosen_fields(only: Only, nfields: int) -> tuple[int, ...]:
+    """Return the indices that `only` stands for."""
     if isinstance(only, slice):
-        return list(range(nfields)[only])
-    given = np.ravel(only if isinstance(only, np.ndarray) or not isinstance(only, Iterable) else list(only))
-    if given.dtype != bool:
-        return [_arguments.index(field, nfields, "a field in only=") for field in given.tolist()]
-    if given.size != nfields:
-        raise ValueError(f"the mask in only= has {given.size} entries, but there are {nfields} fields")
-    return [int(field) for field in np.flatnonzero(given)]
+        return tuple(range(nfields)[only])
+    given = list(only) if isinstance(only, Iterable) else [only]
+    if not given or not isinstance(given[0], (bool, np.bool_)):
+        return tuple(_arguments.index(field, nfields, "a field in only=") for field in given)
+    if len(given) != nfields:
+        raise ValueError(f"the mask in only= has {len(given)} entries, but there are {nfields} fields")
+    return tuple(field for field, entry in enumerate(given) if _arguments.flag(entry, "a mask's entry"))
 
 
-def subsets_of(groups: Sequence[Group], only: Only) -> Any:
+def subsets_of(groups: Sequence[Group], chosen: Sequence[int]) -> Any:
     """Return an slv_subset for each group, from fields that are counted through all of them."""
     counts = [group.source.contents.nfields for group in groups]
-    chosen = _chosen_fields(only, sum(counts))
     subsets, first = [], 0
     for count in counts:
         own = [field - first for field in chosen if first <= field < first + count]

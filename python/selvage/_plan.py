@@ -15,7 +15,7 @@ from ._arrays import CheckedCalls, Stream, key_of, key_of_call, readers
 from ._context import Context, Resource
 from ._errors import error_of
 from ._fields import Arrays, require_numbers
-from ._groups import Call, Group, Only, check_call, subsets_of
+from ._groups import Call, Group, Only, check_call, chosen_fields, subsets_of
 from ._native import invoke
 
 _in_flight: dict[Plan, tuple[Call, object, Stream]] = {}
@@ -33,6 +33,8 @@ class Plan(Resource):
         self._groups = tuple(groups)
         self._reversed = make is lib.slv_plan_reverse
         self._calls = CheckedCalls[Call]()
+        self._nfields = sum(group.source.contents.nfields for group in groups)
+        self._subsets = CheckedCalls[Any]()
 
     def exchange(
         self, *arrays: Arrays, out: Arrays = None, only: Only | None = None, stream: Stream = None
@@ -70,7 +72,10 @@ class Plan(Resource):
             if status := invoke(lock, function, self._handle, call.sources, call.destinations, call.stream):
                 raise error_of(status)
         else:
-            function, subsets = lib.slv_exchange_start_subset_groups, subsets_of(self._groups, only)
+            function, chosen = lib.slv_exchange_start_subset_groups, chosen_fields(only, self._nfields)
+            subsets = self._subsets.get(chosen)
+            if subsets is None:
+                subsets = self._subsets.remember(chosen, subsets_of(self._groups, chosen))
             self.context._call(function, self._handle, call.sources, call.destinations, subsets, call.stream)
         self._hold(call, (arrays, out), stream)
 

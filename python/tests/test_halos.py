@@ -102,6 +102,12 @@ def test_only_some_fields_travel(grid, only):
     assert_array_equal(np.concatenate([a, b]), expected)
 
 
+def test_a_mask_needs_an_entry_for_each_field(grid):
+    c = np.zeros((3, *grid.padded_shape))
+    with pytest.raises(ValueError, match="2 entries, but there are 3"):
+        grid.halo(c).exchange(c, only=np.array([False, True]))
+
+
 def test_a_narrow_wire_rounds_the_ghosts(grid):
     whole = numbered(*SHAPE) / 3
     array = owned_only(grid, whole)
