@@ -1,6 +1,8 @@
 /* The kernel on a CPU. Threads share blocks of rows, and each row is one vectorised loop. */
 #include "lbm.h"
 
+#include <selvage/fused_rows.h>
+
 typedef struct update {
     lbm_step step;
     slv_box box;
@@ -31,49 +33,53 @@ SLV_FUSED_INLINE void update_cells(int populations, const lbm_step step, int64_t
     }
 }
 
-static void load_rows(const lbm_step *step, const slv_fused_rows *rows, int field)
+SLV_FUSED_INLINE void load_rows(int populations, const lbm_step *step, const slv_fused_rows *rows, int field)
 {
     double *first = &step->from[lbm_index(step, field, 0, rows->y, rows->z)];
-    for (int q = 0; q < step->populations; q++)
+    LBM_UNROLLED
+    for (int q = 0; q < populations; q++)
         slv_fused_lattice_load_rows_f64(rows, field, q, lbm_velocity(q, 0), lbm_velocity(q, 1),
                                         lbm_velocity(q, 2), first + lbm_upstream(step, q));
 }
 
-static void store_rows(const lbm_step *step, const slv_fused_rows *rows, int field)
+SLV_FUSED_INLINE void store_rows(int populations, const lbm_step *step, const slv_fused_rows *rows, int field)
 {
     const double *first = &step->to[lbm_index(step, field, 0, rows->y, rows->z)];
-    for (int q = 0; q < step->populations; q++)
+    LBM_UNROLLED
+    for (int q = 0; q < populations; q++)
         slv_fused_lattice_store_rows_f64(rows, field, q, lbm_velocity(q, 0), lbm_velocity(q, 1),
                                          lbm_velocity(q, 2), first + q * step->population);
 }
 
-static void update_rows(const update *work, const slv_fused_rows *rows, int field)
+SLV_FUSED_INLINE void update_rows(int populations, const update *work, const slv_fused_rows *rows, int field)
 {
     const lbm_step *step = &work->step;
     if (work->fused)
-        load_rows(step, rows, field);
+        load_rows(populations, step, rows, field);
     for (int y = rows->y; y < rows->y + rows->count; y++) {
         const int64_t start = lbm_index(step, field, 0, y, rows->z);
-        if (step->populations == 7)
-            update_cells(7, *step, start + work->box.lo[0], start + work->box.hi[0]);
-        else
-            update_cells(19, *step, start + work->box.lo[0], start + work->box.hi[0]);
+        update_cells(populations, *step, start + work->box.lo[0], start + work->box.hi[0]);
     }
     if (work->fused)
-        store_rows(step, rows, field);
+        store_rows(populations, step, rows, field);
 }
 
 static void update_box(const void *arguments)
 {
-    enum { ROWS = 32 };
+    enum { CELLS_AT_ONCE = 2048 };
     const update *work = arguments;
     const slv_box box = work->box;
+    const int at_once = (CELLS_AT_ONCE + work->step.owned[0] - 1) / work->step.owned[0];
 #pragma omp parallel for collapse(3) schedule(static)
     for (int field = 0; field < work->step.nfields; field++)
         for (int z = (int)box.lo[2]; z < (int)box.hi[2]; z++)
-            for (int y = (int)box.lo[1]; y < (int)box.hi[1]; y += ROWS) {
-                const int count = y + ROWS < box.hi[1] ? ROWS : (int)box.hi[1] - y;
-                update_rows(work, &(slv_fused_rows){&work->view, y, z, count, work->step.row}, field);
+            for (int y = (int)box.lo[1]; y < (int)box.hi[1]; y += at_once) {
+                const int count = y + at_once < box.hi[1] ? at_once : (int)box.hi[1] - y;
+                const slv_fused_rows rows = {&work->view, y, z, count, work->step.row};
+                if (work->step.populations == 7)
+                    update_rows(7, work, &rows, field);
+                else
+                    update_rows(19, work, &rows, field);
             }
 }
 

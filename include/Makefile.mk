@@ -9,6 +9,7 @@ pkginclude_HEADERS = \
     include/selvage/fields.h \
     include/selvage/fused.h \
     include/selvage/fused_kernel.h \
+    include/selvage/fused_rows.h \
     include/selvage/ghosts.h \
     include/selvage/graph.h \
     include/selvage/grid.h \

@@ -28,6 +28,7 @@
 #include <selvage/domain.h>
 #include <selvage/fields.h>
 #include <selvage/fused.h>
+#include <selvage/fused_rows.h>
 #include <selvage/ghosts.h>
 #include <selvage/graph.h>
 #include <selvage/grid.h>

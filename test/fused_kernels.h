@@ -18,8 +18,7 @@ typedef struct cell_work {
     int cells[3], ghost[3];
     const int *velocities; /* Three for each component, or NULL for a halo. */
     bool loads;
-    bool by_rows; /* For a lattice whose cells are adjacent along x. */
-    bool simple;  /* For a simple view. */
+    bool simple; /* For a simple view. */
 } cell_work;
 
 SLV_INLINE void visit_halo(const cell_work *work, const slv_fused_cell *cell, int field, int component,
@@ -40,16 +39,7 @@ SLV_INLINE void visit_link(const cell_work *work, const slv_fused_cell *cell, in
 {
     const int *c = work->velocities + 3 * (int64_t)q;
     uint64_t *there = own - c[0] * work->stride[0] - c[1] * work->stride[1] - c[2] * work->stride[2];
-    const int left = work->cells[1] - cell->y, at_once = 3;
-    const slv_fused_rows rows = {&work->view, cell->y, cell->z, left < at_once ? left : at_once,
-                                 work->stride[1]};
-    if (work->by_rows && (cell->x > 0 || cell->y % at_once > 0))
-        return;
-    if (work->by_rows && work->loads)
-        slv_fused_lattice_load_rows_u64(&rows, field, q, c[0], c[1], c[2], there);
-    else if (work->by_rows)
-        slv_fused_lattice_store_rows_u64(&rows, field, q, c[0], c[1], c[2], own);
-    else if (work->loads)
+    if (work->loads)
         *there = slv_fused_lattice_load_u64(cell, field, q, c[0], c[1], c[2], there);
     else
         slv_fused_lattice_store_u64(cell, field, q, c[0], c[1], c[2], *own);

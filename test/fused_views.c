@@ -82,6 +82,55 @@ static void visit_cells(void *subject, bool loads)
     launch_visit_cell(work, (int64_t)work->cells[0] * work->cells[1] * work->cells[2], stream);
 }
 
+SLV_FUSED_ROW_FUNCTIONS(u64, uint64_t)
+
+enum { ROWS_AT_ONCE = 3, ROW_PADDING = 2 };
+
+/* The rows are copied to a block in which their cells are adjacent, so that the field may have any layout. */
+static void visit_population(const cell_work *work, const slv_fused_rows *rows, int field, int q,
+                             uint64_t *block)
+{
+    const int *c = work->velocities + 3 * (int64_t)q;
+    const int64_t *stride = work->stride;
+    uint64_t *first = work->first_owned + field * work->field_stride + q * work->component_stride +
+                      rows->y * stride[1] + rows->z * stride[2];
+    if (work->loads)
+        first -= c[0] * stride[0] + c[1] * stride[1] + c[2] * stride[2];
+    for (int y = 0; y < rows->count; y++)
+        for (int x = 0; x < work->cells[0]; x++)
+            block[x + y * rows->stride] = first[x * stride[0] + y * stride[1]];
+    if (work->loads)
+        slv_fused_lattice_load_rows_u64(rows, field, q, c[0], c[1], c[2], block);
+    else
+        slv_fused_lattice_store_rows_u64(rows, field, q, c[0], c[1], c[2], block);
+    for (int y = 0; y < rows->count; y++)
+        for (int x = 0; x < work->cells[0]; x++)
+            first[x * stride[0] + y * stride[1]] = block[x + y * rows->stride];
+}
+
+static void visit_rows_on_cpu(const void *subject)
+{
+    const cell_work *work = subject;
+    const int64_t row = work->cells[0] + ROW_PADDING;
+    uint64_t *block = zeros(ROWS_AT_ONCE * row, sizeof *block);
+    for (int z = 0; z < work->cells[2]; z++)
+        for (int y = 0; y < work->cells[1]; y += ROWS_AT_ONCE) {
+            const int left = work->cells[1] - y;
+            const slv_fused_rows rows = {&work->view, y, z, left < ROWS_AT_ONCE ? left : ROWS_AT_ONCE, row};
+            for (int field = 0; field < work->nfields; field++)
+                for (int q = 0; q < work->components; q++)
+                    visit_population(work, &rows, field, q, block);
+        }
+    free(block);
+}
+
+static void visit_rows(void *subject, bool loads)
+{
+    cell_work *work = subject;
+    work->loads = loads;
+    OK(slv_launch_host(visit_rows_on_cpu, work, sizeof *work, stream));
+}
+
 /* Returns whether the view found its slots by arithmetic. */
 static bool play_by_coordinates(const scene_spec *spec, const char *transport)
 {
@@ -109,9 +158,8 @@ static bool play_by_coordinates(const scene_spec *spec, const char *transport)
     /* The other forms of access, where they apply. All ranks play, though their views may differ. */
     work.simple = slv_fused_is_simple(&work.view, sizeof(uint64_t));
     play(&view, plan, visit_cells, &work);
-    work.by_rows = work.velocities && work.stride[0] == 1;
-    if (work.velocities)
-        play(&view, plan, visit_cells, &work);
+    if (work.velocities && !slv_device_describe(device)->is_gpu)
+        play(&view, plan, visit_rows, &work);
     OK(slv_plan_destroy(plan));
     OK(slv_free(device, c));
     scene_close(&view);

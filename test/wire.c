@@ -105,3 +105,70 @@ TEST(a_wire_type_that_is_wrong_or_on_one_rank_only_is_refused, ANYWHERE)
         REFUSED(slv_plan_create_groups(&group, 1, NULL, &plan), SLV_ERR_MISMATCH, "the wire type of group 0");
     slv_pattern_destroy(group.pattern);
 }
+
+enum { POPULATIONS = 9 };
+
+/* Stores all of a rank's rows of D2Q9 into the send buffers, or loads their ghosts. */
+typedef struct rows_work {
+    slv_fused_view view;
+    double *array;
+    bool loads;
+} rows_work;
+
+static void visit_all_rows(const void *subject)
+{
+    const rows_work *work = subject;
+    const int64_t row = work->view.owned[0] + 2, each = row * (work->view.owned[1] + 2);
+    const slv_fused_rows rows = {&work->view, .count = work->view.owned[1], .stride = row};
+    const int *c = slv_lattice_velocities(SLV_D2Q9).c;
+    for (int q = 0; q < POPULATIONS; q++, c += 2) {
+        double *first = work->array + q * each + row + 1;
+        if (work->loads)
+            slv_fused_lattice_load_rows_f64(&rows, 0, q, c[0], c[1], 0, first - c[0] - c[1] * row);
+        else
+            slv_fused_lattice_store_rows_f64(&rows, 0, q, c[0], c[1], 0, first);
+    }
+}
+
+TEST(fused_rows_round_as_the_plain_exchange_does, ANYWHERE)
+{
+    if (slv_device_describe(device)->is_gpu)
+        SKIP("rows are for a CPU");
+    slv_grid_spec box = slv_grid_spec_for(2, (int64_t[]){5 * (int64_t)nranks, 7});
+    box.periodic[0] = box.periodic[1] = true;
+    const slv_lattice_spec lattice = slv_lattice_spec_for(SLV_D2Q9, SLV_PULL);
+    slv_grid *grid;
+    slv_pattern *pattern;
+    slv_plan *plan;
+    OK(slv_grid_create(context, &box, &grid));
+    OK(slv_pattern_lattice(grid, &lattice, &pattern));
+    slv_group group = slv_group_of(pattern, SLV_F64, 1);
+    group.wire = SLV_F32;
+    OK(slv_plan_create_groups(&group, 1, NULL, &plan));
+    const int64_t count = slv_pattern_describe(pattern)->extent[SLV_SEND];
+    const size_t bytes = (size_t)count * sizeof(double);
+    double *plain = allocate(SLV_MEMORY_PINNED, bytes), *earlier = allocate(SLV_MEMORY_PINNED, bytes);
+    rows_work work = {.array = allocate(SLV_MEMORY_PINNED, bytes)};
+    for (int64_t i = 0; i < count; i++) {
+        plain[i] = work.array[i] = value_at(0, rank, i);
+        earlier[i] = 7;
+    }
+    OK(slv_exchange(plan, slv_field(plain), stream));
+
+    OK(slv_fused_view_of(plan, 0, &work.view));
+    OK(slv_fused_begin(plan, slv_field(earlier), stream));
+    OK(slv_launch_host(visit_all_rows, &work, sizeof work, stream));
+    OK(slv_fused_advance(plan, stream));
+    work.loads = true;
+    OK(slv_launch_host(visit_all_rows, &work, sizeof work, stream));
+    OK(slv_fused_end(plan, slv_field(earlier), stream));
+    OK(slv_stream_sync(stream));
+    REQUIRE(memcmp(work.array, plain, bytes) == 0, "the rows' ghosts differ from the plain exchange's");
+
+    OK(slv_plan_destroy(plan));
+    OK(slv_free(device, work.array));
+    OK(slv_free(device, earlier));
+    OK(slv_free(device, plain));
+    slv_pattern_destroy(pattern);
+    slv_grid_destroy(grid);
+}

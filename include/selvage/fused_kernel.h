@@ -9,8 +9,6 @@
  *
  *     dense lattice:    slv_fused_lattice_load_f64(&cell, field, q, cx, cy, cz, plain)
  *                       slv_fused_lattice_store_f64(&cell, field, q, cx, cy, cz, value)
- *     its rows:         slv_fused_lattice_load_rows_f64(&rows, field, q, cx, cy, cz, plain)
- *                       slv_fused_lattice_store_rows_f64(&rows, field, q, cx, cy, cz, values)
  *     dense halo:       slv_fused_halo_load_f64(&cell, field, component, dx, dy, dz, plain)
  *                       slv_fused_halo_store_f64(&cell, field, component, value)
  *     any, by a table:  slv_fused_list_load_f64(&list, field, start, index)
@@ -18,10 +16,7 @@
  *
  * - In a lattice, `cx, cy, cz` is the velocity of population `q`. The load gives the population that streams
  *   into the cell, and the store takes the one that leaves it. Unroll the loop over `q`, so that they are
- *   constants.
- * - The functions for rows are for a CPU, and go before and after your loops over those rows, which stay as
- *   they are. The load writes what has arrived into the ghosts that the rows are about to read, and that no
- *   other row reads. `plain` is the address that their first cell reads, and `values` the one that it writes.
+ *   constants. A vectorised loop on a CPU uses fused_rows.h instead.
  * - In a halo, the load gives the value of the cell at `dx, dy, dz` from this one, which must be no further
  *   than the halo is deep. The store takes this cell's new value.
  * - With a table, `start` is where the field starts, and `index` comes from slv_fused_translate(). This store
@@ -126,15 +121,6 @@ typedef struct slv_fused_cell {
     int odd;
     int simple_bytes; /* An element's size if the view is known to be simple, or else 0. */
 } slv_fused_cell;
-
-/** Whole rows of cells along x, in an array where those cells are adjacent. A few dozen rows at a time stay
- * in a CPU's cache. */
-typedef struct slv_fused_rows {
-    const slv_fused_view *view;
-    int y, z;         /**< The first row, counted from this rank's first owned cell. */
-    int count;        /**< The others follow it along y. */
-    long long stride; /**< The elements from one row to the next. */
-} slv_fused_rows;
 
 /** Whether the view finds its slots by arithmetic alone, and its elements travel as they are stored, which is
  * in `element_bytes`. Most views do. The exceptions are doubles that are sent as floats, and the unusual
@@ -383,71 +369,6 @@ SLV_FUSED_INLINE char *slv_fused_halo_target(const slv_fused_cell *cell, int fie
 /** @} */
 
 /** @cond */
-/* Cells whose slots are evenly spaced. `slot` is NULL if their population does not travel. */
-typedef struct slv_fused_span {
-    char *slot;
-    long long slot_stride;    /* In bytes. */
-    long long offset, stride; /* In elements, from the first cell of the rows. */
-    int count;                /* 0 after the last span. */
-} slv_fused_span;
-
-/* How far the spans of some rows have got: a row, and the cells that are done in it. */
-typedef struct slv_fused_cursor {
-    int row, done;
-} slv_fused_cursor;
-
-/* The ends of a run of rows whose other links stay within the rank. `end` is that of the first row. */
-SLV_FUSED_INLINE slv_fused_span slv_fused_span_of_ends(const slv_fused_rows *rows, slv_fused_cell end,
-                                                       int way, int field, int q, int dx, int dy, int dz)
-{
-    const int row = end.y - rows->y, before_rim = rows->view->owned[1] - (dy > 0 ? dy : 0) - end.y;
-    slv_fused_span span = {slv_fused_lattice_slot(&end, way, field, q, dx, dy, dz), 0,
-                           row * rows->stride + end.x, rows->stride,
-                           rows->count - row < before_rim ? rows->count - row : before_rim};
-    end.y++;
-    if (span.slot && span.count > 1)
-        span.slot_stride = slv_fused_lattice_slot(&end, way, field, q, dx, dy, dz) - span.slot;
-    return span;
-}
-
-/* In any other row, each cell whose link leaves the row's end is a span, and the rest of the row is the last.
- */
-SLV_FUSED_INLINE slv_fused_span slv_fused_span_in_row(const slv_fused_rows *rows, slv_fused_cursor at,
-                                                      int way, int field, int q, int dx, int dy, int dz)
-{
-    const int left = rows->view->owned[0] - at.done, count = at.done < (dx < 0 ? -dx : dx) ? 1 : left;
-    slv_fused_cell cell =
-        slv_fused_cell_at(rows->view, dx > 0 ? left - count : at.done, rows->y + at.row, rows->z);
-    slv_fused_span span = {slv_fused_lattice_slot(&cell, way, field, q, dx, dy, dz), 0,
-                           at.row * rows->stride + cell.x, 1, count};
-    cell.x++;
-    if (span.slot && count > 1)
-        span.slot_stride = slv_fused_lattice_slot(&cell, way, field, q, dx, dy, dz) - span.slot;
-    return span;
-}
-
-SLV_FUSED_INLINE slv_fused_span slv_fused_next_span(const slv_fused_rows *rows, slv_fused_cursor *at, int way,
-                                                    int field, int q, int dx, int dy, int dz)
-{
-    const slv_fused_view *view = rows->view;
-    slv_fused_span span = {0, 0, 0, 0, 0};
-    if (at->row >= rows->count || view->owned[0] == 0)
-        return span;
-    const slv_fused_cell end =
-        slv_fused_cell_at(view, dx > 0 ? view->owned[0] - 1 : 0, rows->y + at->row, rows->z);
-    const int ends_are_even = !dx || ((dx == 1 || dx == -1) && !slv_fused_has_boxes(&end, way));
-    if (ends_are_even && !slv_fused_leaves_along(&end, 1, end.y, dy) &&
-        !slv_fused_leaves_along(&end, 2, end.z, dz)) {
-        span = slv_fused_span_of_ends(rows, end, way, field, q, dx, dy, dz);
-        at->row += span.count;
-        return span;
-    }
-    span = slv_fused_span_in_row(rows, *at, way, field, q, dx, dy, dz);
-    at->done = at->done + span.count < view->owned[0] ? at->done + span.count : 0;
-    at->row += at->done == 0;
-    return span;
-}
-
 /* NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type */
 
 /* Ends a load. If the element travels, this changes `plain`, so that all threads share one load instruction
@@ -484,29 +405,6 @@ SLV_FUSED_INLINE slv_fused_span slv_fused_next_span(const slv_fused_rows *rows, 
         if (slv_fused_reaches_ghost(cell, cx, cy, cz)) \
             slot = slv_fused_lattice_target(cell, field, q, cx, cy, cz); \
         slv_fused_send_##suffix(&cell->view->common, slv_fused_wire_bytes(cell), slot, value); \
-    } \
-    SLV_FUSED_INLINE void slv_fused_lattice_load_rows_##suffix(const slv_fused_rows *rows, int field, int q, \
-                                                               int cx, int cy, int cz, type *plain) \
-    { \
-        const slv_fused_common common = rows->view->common; \
-        slv_fused_cursor at = {0, 0}; \
-        slv_fused_span span; \
-        while ((span = slv_fused_next_span(rows, &at, SLV_FUSED_RECV, field, q, -cx, -cy, -cz)).count > 0) \
-            for (int i = 0; span.slot && i < span.count; i++, span.slot += span.slot_stride) \
-                if (slv_fused_checked(&common, SLV_FUSED_RECV, span.slot)) \
-                    plain[span.offset + i * span.stride] = \
-                        slv_fused_read_##suffix(common.wire_bytes, span.slot); \
-    } \
-    SLV_FUSED_INLINE void slv_fused_lattice_store_rows_##suffix( \
-        const slv_fused_rows *rows, int field, int q, int cx, int cy, int cz, const type *values) \
-    { \
-        const slv_fused_common common = rows->view->common; \
-        slv_fused_cursor at = {0, 0}; \
-        slv_fused_span span; \
-        while ((span = slv_fused_next_span(rows, &at, SLV_FUSED_SEND, field, q, cx, cy, cz)).count > 0) \
-            for (int i = 0; span.slot && i < span.count; i++, span.slot += span.slot_stride) \
-                slv_fused_send_##suffix(&common, common.wire_bytes, span.slot, \
-                                        values[span.offset + i * span.stride]); \
     } \
     SLV_FUSED_INLINE type slv_fused_halo_load_##suffix(const slv_fused_cell *cell, int field, int component, \
                                                        int dx, int dy, int dz, const type *plain) \
