@@ -12,7 +12,8 @@ bool is_readable_type(sample_type type)
 uint64_t bits_at(sample_type type, const uint8_t *row, int64_t i)
 {
     if (type.bits < 8)
-        return row[i * type.bits / 8] >> (8 - type.bits - i * type.bits % 8) & ((1U << type.bits) - 1);
+        return (unsigned)row[i * type.bits / 8] >> (8 - type.bits - i * type.bits % 8) &
+               ((1U << type.bits) - 1);
     const int bytes = type.bits / 8;
     uint64_t bits = 0;
     for (int k = 0; k < bytes; k++)
