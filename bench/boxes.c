@@ -27,7 +27,7 @@ static double lap(double *since)
     return seconds;
 }
 
-typedef enum set_up_case { HALO, LATTICE, UNEVEN, SCATTERED, SET_UP_CASES } set_up_case;
+typedef enum set_up_case { HALO, LATTICE, UNEVEN, SCATTERED, WALLED, SET_UP_CASES } set_up_case;
 
 /* Moves each plane between boxes by up to 3 cells, which gives the boxes hundreds of different sizes. */
 static void make_uneven(slv_box *boxes, int64_t nboxes)
@@ -40,10 +40,23 @@ static void make_uneven(slv_box *boxes, int64_t nboxes)
         }
 }
 
+/* Makes the first box a thin plate, and stands all the others on it, apart from each other. */
+static void stand_on_a_plate(slv_domain_spec *spec)
+{
+    enum { ACROSS = 400, PITCH = 10, WIDTH = 8 };
+    slv_box *boxes = (slv_box *)spec->boxes;
+    boxes[0] = (slv_box){{0}, {(int64_t)ACROSS * PITCH, (spec->nboxes / ACROSS + 1) * PITCH, 1}};
+    for (int64_t b = 1; b < spec->nboxes; b++) {
+        const int64_t x = b % ACROSS * PITCH, y = b / ACROSS * PITCH;
+        boxes[b] = (slv_box){{x, y, 1}, {x + WIDTH, y + WIDTH, 1 + WIDTH}};
+    }
+    *spec = slv_domain_spec_for(3, boxes, spec->nboxes);
+}
+
 static void time_one_set_up(slv_context *context, set_up_case which, int64_t layers)
 {
     static const char *const names[] = {"halo with corners", "D3Q19", "halo, uneven boxes",
-                                        "halo, random owners"};
+                                        "halo, random owners", "walls, one box under all"};
     slv_domain_spec spec = boxes_block((int64_t[]){50, 50, layers}, 8);
     int *owners = cli_calloc(spec.nboxes, sizeof *owners);
     for (int64_t b = 0; b < spec.nboxes; b++)
@@ -51,7 +64,13 @@ static void time_one_set_up(slv_context *context, set_up_case which, int64_t lay
     spec.owners = which == SCATTERED ? owners : NULL;
     if (which == UNEVEN)
         make_uneven((slv_box *)spec.boxes, spec.nboxes);
-    const slv_halo_spec halo = slv_halo_spec_for(SLV_BOX_STENCIL);
+    slv_halo_spec halo = slv_halo_spec_for(SLV_BOX_STENCIL);
+    const slv_wall mirror = slv_wall_on(SLV_EVERY, SLV_EVERY, SLV_WALL_MIRROR, 0);
+    if (which == WALLED) {
+        stand_on_a_plate(&spec);
+        halo.walls = &mirror;
+        halo.nwalls = 1;
+    }
     const slv_lattice_spec lattice = slv_lattice_spec_for(SLV_D3Q19, SLV_PULL);
     slv_domain *domain;
     slv_pattern *pattern;
@@ -65,7 +84,7 @@ static void time_one_set_up(slv_context *context, set_up_case which, int64_t lay
     const double for_pattern = lap(&since);
     cli_require_ok(slv_plan_create(pattern, SLV_F64, 1, &plan));
     const double for_plan = lap(&since);
-    cli_print("%-22s %8" PRId64 " %8.3f %8.3f %8.3f %8.3f\n", names[which], spec.nboxes, for_domain,
+    cli_print("%-24s %8" PRId64 " %8.3f %8.3f %8.3f %8.3f\n", names[which], spec.nboxes, for_domain,
               for_pattern, for_plan, for_domain + for_pattern + for_plan);
     SLV_CHECK(slv_plan_destroy(plan));
     slv_pattern_destroy(pattern);
@@ -77,7 +96,7 @@ static void time_one_set_up(slv_context *context, set_up_case which, int64_t lay
 void boxes_time_set_up(slv_context *context, int64_t most_boxes)
 {
     enum { BOXES_IN_A_LAYER = 50 * 50, LAYERS = 40 };
-    cli_print("\nSet-up in seconds, for boxes of 8^3 cells.\n%-22s %8s %8s %8s %8s %8s\n", "case", "boxes",
+    cli_print("\nSet-up in seconds, for boxes of 8^3 cells.\n%-24s %8s %8s %8s %8s %8s\n", "case", "boxes",
               "domain", "pattern", "plan", "all");
     const int64_t most_layers = most_boxes / BOXES_IN_A_LAYER;
     for (int64_t layers = LAYERS / 4; layers <= most_layers; layers *= 4)
