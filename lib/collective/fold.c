@@ -114,15 +114,16 @@ slv_status slvi_fold_finish(slvi_fold_call *call, slv_status status, double *res
         else
             ((double *)totals)[field] = join_partials(partials, fold->npartials, fold->op);
     }
-    const slvi_uniform same_op = {"the operation", fold->op, false};
+    const slvi_uniform same[] = {{"the operation", fold->op, false},
+                                 {"the number of fields", fold->nfields, true}};
     const slvi_reduction reduction = {totals,
                                       reproducible ? (void *)totals : results,
                                       fold->nfields,
                                       reproducible ? SLV_BYTES(sizeof *totals) : SLV_F64,
                                       fold->op,
                                       reproducible ? join_wide_sums : NULL,
-                                      &same_op,
-                                      1,
+                                      same,
+                                      SLVI_COUNT(same),
                                       call->scratch ? totals + fold->nfields : NULL,
                                       (size_t)fold->nfields * sizeof *totals};
     SLVI_TRY(slvi_agree_and_reduce(&call->context->comm, status, &reduction));

@@ -166,10 +166,11 @@ slv_status slvi_bind(slvi_binding *binding, const slv_fields *sources, const slv
         const slv_group *group = &binding->layout->groups[g];
         if (binding->in_place[g] && group->pattern->apart && !binding->verifying &&
             (slvi_group_moves(group, SLV_SEND) || slvi_group_moves(group, SLV_RECV)))
-            return SLVI_FAIL(SLV_ERR_ARGUMENT,
-                             "group %d has its ghosts apart, so its destinations cannot be its sources: use "
-                             "slv_exchange_groups",
-                             g);
+            return SLVI_FAIL(
+                SLV_ERR_ARGUMENT,
+                "group %d has its ghosts apart or is a redistribution, so its destinations cannot "
+                "be its sources: use slv_exchange_groups",
+                g);
         SLVI_TRY(bind_side(binding, g, SLV_SEND, sources));
         SLVI_TRY(bind_side(binding, g, SLV_RECV, destinations));
     }
