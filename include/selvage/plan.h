@@ -52,7 +52,7 @@ slv_status slv_plan_create_groups(const slv_group *groups, int ngroups, const sl
  * combined with the element that it would have come from. `op` is SLV_SUM, SLV_MIN or SLV_MAX, and every
  * group must hold numbers. An element starts from its own value, and takes the others in order of rank and
  * then of slv_pattern_offsets(), so results repeat bit for bit on every transport. A NaN gives NaN. The two
- * plans are independent. A plan with walls is refused. */
+ * plans are independent. walls.h says what becomes of the ghosts beyond walls. */
 slv_status slv_plan_reverse(slv_plan *plan, slv_op op, slv_plan **reverse);
 
 /** Local. Waits for the plan's queued work. Between start and wait it refuses, with SLV_ERR_STATE.

@@ -10,6 +10,10 @@
  *
  * Along an axis on which a field is face-centred, the side passes through the field's first or last entry.
  * That entry is owned, so no wall writes it, and the ghosts are reflected about it.
+ *
+ * A reverse plan combines each such ghost with its image, and changes its sign for each SLV_WALL_ANTIMIRROR
+ * or SLV_WALL_FACE_VALUE that it lies beyond. It ignores a ghost that is left alone, or lies beyond a
+ * constant.
  */
 #ifndef SELVAGE_WALLS_H
 #define SELVAGE_WALLS_H

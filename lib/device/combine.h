@@ -64,15 +64,16 @@ SLV_INLINE __attribute__((always_inline)) void slvi_combine_word(const slvi_merg
     SLVI_SWITCH_ON_NUMBER(merge->type, SLVI_COMBINE_WORD_AS)
 }
 
-/* Sets the ghost at `to` from its image at `from`. Both numbers are aligned. */
+/* Sets a ghost from its image or, in a reverse exchange, a message's word from a ghost. Both are aligned. */
 SLV_INLINE __attribute__((always_inline)) void slvi_apply_wall(const slvi_wall_steps *wall, int64_t to,
                                                                int64_t from){
 #define SLVI_APPLY_WALL_AS(T, Sum) \
     { \
         const bool is_real = wall->type == SLV_F64 || wall->type == SLV_F32; \
-        Sum value = wall->type != SLV_F64 || wall->read == SLVI_COPY ? (Sum)(*(const T *)from) \
-                    : wall->read == SLVI_WIDEN                       ? (Sum)(*(const float *)from) \
-                                                                     : (Sum)(float)(*(const double *)from); \
+        Sum value = wall->type == SLV_F32 && wall->read == SLVI_NARROW ? (Sum)(*(const double *)from) \
+                    : wall->type != SLV_F64 || wall->read == SLVI_COPY ? (Sum)(*(const T *)from) \
+                    : wall->read == SLVI_WIDEN                         ? (Sum)(*(const float *)from) \
+                                                                       : (Sum)(float)(*(const double *)from); \
         for (int step = 0; step < wall->count; step++) { \
             const Sum operand = is_real ? (Sum)wall->operand[step] : (Sum)(int64_t)wall->operand[step]; \
             value = wall->kind[step] == SLV_WALL_CONSTANT     ? operand \

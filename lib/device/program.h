@@ -121,8 +121,8 @@ typedef struct slvi_wall_steps {
     double operand[SLV_MAX_DIMS]; /* The constant, or twice the value on the face. */
     uint8_t kind[SLV_MAX_DIMS];   /* Each is an slv_wall_kind. Plain mirrors need no step. */
     int32_t count;
-    slvi_operation read; /* How the image is read: SLVI_COPY, SLVI_WIDEN or SLVI_ROUND. */
-    slv_type type;
+    slvi_operation read; /* How the number is read: SLVI_COPY, SLVI_NARROW, SLVI_WIDEN or SLVI_ROUND. */
+    slv_type type;       /* In which it is computed and written. */
 } slvi_wall_steps;
 
 /* A box of words, copied for each of a range of fields. Words are numbered with dimension 0 fastest

@@ -1,8 +1,8 @@
 /* A checksum of each message, from end to end: of the sender's sources before the pack, and of the
  * receiver's destinations after the unpack. So it sees not only a faulty transport, but also fields that
  * overwrite each other and a caller that touches them in flight. In a reverse exchange the destinations
- * hold more than what arrived, so the receiver sums the message itself. Ghosts beyond walls differ from
- * what was sent for them, so both ends leave them out. */
+ * hold more than what arrived, so the receiver sums the message itself. In any other, ghosts beyond walls
+ * differ from what was sent for them, so both ends leave them out. */
 #include "exchange/checksum.h"
 
 static size_t buffer_bytes(const slv_plan *plan)
@@ -28,7 +28,7 @@ static slv_status add_received_messages(const slv_plan *plan, slvi_compiler *com
 
 static slv_status compile_gather(slv_plan *plan, slv_way way, slvi_program *program)
 {
-    slvi_compiler compiler = {.layout = &plan->layout, .omits_walls = true};
+    slvi_compiler compiler = {.layout = &plan->layout, .omits_walls = !plan->layout.merges};
     const slv_status status = sums_message(plan, way) ? add_received_messages(plan, &compiler)
                                                       : slvi_compile_buffer(&compiler, way, true);
     return slvi_compile_finish(&compiler, status, plan->stream, program);

@@ -85,12 +85,18 @@ static void expect_sources(scratch *area, origin here)
 static void expect_element(const scratch *area, origin from, const slvi_wall_steps *wall,
                            unsigned char *element)
 {
-    unsigned char number[sizeof(uint64_t)];
-    write_code(area, from, true, area->layout->merges ? number : element);
-    if (area->layout->merges)
-        slvi_combine(element, number, area->group->type, area->layout->op);
+    union {
+        double as_double;
+        float as_float;
+        uint64_t as_64;
+        uint32_t as_32;
+    } number;
+    unsigned char *arrival = area->layout->merges ? (unsigned char *)&number : element;
+    write_code(area, from, true, arrival);
     if (wall->count > 0)
-        slvi_apply_wall(wall, (int64_t)element, (int64_t)element);
+        slvi_apply_wall(wall, (int64_t)arrival, (int64_t)arrival);
+    if (area->layout->merges)
+        slvi_combine(element, arrival, area->group->type, area->layout->op);
 }
 
 /* Free padding may hold anything afterwards. */
@@ -117,6 +123,8 @@ static void expect_arrivals(scratch *area, origin from, int64_t sought, origin *
             const slvi_run *run = &pattern->runs[neighbour->first_run[SLV_RECV] + r];
             slvi_wall_steps wall = {.read = SLVI_COPY, .type = area->group->type};
             const bool is_written = slvi_wall_steps_for(&pattern->walls, run->wall, from.field, &wall);
+            if (area->layout->merges)
+                wall = slvi_wall_steps_reversed(area->group, run->wall, from.field, area->layout->op);
             for (int64_t n = 0; is_written && n < run->count; n++) {
                 int64_t offset = slvi_run_offset(pattern, run, n);
                 from.offset = source[n];

@@ -22,6 +22,13 @@ static slvi_copy copy_from(const slvi_message_layout *layout, origin from, slvi_
     return copy;
 }
 
+/* The end of the fields, from `first` on, that have the same walls in a run. */
+static int64_t end_of_same_walls(slvi_group_run at, int64_t first)
+{
+    const int64_t nfields = at.group->nfields;
+    return at.run->wall.sides ? slvi_walls_field_end(&at.group->pattern->walls, first, nfields) : nfields;
+}
+
 /* Adds the copies into a run of destinations: one, or one for each range of fields that have the same walls.
  */
 static slv_status add_destinations(slvi_compiler *compiler, origin from, slvi_group_run to)
@@ -32,8 +39,7 @@ static slv_status add_destinations(slvi_compiler *compiler, origin from, slvi_gr
     const slvi_operation read = !group->wire ? SLVI_COPY : from.sources ? SLVI_ROUND : SLVI_WIDEN;
     for (slvi_field_range fields = {.group = to.index}; fields.first < group->nfields;
          fields.first = fields.end) {
-        fields.end =
-            to.run->wall.sides ? slvi_walls_field_end(walls, fields.first, group->nfields) : group->nfields;
+        fields.end = end_of_same_walls(to, fields.first);
         slvi_wall_steps steps = {.read = read, .type = group->type};
         if (!slvi_wall_steps_for(walls, to.run->wall, fields.first, &steps))
             continue;
@@ -50,14 +56,31 @@ static slv_status add_destinations(slvi_compiler *compiler, origin from, slvi_gr
     return SLV_OK;
 }
 
+/* A reverse exchange applies its walls as it packs, so that the receiver combines all that arrives alike. */
 static slv_status add_gather(slvi_compiler *compiler, slvi_group_run from, slvi_place place,
                              int64_t field_bytes)
 {
+    const slvi_message_layout *layout = compiler->layout;
+    const slv_group *group = from.group;
+    const slvi_operation read = group->wire ? SLVI_NARROW : SLVI_COPY;
     if (compiler->omits_walls && from.run->wall.sides)
         return SLV_OK;
-    const slvi_copy copy =
-        slvi_copy_with_message(from, from.group->wire ? SLVI_NARROW : SLVI_COPY, true, place, field_bytes);
-    return slvi_compile_copy(compiler, &copy, (slvi_field_range){from.index, 0, from.group->nfields});
+    for (slvi_field_range fields = {.group = from.index}; fields.first < group->nfields;
+         fields.first = fields.end) {
+        fields.end = layout->merges ? end_of_same_walls(from, fields.first) : group->nfields;
+        slvi_wall_steps steps = {0};
+        if (layout->merges)
+            steps = slvi_wall_steps_reversed(group, from.run->wall, fields.first, layout->op);
+        slvi_copy copy =
+            slvi_copy_with_message(from, steps.count ? SLVI_WALL : read, true, place, field_bytes);
+        if (steps.count) {
+            steps.read = read;
+            steps.type = group->wire ? group->wire : group->type;
+            copy.segment.wall = steps;
+        }
+        SLVI_TRY(slvi_compile_copy(compiler, &copy, fields));
+    }
+    return SLV_OK;
 }
 
 static slv_status add_message(slvi_compiler *compiler, int peer, slv_way way, bool gather, slvi_place place)

@@ -3,6 +3,7 @@
 #include "device/combine.h"
 
 #include <float.h>
+#include <math.h>
 
 static double operand_of(const slv_wall *wall)
 {
@@ -46,6 +47,12 @@ slv_status slvi_check_group_walls(const slv_group *group, int index)
     return SLV_OK;
 }
 
+static void append_step(slvi_wall_steps *steps, slv_wall_kind kind, double operand)
+{
+    steps->kind[steps->count] = (uint8_t)kind;
+    steps->operand[steps->count++] = operand;
+}
+
 bool slvi_wall_steps_for(const slvi_walls *walls, slvi_wall_tag tag, int64_t field, slvi_wall_steps *steps)
 {
     for (int axis = 0; tag.sides && axis < SLV_MAX_DIMS; axis++) {
@@ -57,8 +64,39 @@ bool slvi_wall_steps_for(const slvi_walls *walls, slvi_wall_tag tag, int64_t fie
             return false;
         if (wall->kind == SLV_WALL_MIRROR)
             continue;
-        steps->kind[steps->count] = (uint8_t)wall->kind;
-        steps->operand[steps->count++] = operand_of(wall);
+        append_step(steps, wall->kind, operand_of(wall));
     }
     return true;
+}
+
+static double least_of(slv_type type)
+{
+    switch (type) {
+    case SLV_F64:
+    case SLV_F32: return -INFINITY;
+    case SLV_I64: return (double)INT64_MIN;
+    case SLV_I32: return INT32_MIN;
+    default: return 0;
+    }
+}
+
+/* An operand cannot hold the greatest 64-bit integer, but in every type the greatest is -1 less the least. */
+static void append_identity(slvi_wall_steps *steps, slv_op op)
+{
+    append_step(steps, SLV_WALL_CONSTANT, op == SLV_SUM ? -0.0 : least_of(steps->type));
+    if (op == SLV_MIN)
+        append_step(steps, SLV_WALL_FACE_VALUE, -1);
+}
+
+slvi_wall_steps slvi_wall_steps_reversed(const slv_group *group, slvi_wall_tag tag, int64_t field, slv_op op)
+{
+    slvi_wall_steps forward = {0}, steps = {.read = SLVI_COPY, .type = group->type};
+    bool depends_on_image = slvi_wall_steps_for(&group->pattern->walls, tag, field, &forward);
+    for (int step = 0; step < forward.count; step++)
+        depends_on_image = depends_on_image && forward.kind[step] != SLV_WALL_CONSTANT;
+    if (!depends_on_image)
+        append_identity(&steps, op);
+    else if (forward.count % 2) /* Each of the other steps changes the sign. */
+        append_step(&steps, SLV_WALL_ANTIMIRROR, 0);
+    return steps;
 }

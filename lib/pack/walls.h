@@ -12,4 +12,8 @@ slv_status slvi_check_group_walls(const slv_group *group, int index);
  * alone. A ghost that lies beyond no wall, or only beyond mirrors, needs no steps. */
 bool slvi_wall_steps_for(const slvi_walls *walls, slvi_wall_tag tag, int64_t field, slvi_wall_steps *steps);
 
+/* For a reverse exchange: the steps that turn a tagged ghost of a field into what is combined with its image.
+ * A ghost that does not depend on its image becomes the value that changes nothing under `op`. */
+slvi_wall_steps slvi_wall_steps_reversed(const slv_group *group, slvi_wall_tag tag, int64_t field, slv_op op);
+
 #endif

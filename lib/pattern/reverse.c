@@ -29,14 +29,12 @@ static slv_status duplicate_arrays(const slv_pattern *from, slv_pattern *to)
     for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
         SLVI_TRY(duplicate(from->parts[way].starts, (size_t)(from->parts[way].count + 1) * sizeof(int64_t),
                            &to->parts[way].starts));
+    SLVI_TRY(slvi_walls_copy(&from->walls, &to->walls));
     return duplicate(from->naming.velocities, velocities * sizeof(int), &to->naming.velocities);
 }
 
 slv_status slvi_pattern_reverse(const slv_pattern *pattern, slv_pattern **reverse)
 {
-    if (pattern->walls.count > 0)
-        return SLVI_FAIL(SLV_ERR_UNSUPPORTED,
-                         "a plan with walls cannot be reversed; reverse a plan whose pattern has none");
     slv_pattern *made;
     SLVI_TRY(SLVI_NEW(made, 1));
     *made = *pattern;
@@ -45,6 +43,7 @@ slv_status slvi_pattern_reverse(const slv_pattern *pattern, slv_pattern **revers
     made->list = made->device_list = NULL;
     made->instances = NULL;
     made->naming.velocities = NULL;
+    made->walls.items = NULL;
     for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
         made->parts[way].starts = made->sorted[way] = NULL;
     made->reversed = true;

@@ -1,8 +1,6 @@
 /* Halos, walls and lattices between many boxes, against serial loops over global coordinates. */
 #include "drawn.h"
 
-#include <time.h>
-
 static slv_plan *plan_for(slv_pattern *pattern, const drawn_fields *fields)
 {
     int count = 0;
@@ -183,6 +181,10 @@ static bool check_walls(const drawn_domain *drawn, unsigned layouts)
         slv_plan *plan = plan_for(pattern, fields);
         OK(slv_exchange(plan, bound, stream));
         expect_fields(fields);
+        slv_plan *reverse;
+        OK(slv_plan_reverse(plan, (slv_op)choose(3), &reverse));
+        OK(slv_plan_verify(reverse));
+        OK(slv_plan_destroy(reverse));
         OK(slv_plan_destroy(plan));
     }
     slv_pattern_destroy(pattern);
@@ -230,39 +232,6 @@ TEST(a_box_with_hundreds_of_neighbours_has_its_walls, ANYWHERE)
         ck_assert(check_walls(drawn, ANY_LAYOUT));
         free_domain(drawn);
     }
-}
-
-/* The processor time that a halo with walls takes to make, for one long box with `teeth` others on it. */
-static double seconds_for_a_comb(int64_t teeth)
-{
-    slv_box *boxes = zeros(teeth + 1, sizeof *boxes);
-    for (int64_t b = 0; b < teeth; b++)
-        boxes[b] = (slv_box){{2 * b, 1}, {2 * b + 1, 2}};
-    boxes[teeth] = (slv_box){{0, 0}, {2 * teeth, 1}};
-    const slv_domain_spec spec = slv_domain_spec_for(2, boxes, teeth + 1);
-    slv_domain *domain;
-    OK(slv_domain_create(context, &spec, &domain));
-    const slv_wall wall = slv_wall_on(SLV_EVERY, SLV_EVERY, SLV_WALL_MIRROR, 0);
-    slv_halo_spec halo = slv_halo_spec_for(SLV_STAR_STENCIL);
-    halo.walls = &wall;
-    halo.nwalls = 1;
-    slv_pattern *pattern;
-    const clock_t start = clock();
-    OK(slv_pattern_domain_halo(domain, &halo, &pattern));
-    const double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
-    slv_pattern_destroy(pattern);
-    slv_domain_destroy(domain);
-    free(boxes);
-    return seconds;
-}
-
-/* Work that grew as the square would take 256 times as long, and several seconds. */
-TEST(walls_are_found_in_time_that_grows_with_the_boxes_and_not_their_square, ANYWHERE)
-{
-    if (nranks > 1)
-        SKIP("waiting for other ranks would count as work");
-    const double few = seconds_for_a_comb(2000), many = seconds_for_a_comb(32000);
-    REQUIRE(many < 100 * few + 0.5, "16 times the boxes took %g s in place of %g s", many, few);
 }
 
 static bool is_in_own_box(const drawn_fields *fields, const element *at, const int64_t *cell)

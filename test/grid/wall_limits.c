@@ -80,7 +80,7 @@ TEST(a_wall_or_depth_that_the_grid_cannot_have_is_refused_on_every_rank, ANYWHER
     slv_grid_destroy(closed);
 }
 
-TEST(a_wall_that_a_group_cannot_have_is_refused_and_so_is_reversing_one, ANYWHERE)
+TEST(a_wall_that_a_group_cannot_have_is_refused, ANYWHERE)
 {
     static const struct {
         int64_t kind;
@@ -107,7 +107,7 @@ TEST(a_wall_that_a_group_cannot_have_is_refused_and_so_is_reversing_one, ANYWHER
         slv_wall wall = slv_wall_on(SLV_EVERY, SLV_EVERY, (slv_wall_kind)cases[i].kind, cases[i].value);
         wall.field = cases[i].field;
         slv_pattern *pattern;
-        slv_plan *plan = NULL, *reverse;
+        slv_plan *plan = NULL;
         OK(pattern_with(grid, wall, &pattern));
         if (cases[i].refusal) {
             REFUSED(slv_plan_create(pattern, cases[i].type, 2, &plan), SLV_ERR_ARGUMENT, cases[i].refusal);
@@ -115,11 +115,48 @@ TEST(a_wall_that_a_group_cannot_have_is_refused_and_so_is_reversing_one, ANYWHER
             OK(slv_plan_create(pattern, cases[i].type, 2, &plan));
             OK(slv_plan_verify(plan));
         }
-        if (plan && i > 0)
-            REFUSED(slv_plan_reverse(plan, SLV_SUM, &reverse), SLV_ERR_UNSUPPORTED,
-                    "walls cannot be reversed");
         OK(slv_plan_destroy(plan));
         slv_pattern_destroy(pattern);
     }
+    slv_grid_destroy(grid);
+}
+
+/* The identities of the operations must not show, even beside the extremes of a type. */
+TEST(a_ghost_beyond_a_constant_changes_nothing_in_reverse, ANYWHERE)
+{
+    static const struct {
+        slv_type type;
+        uint64_t least, most; /* Their bits. */
+    } cases[] = {
+        {SLV_U8, 0, UINT8_MAX},
+        {SLV_U32, 0, UINT32_MAX},
+        {SLV_U64, 0, UINT64_MAX},
+        {SLV_I32, UINT32_C(1) << 31, INT32_MAX},
+        {SLV_I64, UINT64_C(1) << 63, INT64_MAX},
+        {SLV_F32, 0xff800000, 0x7f800000},
+        {SLV_F64, UINT64_C(0xfff) << 52, UINT64_C(0x7ff) << 52},
+    };
+    const slv_grid_spec one_cell = slv_grid_spec_for(1, (int64_t[]){1});
+    slv_grid *grid;
+    slv_pattern *pattern;
+    OK(slv_grid_create(context, &one_cell, &grid));
+    OK(pattern_with(grid, slv_wall_on(SLV_EVERY, SLV_EVERY, SLV_WALL_CONSTANT, 1), &pattern));
+    char *field = allocate(SLV_MEMORY_PINNED, sizeof(uint64_t[3]));
+    for (int i = 0; i < COUNT(cases); i++)
+        for (slv_op op = SLV_SUM; op <= SLV_MAX; op++) {
+            NOTE("case %d, operation %d", i, op);
+            const size_t size = (size_t)slv_type_size(cases[i].type);
+            const uint64_t own = op == SLV_MIN ? cases[i].most : cases[i].least;
+            memset(field, 0x3f, 3 * size);
+            memcpy(field + size, &own, size);
+            slv_plan *plan = plan_on(NULL, pattern, cases[i].type, 1), *reverse;
+            OK(slv_plan_reverse(plan, op, &reverse));
+            OK(slv_exchange(reverse, slv_field(field), stream));
+            ck_assert_mem_eq(field + size, &own, size);
+            OK(slv_plan_destroy(reverse));
+            OK(slv_plan_destroy(plan));
+        }
+    OK(slv_free(device, field));
+    slv_pattern_destroy(pattern);
     slv_grid_destroy(grid);
 }

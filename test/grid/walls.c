@@ -1,5 +1,7 @@
-/* Walls, depths and subsets, against a serial loop over global coordinates. */
+/* Walls, depths and subsets, forwards and in reverse, against a serial loop over global coordinates. */
 #include "harness.h"
+
+#include <math.h>
 
 enum { MAX_WALLS = 10, MAX_FIELDS = 4, UNTOUCHED = -77 };
 
@@ -146,29 +148,41 @@ static bool is_chosen(const trial *t, int field)
     return chosen;
 }
 
-typedef enum moment { SOURCES, DESTINATIONS_AFTERWARDS } moment;
-
-static double reference(const trial *t, moment when, int64_t cell, int component, int field)
-{
-    int64_t at[SLV_MAX_DIMS];
+/* One value of a stored cell. */
+typedef struct entry {
+    int64_t number; /* Of its image, or of the cell that it is or copies. */
+    int component, field;
     int sides[SLV_MAX_DIMS];
+    bool owned, filled; /* Whether it is this rank's; and whether it is a ghost that the exchange sets. */
+} entry;
+
+static entry entry_at(const trial *t, int64_t element)
+{
+    const int64_t offset = element % t->nelements, components = t->halo.components;
+    const bool inside = t->halo.layout.components_inside;
+    entry e = {.component = (int)(inside ? offset % components : offset / t->ncells),
+               .field = (int)(element / t->nelements)};
+    int64_t at[SLV_MAX_DIMS];
     bool in_depth;
-    const int outside = locate(t, cell, at, &in_depth);
-    const int64_t number = image_of(t, at, sides);
-    double value = value_of(t, number, component, field);
+    const int outside = locate(t, inside ? offset / components : offset % t->ncells, at, &in_depth);
+    e.number = image_of(t, at, e.sides);
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
-        if (t->part->owned[axis] == 0 || is_solid(t, number))
-            return UNTOUCHED;
-    if (is_owned(t, at))
-        return when == SOURCES || !t->two_arrays ? value : UNTOUCHED;
-    if (when == SOURCES || !in_depth || !is_chosen(t, field) ||
-        (t->halo.stencil == SLV_STAR_STENCIL && outside > 1))
-        return UNTOUCHED;
-    value = t->group.wire ? (float)value : value;
+        if (t->part->owned[axis] == 0 || is_solid(t, e.number))
+            return e;
+    e.owned = is_owned(t, at);
+    e.filled =
+        !e.owned && in_depth && is_chosen(t, e.field) && (t->halo.stencil == SLV_BOX_STENCIL || outside <= 1);
+    for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
+        e.filled = e.filled && (e.sides[axis] < 0 || last_wall(t, axis, e.sides[axis], e.component, e.field));
+    return e;
+}
+
+/* What a filled ghost gets from an image of this value. */
+static double through_walls(const trial *t, const entry *e, double value)
+{
     for (int axis = 0; axis < SLV_MAX_DIMS; axis++) {
-        const slv_wall *wall = sides[axis] < 0 ? NULL : last_wall(t, axis, sides[axis], component, field);
-        if (sides[axis] >= 0 && !wall)
-            return UNTOUCHED;
+        const slv_wall *wall =
+            e->sides[axis] < 0 ? NULL : last_wall(t, axis, e->sides[axis], e->component, e->field);
         if (wall && wall->kind != SLV_WALL_MIRROR)
             value = wall->kind == SLV_WALL_CONSTANT     ? wall->value
                     : wall->kind == SLV_WALL_FACE_VALUE ? 2 * wall->value - value
@@ -177,12 +191,17 @@ static double reference(const trial *t, moment when, int64_t cell, int component
     return value;
 }
 
+typedef enum moment { SOURCES, DESTINATIONS_AFTERWARDS } moment;
+
 static double reference_at(const trial *t, moment when, int64_t element)
 {
-    const int64_t offset = element % t->nelements, components = t->halo.components;
-    const bool inside = t->halo.layout.components_inside;
-    return reference(t, when, inside ? offset / components : offset % t->ncells,
-                     (int)(inside ? offset % components : offset / t->ncells), (int)(element / t->nelements));
+    const entry e = entry_at(t, element);
+    const double value = value_of(t, e.number, e.component, e.field);
+    if (e.owned)
+        return when == SOURCES || !t->two_arrays ? value : UNTOUCHED;
+    if (when == SOURCES || !e.filled)
+        return UNTOUCHED;
+    return through_walls(t, &e, t->group.wire ? (float)value : value);
 }
 
 static void store(slv_type type, void *array, int64_t i, double value)
@@ -226,6 +245,15 @@ static void make_pattern(trial *t, slv_grid *grid)
     free(sites);
 }
 
+static void exchange(const trial *t, slv_plan *plan, void *sources, void *destinations)
+{
+    const slv_fields from = slv_strided(sources, t->nelements), to = slv_strided(destinations, t->nelements);
+    const slv_subset subset = slv_subset_of(t->subset, t->nchosen);
+    OK(t->nchosen == SLV_EVERY ? slv_exchange_start_groups(plan, &from, &to, stream)
+                               : slv_exchange_start_subset_groups(plan, &from, &to, &subset, stream));
+    OK(slv_exchange_wait(plan));
+}
+
 /* Returns how many elements changed. */
 static int64_t exchange_and_check(const trial *t, slv_plan *plan)
 {
@@ -238,12 +266,7 @@ static int64_t exchange_and_check(const trial *t, slv_plan *plan)
         store(type, after, i, UNTOUCHED);
     }
     void *arrays[2] = {placed(SLV_MEMORY_DEVICE, before, bytes), placed(SLV_MEMORY_DEVICE, after, bytes)};
-    const slv_fields from = slv_strided(arrays[0], t->nelements),
-                     to = slv_strided(arrays[t->two_arrays], t->nelements);
-    const slv_subset subset = slv_subset_of(t->subset, t->nchosen);
-    OK(t->nchosen == SLV_EVERY ? slv_exchange_start_groups(plan, &from, &to, stream)
-                               : slv_exchange_start_subset_groups(plan, &from, &to, &subset, stream));
-    OK(slv_exchange_wait(plan));
+    exchange(t, plan, arrays[0], arrays[t->two_arrays]);
     copy_now(after, arrays[t->two_arrays], bytes);
     int64_t changed = 0;
     for (int64_t i = 0; i < count; i++) {
@@ -256,6 +279,67 @@ static int64_t exchange_and_check(const trial *t, slv_plan *plan)
     release(SLV_MEMORY_DEVICE, arrays[0]);
     free(after), free(before);
     return changed;
+}
+
+/* A number's digits are a cell's coordinates, and the first of them is along x. */
+static int64_t global_index(const trial *t, const entry *e)
+{
+    int64_t index = e->field * t->halo.components + e->component, number = e->number;
+    for (int axis = SLV_MAX_DIMS - 1; axis >= 0; axis--, number /= 10)
+        index = index * (t->part->cells[axis] + 1) + number % 10;
+    return index;
+}
+
+static double combined(slv_op op, double a, double b)
+{
+    return op == SLV_SUM ? a + b : op == SLV_MIN ? fmin(a, b) : fmax(a, b);
+}
+
+/* What all ranks' ghosts bring to each global cell. The values are small integers, so any order gives the
+ * same. */
+static double *gather_contributions(const trial *t, slv_op op, const void *values)
+{
+    int64_t nglobal = t->group.nfields * t->halo.components;
+    for (int axis = 0; axis < SLV_MAX_DIMS; axis++)
+        nglobal *= t->part->cells[axis] + 1;
+    double *totals = zeros(nglobal, sizeof *totals);
+    for (int64_t i = 0; op != SLV_SUM && i < nglobal; i++)
+        totals[i] = op == SLV_MIN ? INFINITY : -INFINITY;
+    for (int64_t i = 0; i < t->nelements * t->group.nfields; i++) {
+        const entry e = entry_at(t, i);
+        const double slope = e.filled ? through_walls(t, &e, 1) - through_walls(t, &e, 0) : 0;
+        if (slope != 0)
+            totals[global_index(t, &e)] =
+                combined(op, totals[global_index(t, &e)], slope * load(t->group.type, values, i));
+    }
+    cli_reduce(totals, (int)nglobal, MPI_DOUBLE, op == SLV_SUM ? MPI_SUM : op == SLV_MIN ? MPI_MIN : MPI_MAX);
+    return totals;
+}
+
+static void reverse_and_check(const trial *t, slv_plan *plan, slv_op op)
+{
+    const slv_type type = t->group.type;
+    const int64_t count = t->nelements * t->group.nfields;
+    const size_t bytes = (size_t)(count * slv_type_size(type));
+    void *before = zeros(count, sizeof(double)), *after = zeros(count, sizeof(double));
+    for (int64_t i = 0; i < count; i++)
+        store(type, before, i, (double)(scramble((uint64_t)rank, i) % 2001) - 1000);
+    void *array = placed(SLV_MEMORY_DEVICE, before, bytes);
+    slv_plan *reverse;
+    OK(slv_plan_reverse(plan, op, &reverse));
+    exchange(t, reverse, array, array);
+    OK(slv_plan_destroy(reverse));
+    copy_now(after, array, bytes);
+    double *totals = gather_contributions(t, op, before);
+    for (int64_t i = 0; i < count; i++) {
+        const entry e = entry_at(t, i);
+        const double own = load(type, before, i),
+                     expected = e.owned ? combined(op, own, totals[global_index(t, &e)]) : own;
+        REQUIRE(load(type, after, i) == expected, "reversed by %d, element %" PRId64 " has %g, not %g", op, i,
+                load(type, after, i), expected);
+    }
+    release(SLV_MEMORY_DEVICE, array);
+    free(totals), free(after), free(before);
 }
 
 static void run_trials(long first_seed, long count)
@@ -273,6 +357,7 @@ static void run_trials(long first_seed, long count)
         make_pattern(&t, grid);
         OK(slv_plan_create_groups(&t.group, 1, &options, &plan));
         changed += exchange_and_check(&t, plan);
+        reverse_and_check(&t, plan, (slv_op)(seed / 3 % 3));
         t.nchosen = SLV_EVERY; /* A subset must leave nothing behind for the next start. */
         changed += exchange_and_check(&t, plan);
         OK(slv_plan_destroy(plan));
