@@ -85,13 +85,8 @@ static void expect_sources(scratch *area, origin here)
 static void expect_element(const scratch *area, origin from, const slvi_wall_steps *wall,
                            unsigned char *element)
 {
-    union {
-        double as_double;
-        float as_float;
-        uint64_t as_64;
-        uint32_t as_32;
-    } number;
-    unsigned char *arrival = area->layout->merges ? (unsigned char *)&number : element;
+    _Alignas(uint64_t) unsigned char number[sizeof(uint64_t)];
+    unsigned char *arrival = area->layout->merges ? number : element;
     write_code(area, from, true, arrival);
     if (wall->count > 0)
         slvi_apply_wall(wall, (int64_t)arrival, (int64_t)arrival);
