@@ -112,7 +112,8 @@ def _torch_reader(torch: Any) -> _Reader:
     def key(tensor: Array) -> tuple[Any, ...]:
         gpu, strides = tensor.get_device(), tensor.is_contiguous() or tensor.stride()
         stream = current_stream(gpu) if gpu >= 0 and current_stream else None
-        return tensor.data_ptr(), tensor.shape, strides, tensor.dtype, tensor.requires_grad, stream
+        refused = tensor.requires_grad or tensor.is_conj() or tensor.is_neg()
+        return tensor.data_ptr(), tensor.shape, strides, tensor.dtype, refused, stream
 
     return _Reader(key, lambda tensor: _torch_view(tensor, key(tensor)[-1]))
 

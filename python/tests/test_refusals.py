@@ -167,3 +167,13 @@ def test_a_communicator_must_be_one():
         selvage.Grid(SHAPE, comm=0)
     with pytest.raises(ValueError, match="COMM_NULL"):
         selvage.Grid(SHAPE, comm=MPI.COMM_NULL)
+
+
+def test_a_lazy_view_of_a_tensor_that_was_accepted_is_still_refused():
+    torch = pytest.importorskip("torch")
+    grid = selvage.Grid(SHAPE, periodic=True)
+    c = torch.zeros(grid.padded_shape, dtype=torch.complex64)
+    halo = grid.halo(c)
+    halo.exchange(c)
+    with pytest.raises(ValueError, match="lazy conjugate"):
+        halo.exchange(c.conj())
