@@ -5,6 +5,7 @@ which need a GPU, it times an exchange of 8 species of 64³ cells a rank, beside
 """
 
 import ctypes
+import functools
 import importlib
 import importlib.util
 import os
@@ -123,14 +124,15 @@ def time_calls():
         loops = {
             "exchange": repeated(halo.exchange, c),
             "exchange in C": repeated_in_c(c_loop, halo, c, lib.slv_exchange_groups),
+            "exchange with only=": repeated(functools.partial(halo.exchange, only=list(range(SPECIES))), c),
             "start and wait": start_and_wait(halo, c),
             "start and wait in C": repeated_in_c(
                 c_loop, halo, c, lib.slv_exchange_start_groups, lib.slv_exchange_wait
             ),
         }
         times = microseconds(loops, 1000)
-        for calls in ("exchange", "start and wait"):
-            ours, in_c = times[calls], times[f"{calls} in C"]
+        for calls in ("exchange", "exchange with only=", "start and wait"):
+            ours, in_c = times[calls], times[f"{calls.removesuffix(' with only=')} in C"]
             report(f"{name}, {calls}: {ours:.2f} us, C {in_c:.2f} us, added {ours - in_c:.2f} us")
 
 

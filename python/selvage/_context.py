@@ -107,6 +107,7 @@ class Context:
         _open_contexts[weakref.ref(self)] = handle, lock, self._resources, self._streams
         self._call(lib.slv_context_set_interrupt, handle, _native.RUN_SIGNAL_HANDLERS, None)
         self._device = lib.slv_context_device(handle)
+        self._default_stream = lib.slv_default_stream(self._device)
         self.info: SimpleNamespace = lib.slv_context_describe(handle).contents.to_python()
         self.device: SimpleNamespace = lib.slv_device_describe(self._device).contents.to_python()
         self.rank: int = self.info.rank
@@ -184,7 +185,8 @@ class Context:
         return self._streams[address] if address else None
 
     def _synchronise(self, stream: int | None) -> None:
-        self._call(lib.slv_stream_sync, stream or lib.slv_default_stream(self._device))
+        if status := _native.invoke(self._lock, lib.slv_stream_sync, stream or self._default_stream):
+            raise _errors.error_of(status)
 
     def _first(self, value: T | None) -> T | None:
         """Return the value of the lowest rank that has one. Collective."""

@@ -92,6 +92,12 @@ def check_call(
 
 def chosen_fields(only: Only, nfields: int) -> tuple[int, ...]:
     """Return the indices that `only` stands for."""
+    if isinstance(only, (list, tuple)):  # The usual case, in the fewest steps.
+        for field in only:
+            if type(field) is not int or not 0 <= field < nfields:
+                break
+        else:
+            return tuple(only)
     if isinstance(only, slice):
         return tuple(range(nfields)[only])
     given = list(only) if isinstance(only, Iterable) else [only]

@@ -143,17 +143,21 @@ static PyObject *refuse_signal_handler(PyObject *Py_UNUSED(module), PyObject *Py
                                             "a wait: set a flag, or raise an exception");
 }
 
-enum { MOST_POINTERS = 4 };
+enum { MOST_POINTERS = 5 };
 
 /* `function` points to a function's address, as the buffer of a ctypes function does. */
 static int call_without_gil(void *function, void *const *p, Py_ssize_t count)
 {
     PyThreadState *thread = PyEval_SaveThread();
-    const int status = count == 1   ? (*(int (**)(void *))function)(p[0])
-                       : count == 2 ? (*(int (**)(void *, void *))function)(p[0], p[1])
-                       : count == 3
-                           ? (*(int (**)(void *, void *, void *))function)(p[0], p[1], p[2])
-                           : (*(int (**)(void *, void *, void *, void *))function)(p[0], p[1], p[2], p[3]);
+    int status;
+    switch (count) {
+    case 1: status = (*(int (**)(void *))function)(p[0]); break;
+    case 2: status = (*(int (**)(void *, void *))function)(p[0], p[1]); break;
+    case 3: status = (*(int (**)(void *, void *, void *))function)(p[0], p[1], p[2]); break;
+    case 4: status = (*(int (**)(void *, void *, void *, void *))function)(p[0], p[1], p[2], p[3]); break;
+    default:
+        status = (*(int (**)(void *, void *, void *, void *, void *))function)(p[0], p[1], p[2], p[3], p[4]);
+    }
     PyEval_RestoreThread(thread);
     return status;
 }
@@ -176,7 +180,7 @@ static PyObject *invoke(PyObject *Py_UNUSED(module), PyObject *const *arguments,
         if (to_pointer(arguments[1 + i], &pointers[i]) < 0)
             return NULL;
     if (count < 3 || count > 2 + MOST_POINTERS || !pointers[0])
-        return PyErr_Format(PyExc_TypeError, "invoke() takes a lock, a function and 1 to 4 pointers");
+        return PyErr_Format(PyExc_TypeError, "invoke() takes a lock, a function and 1 to 5 pointers");
     if (!call_method(arguments[0], acquire_name))
         return NULL;
     const int status = call_without_gil(pointers[0], pointers + 1, count - 2);

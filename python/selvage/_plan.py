@@ -54,7 +54,8 @@ class Plan(Resource):
             if status := invoke(lock, function, self._handle, call.sources, call.destinations, call.stream):
                 raise error_of(status)
         else:
-            self.start(*arrays, out=out, only=only, stream=stream)
+            self._start_subset(call, only)
+            self._hold(call, (arrays, out), stream)
             self.wait()
             self.context._synchronise(call.stream)
 
@@ -72,11 +73,7 @@ class Plan(Resource):
             if status := invoke(lock, function, self._handle, call.sources, call.destinations, call.stream):
                 raise error_of(status)
         else:
-            function, chosen = lib.slv_exchange_start_subset_groups, chosen_fields(only, self._nfields)
-            subsets = self._subsets.get(chosen)
-            if subsets is None:
-                subsets = self._subsets.remember(chosen, subsets_of(self._groups, chosen))
-            self.context._call(function, self._handle, call.sources, call.destinations, subsets, call.stream)
+            self._start_subset(call, only)
         self._hold(call, (arrays, out), stream)
 
     def wait(self) -> None:
@@ -158,6 +155,17 @@ class Plan(Resource):
                 raise _errors.StateError("the Plan has been closed")
             call = self._calls.remember(key, check_call(self.context, self._groups, arrays, out, stream))
         return call
+
+    def _start_subset(self, call: Call, only: Only) -> None:
+        chosen = chosen_fields(only, self._nfields)
+        subsets = self._subsets.get(chosen)
+        if subsets is None:
+            subsets = self._subsets.remember(chosen, subsets_of(self._groups, chosen))
+        lock, function = self.context._lock, lib.slv_exchange_start_subset_groups
+        if status := invoke(
+            lock, function, self._handle, call.sources, call.destinations, subsets, call.stream
+        ):
+            raise error_of(status)
 
     def _hold(self, call: Call, arguments: tuple[Any, ...], stream: Stream) -> None:
         if call.stream and stream is None and "cupy" in sys.modules:
