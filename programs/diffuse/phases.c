@@ -114,7 +114,7 @@ static census take_census(phase_table *phases, const int64_t *histogram)
         phases->shares[phases->of_value[i]] += share;
         if (histogram[i] == 0 || found.distinct > SEGMENTED_VALUES)
             continue;
-        char item[32];
+        char item[64];
         snprintf(item, sizeof item, "%s%d (%.3g%%)", qualifier(i + LEAST_VALUE), i + LEAST_VALUE,
                  100 * share);
         append(found.text, sizeof found.text, ", ", item);
