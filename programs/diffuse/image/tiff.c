@@ -79,9 +79,8 @@ static const char *fault_of_page(const image *source, const tiff_stack *stack)
     TIFF *tiff = stack->tiff;
     const sample_type type = type_of_page(tiff);
     if (short_tag(tiff, TIFFTAG_SAMPLESPERPIXEL) != 1)
-        return "is in colour or has an alpha channel; save it as 8-bit grey (tifffile takes an axis of 3 or "
-               "4 "
-               "for colour, unless it is given photometric='minisblack')";
+        return "is in colour or has an alpha channel; save it as 8-bit grey (tifffile takes an axis of "
+               "3 or 4 for colour, unless it is given photometric='minisblack')";
     if (!is_readable_type(type))
         return "holds neither integers of 1, 2, 4, 8, 16, 32 or 64 bits nor floats of 32 or 64; save it as "
                "8-bit grey";
