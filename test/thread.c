@@ -117,3 +117,23 @@ TEST(what_mpi_tells_the_thread_reaches_the_caller, PEERS)
     REFUSED(slv_exchange(loop.plan, slv_field(loop.field), stream), SLV_ERR_STATE, "can only be destroyed");
     ring_discard(&loop);
 }
+
+/* Whether a neighbour's step completes must not depend on how soon the thread wakes. */
+TEST(a_packed_step_is_sent_although_its_plan_is_abandoned_at_once, PEERS)
+{
+    if (!backend_is("host"))
+        SKIP("it needs a backend that has packed when the start returns");
+    use_thread();
+    ring loop = ring_open("staged", BOTH_WAYS, 8, 1);
+    if (rank == 0) {
+        ring_stamp(&loop, 0, stream);
+        await_state('S');
+        OK(slv_exchange_start(loop.plan, slv_field(loop.field), stream));
+        slv_plan_abandon(loop.plan);
+        loop.plan = NULL;
+        ring_discard(&loop);
+    } else {
+        ring_step(&loop, 0);
+        ring_close(&loop);
+    }
+}

@@ -220,6 +220,8 @@ void slvi_thread_task_expect(slvi_thread_task *task)
 void slvi_thread_task_abandon(slvi_thread_task *task)
 {
     pthread_mutex_lock(&task->thread->lock);
+    if (slvi_thread_task_is_busy(task) && slv_mpi_is_running())
+        (void)advance(task); /* The plan has failed already, and keeps that cause. */
     complete_step(task, SLVI_ABANDONED);
     pthread_mutex_unlock(&task->thread->lock);
 }

@@ -22,7 +22,8 @@ void slvi_thread_task_destroy(slvi_thread_task *task);
 /* Tells the thread that one more pack is about to be queued. */
 void slvi_thread_task_expect(slvi_thread_task *task);
 
-/* The thread leaves the requests alone from now on, and a wait for its flag fails at once. */
+/* Starts the messages of a step that is packed, as a plan without the thread would have by now. From then on
+ * the thread leaves the requests alone, and a wait for its flag fails at once. */
 void slvi_thread_task_abandon(slvi_thread_task *task);
 
 /* Whether the messages of any step that it expects have yet to complete. */
