@@ -10,9 +10,8 @@
 /* A sample is a batch of steps and one synchronisation, as in a real time loop. */
 enum { BATCH = 20, CHECKED_BATCHES = 5 };
 
-/* selvage-diffuse takes long steps as STREAMS, and short ones as GRAPH. Where they are fused, UNFUSED shows
- * the plain exchange too.
- */
+/* selvage-diffuse takes long steps as STREAMS, and short ones as GRAPH. Where it can fuse them, UNFUSED
+ * shows the plain exchange too. */
 enum { KERNEL, EXCHANGE, STREAMS, GRAPH, UNFUSED, WAYS };
 
 static void run_kernel(void *argument)

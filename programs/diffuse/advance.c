@@ -55,27 +55,26 @@ static void queue_step(solver *state)
     swap_arrays(state);
 }
 
-static void follow_interior(const solver *state)
+/* Makes all later work on one stream follow what has been queued on another. */
+static void follow(slv_stream *later, slv_stream *earlier, slv_event *event)
 {
-    SLV_CHECK(slv_event_record(state->interior_done, state->stream));
-    SLV_CHECK(slv_stream_wait(state->boundary_stream, state->interior_done));
+    SLV_CHECK(slv_event_record(event, earlier));
+    SLV_CHECK(slv_stream_wait(later, event));
 }
 
-/* Each kernel follows both of the step before. The exchange follows only the boundary's, whose sites it
- * sends, so it runs while the interior's kernel still does. */
+/* Each kernel follows both of the step before. The advance follows only the boundary's, so it waits for the
+ * peers while the interior's kernel still runs. */
 static void queue_on_two_streams(solver *state, int64_t steps)
 {
-    follow_interior(state);
     for (int64_t i = 0; i < steps; i++) {
-        SLV_CHECK(slv_exchange_start(state->halo, populations_of(state), state->boundary_stream));
-        SLV_CHECK(slv_exchange_wait(state->halo));
-        follow_interior(state);
-        launch(state, state->ninterior, state->nowned, (fused_boundary){0}, state->boundary_stream);
-        SLV_CHECK(slv_event_record(state->boundary_done, state->boundary_stream));
+        follow(state->boundary_stream, state->stream, state->interior_done);
+        launch(state, 0, 0, state->boundary, state->boundary_stream);
         solver_update(state, 0, state->ninterior);
-        SLV_CHECK(slv_stream_wait(state->stream, state->boundary_done));
+        follow(state->stream, state->boundary_stream, state->boundary_done);
+        SLV_CHECK(slv_fused_advance(state->halo, state->boundary_stream));
         swap_arrays(state);
     }
+    follow(state->stream, state->boundary_stream, state->boundary_done);
 }
 
 /* It captures the steps when they are first needed. */
@@ -93,7 +92,7 @@ static void launch_graph(solver *state)
 
 void solver_advance(solver *state, int64_t steps)
 {
-    if (state->boundary_stream && !state->use_graphs) {
+    if (state->fused && state->boundary_stream && !state->use_graphs) {
         queue_on_two_streams(state, steps);
         return;
     }

@@ -77,22 +77,21 @@ static int32_t *list_boundary(const solver *state, const int32_t *upstream)
 
 static void prepare_fusing(solver *state, const int32_t *upstream)
 {
-    state->can_fuse = true;
     state->boundary = (fused_boundary){.first = state->ninterior, .count = state->nowned - state->ninterior};
+    state->can_fuse = state->boundary.count > 0;
     cli_require_ok(slv_fused_list_of(state->halo, 0, &state->boundary.list));
     state->boundary.sources = list_boundary(state, upstream);
     state->boundary.targets = list_boundary(state, NULL);
 }
 
-/* A short step gains most from fewer launches, and is fused. In a long one the fused boundary's indirect
- * loads cost more than packing does, and it is faster to run the boundary beside the interior. */
+/* A short step gains most from fewer launches, so it is one kernel in a graph. In a long one it is faster to
+ * run the boundary beside the interior, which hides the wait for the peers. */
 static void choose_schedule(solver *state, const int32_t *upstream)
 {
     if (!exchanges_on_the_device(state))
         return;
-    if (state->sample->most_pores * state->nspecies < SHORT_STEP_UPDATES) {
-        prepare_fusing(state, upstream);
-    } else if (state->nowned > state->ninterior) {
+    prepare_fusing(state, upstream);
+    if (state->can_fuse && state->sample->most_pores * state->nspecies >= SHORT_STEP_UPDATES) {
         SLV_CHECK(slv_stream_create(state->device, SLV_PRIORITY_HIGH, &state->boundary_stream));
         SLV_CHECK(slv_event_create(state->device, false, &state->interior_done));
         SLV_CHECK(slv_event_create(state->device, false, &state->boundary_done));

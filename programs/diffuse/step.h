@@ -50,12 +50,16 @@ SLV_INLINE int opposite(int q)
     return q % 2 ? q + 1 : q - 1;
 }
 
-/* A wall turns a population back. An end turns it back negated, which fixes the concentration half a
- * cell outside. */
-SLV_INLINE double pull(const double *f, int64_t nsites, int64_t site, int q, int32_t upstream)
+/* Where in its species a population is pulled from. A wall or an end turns the opposite one back. */
+SLV_INLINE int64_t origin_of(int64_t nsites, int64_t site, int q, int32_t upstream)
 {
-    double value = f[upstream >= 0 ? q * nsites + upstream : opposite(q) * nsites + site];
-    return upstream >= WALL ? value : (upstream == INLET ? 2 * LINK_WEIGHT : 0) - value;
+    return upstream >= 0 ? q * nsites + upstream : opposite(q) * nsites + site;
+}
+
+/* An end also negates it, which fixes the concentration half a cell outside. */
+SLV_INLINE double apply_ends(double pulled, int32_t upstream)
+{
+    return upstream >= WALL ? pulled : (upstream == INLET ? 2 * LINK_WEIGHT : 0) - pulled;
 }
 
 SLV_INLINE void collide(double *f, rates rate)
@@ -80,35 +84,35 @@ SLV_INLINE bool leads_to_a_ghost(const fused_boundary *boundary, int32_t upstrea
     return upstream >= boundary->first + boundary->count;
 }
 
-SLV_INLINE int64_t entry_of(const fused_boundary *boundary, int64_t site, int q)
-{
-    return (q - 1) * boundary->count + site - boundary->first;
-}
-
 /* `fused` is a constant wherever this is called, so the interior's code has nothing of the exchange in it. A
- * boundary site first loads as any other does, without a branch, so that its loads are all in flight at once.
- */
+ * boundary site first loads without a branch, so that its loads are all in flight at once. In place of a
+ * ghost it takes its own resting population, which costs no further memory traffic. */
 SLV_INLINE __attribute__((always_inline)) void update_site(const step *work, int64_t site, int first_species,
                                                            int end_species, bool fused)
 {
     const int64_t nsites = work->nsites;
     const fused_boundary *boundary = &work->boundary;
-    int32_t upstream[Q];
+    int32_t upstream[Q], source[Q], target[Q];
     UNROLLED
-    for (int q = 1; q < Q; q++)
+    for (int q = 1; q < Q; q++) {
+        const int64_t entry = (q - 1) * boundary->count + site - boundary->first;
         upstream[q] = work->upstream[(q - 1) * nsites + site];
+        source[q] = fused ? boundary->sources[entry] : 0;
+        target[q] = fused ? boundary->targets[entry] : 0;
+    }
     for (int k = first_species; k < end_species; k++) {
         const double *from = work->from + k * (Q * nsites);
         double *to = work->to + k * (Q * nsites);
         double f[Q] = {from[site]};
         UNROLLED
-        for (int q = 1; q < Q; q++)
-            f[q] = pull(from, nsites, site, q, upstream[q]);
+        for (int q = 1; q < Q; q++) {
+            const bool arrives = fused && leads_to_a_ghost(boundary, upstream[q]);
+            f[q] = apply_ends(from[arrives ? site : origin_of(nsites, site, q, upstream[q])], upstream[q]);
+        }
         UNROLLED
         for (int q = 1; q < Q; q++)
             if (fused && leads_to_a_ghost(boundary, upstream[q]))
-                f[q] = slv_fused_list_load_f64(&boundary->list, k, from,
-                                               boundary->sources[entry_of(boundary, site, q)]);
+                f[q] = slv_fused_list_load_f64(&boundary->list, k, from, source[q]);
         collide(f, work->rates[k]);
         UNROLLED
         for (int q = 0; q < Q; q++)
@@ -116,8 +120,7 @@ SLV_INLINE __attribute__((always_inline)) void update_site(const step *work, int
         UNROLLED
         for (int q = 1; q < Q; q++)
             if (fused && leads_to_a_ghost(boundary, upstream[opposite(q)]))
-                slv_fused_list_store_f64(&boundary->list, k, to,
-                                         boundary->targets[entry_of(boundary, site, q)], f[q]);
+                slv_fused_list_store_f64(&boundary->list, k, to, target[q], f[q]);
     }
 }
 
