@@ -187,6 +187,57 @@ TEST(many_plans_on_mixed_transports_in_random_legal_orders, PEERS)
     }
 }
 
+static void require_streams_for_mpi(void)
+{
+    if (!slv_context_describe(context)->gpu_aware || number_from_environment("SELVAGE_QUEUE_DIRECT", 0))
+        SKIP("it needs a GPU-aware MPI, without SELVAGE_QUEUE_DIRECT");
+}
+
+/* MPI's own copies for the one plan could be stuck behind a stream that waited for the other. */
+TEST(no_wait_is_queued_while_another_exchange_is_on_direct, GRAPHS | PEERS)
+{
+    require_streams_for_mpi();
+    static const char *const waiting_on_device[] = {"peer,staged", "staged"};
+    for (int i = 0; i < CLI_COUNT(waiting_on_device); i++) {
+        ring direct = ring_open("direct", BOTH_WAYS, ABOVE_EAGER, 2),
+             other = ring_open(waiting_on_device[i], BOTH_WAYS, SMALL, 2);
+        for (int step = 0; step < 2; step++) {
+            start(&direct, step);
+            if (rank != 0)
+                cli_barrier();
+            start(&other, step);
+            if (rank == 0) {
+                bool ready = false;
+                for (int tests = 0; tests < 10 && !ready; tests++)
+                    OK(slv_exchange_test(other.plan, &ready));
+                ck_assert(!ready);
+                cli_barrier();
+            }
+            finish(&other, step);
+            finish(&direct, step);
+        }
+        ring_close(&other);
+        ring_close(&direct);
+    }
+}
+
+TEST(a_wait_for_flags_beside_direct_times_out_by_name, GRAPHS | PEERS)
+{
+    renew_context("SELVAGE_TIMEOUT", "0.3");
+    require_streams_for_mpi();
+    ring direct = ring_open("direct", BOTH_WAYS, SMALL, 1),
+         other = ring_open("peer,staged", ONE_WAY, SMALL, 1);
+    start(&direct, 0);
+    if (rank == 1) {
+        start(&other, 0);
+        REFUSED(slv_exchange_wait(other.plan), SLV_ERR_TIMEOUT, "for rank 0");
+    }
+    cli_barrier();
+    finish(&direct, 0);
+    ring_discard(&other);
+    ring_close(&direct);
+}
+
 TEST(a_test_times_out_as_a_wait_does, PEERS)
 {
     if (slv_context_describe(context)->progress_thread && !backend_is("host"))

@@ -22,6 +22,8 @@ typedef struct slvi_progress {
     slvi_transfer *transfers;
     bool (*interrupt)(void *argument); /* The user's, or NULL. True ends a wait. */
     void *interrupt_argument;
+    int direct_plans;  /* The live plans whose messages MPI may copy through streams of its own. */
+    int mpi_exchanges; /* The exchanges through MPI that have been started, and not yet waited for. */
 } slvi_progress;
 
 /* A transfer leaves the list by itself when it has finished. Both calls may be repeated. */

@@ -7,7 +7,7 @@
 /* If the host has no part between the pack and the unpack of a blocking exchange, it queues both at once. */
 static bool is_one_batch(const slv_plan *plan)
 {
-    return plan->form == SLVI_BLOCKING && plan->connections.only_signals;
+    return plan->form == SLVI_BLOCKING && slvi_queues_whole(&plan->connections);
 }
 
 slv_status slvi_plan_prepare_launch(slv_plan *plan)
@@ -46,7 +46,7 @@ static slv_status pack_and_send(slv_plan *plan)
     if (plan->checksums.on)
         SLVI_TRY(slvi_checksums_send(plan));
     slvi_arrival_init(connections, connections->channels, connections->nchannels, &plan->arrival);
-    slvi_before_pack(connections);
+    slvi_before_pack(connections, plan->work);
     SLVI_TRY(pack(plan));
     return slvi_after_pack(connections, plan->work, plan->pending ? plan->done : NULL);
 }

@@ -56,9 +56,15 @@ slv_status slvi_plan_traced(slv_status (*step)(slv_plan *), slv_plan *plan, cons
     return status;
 }
 
-void slvi_plan_enter(slv_plan *plan, slvi_state state, slvi_form form, slv_stream *stream)
+static void set_state(slv_plan *plan, slvi_state state)
 {
     plan->state = state;
+    slvi_set_in_flight(&plan->connections, state == SLVI_STARTED || state == SLVI_FUSED_SENT);
+}
+
+void slvi_plan_enter(slv_plan *plan, slvi_state state, slvi_form form, slv_stream *stream)
+{
+    set_state(plan, state);
     plan->form = form;
     plan->caller = stream;
     plan->work = form == SLVI_SPLIT ? plan->stream : stream;
@@ -67,7 +73,7 @@ void slvi_plan_enter(slv_plan *plan, slvi_state state, slvi_form form, slv_strea
 
 void slvi_plan_leave(slv_plan *plan, slvi_state state)
 {
-    plan->state = state;
+    set_state(plan, state);
     if (plan->caller)
         plan->caller->exchanges--;
     plan->caller = NULL;

@@ -14,6 +14,8 @@ lib_libcore_la_SOURCES += \
     lib/transport/connections.c \
     lib/transport/connections.h \
     lib/transport/direct.c \
+    lib/transport/flag_copy.c \
+    lib/transport/flag_copy.h \
     lib/transport/mpi_channel.c \
     lib/transport/mpi_channel.h \
     lib/transport/peer.c \

@@ -146,6 +146,7 @@ void slvi_connections_free(slvi_connections *connections, bool failed)
 {
     if (!connections->layout)
         return;
+    slvi_set_in_flight(connections, false);
     while (connections->nchannels > 0) {
         slvi_channel *last = connections->channels[--connections->nchannels];
         last->destroy(last);

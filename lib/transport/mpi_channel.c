@@ -8,6 +8,7 @@ typedef struct slvi_mpi {
     const slvi_connections *connections;
     char *buffers[SLVI_TRANSPORTS];
     slvi_thread_task *task; /* NULL unless the progress thread drives the requests. */
+    bool needs_streams;     /* MPI may copy its messages through streams of its own. */
 } slvi_mpi;
 
 /* The receives start while the pack runs. */
@@ -50,6 +51,7 @@ void slvi_request_channel_init(slv_context *context, slvi_request_channel *chann
 static void mpi_destroy(slvi_channel *channel)
 {
     slvi_mpi *mpi = (slvi_mpi *)channel;
+    mpi->connections->layout->context->comm.progress->direct_plans -= mpi->needs_streams;
     slvi_thread_task_destroy(mpi->task);
     const bool released = slvi_requests_free(&mpi->base.requests);
     for (int id = 0; released && id < SLVI_TRANSPORTS; id++)
@@ -68,6 +70,13 @@ static slv_status add_channel(slvi_connections *connections)
     return SLV_OK;
 }
 
+bool slvi_mpi_may_need_streams(const slvi_connections *connections)
+{
+    const slv_context *context = connections->layout->context;
+    return !connections->layout->device->backend->immediate && context->awareness != SLVI_UNAWARE &&
+           !context->settings.queue_direct;
+}
+
 slv_status slvi_mpi_open_links(slvi_connections *connections, slvi_transport_id transport, slv_memory kind,
                                char **buffer)
 {
@@ -78,6 +87,10 @@ slv_status slvi_mpi_open_links(slvi_connections *connections, slvi_transport_id 
     slvi_mpi *mpi = connections->mpi;
     SLVI_TRY(slvi_place_links(connections, transport, kind, &mpi->buffers[transport]));
     *buffer = mpi->buffers[transport];
+    if (transport == SLVI_DIRECT && slvi_mpi_may_need_streams(connections)) {
+        mpi->needs_streams = true;
+        connections->layout->context->comm.progress->direct_plans++;
+    }
     FOR_EACH_LINK_OF (connections, transport, link)
         for (slv_way way = SLV_SEND; way <= SLV_RECV; way++)
             SLVI_TRY(slvi_requests_add(&mpi->base.requests, way, (void *)link->place[way].offset,
@@ -98,16 +111,17 @@ void slvi_mpi_set_send_bytes(slvi_connections *connections, int peer, size_t byt
     slvi_requests_set_send_bytes(&connections->mpi->base.requests, peer, bytes);
 }
 
-static void expect_step(slvi_channel *channel)
+static void expect_step(slvi_channel *channel, slv_stream *stream SLVI_UNUSED)
 {
     slvi_thread_task_expect(((slvi_mpi *)channel)->task);
 }
 
 static slv_status is_thread_done(slvi_channel *channel, bool *done)
 {
-    const slvi_thread_task *task = ((slvi_mpi *)channel)->task;
-    *done = !channel->needs_host || !slvi_thread_task_is_busy(task);
-    return slvi_thread_task_status(task);
+    const slvi_mpi *mpi = (slvi_mpi *)channel;
+    const bool on_host = channel->needs_host || slvi_waits_on_host(mpi->connections);
+    *done = !on_host || !slvi_thread_task_is_busy(mpi->task);
+    return slvi_thread_task_status(mpi->task);
 }
 
 static bool is_thread_late(slvi_channel *channel, const slvi_link *link)
@@ -144,13 +158,9 @@ slv_status slvi_mpi_use_thread(slvi_connections *connections)
         FOR_EACH_LINK_OF (connections, id, link)
             link->signal = mpi->buffers[id] ? connections->signals.npeers : link->signal;
 
-    /* A GPU-aware MPI may copy through streams of its own, which a stream that waited for it could hold up.
-     */
-    const bool stream_may_wait =
-        !mpi->buffers[SLVI_DIRECT] || connections->layout->context->settings.queue_direct;
     mpi->base.channel = (slvi_channel){
         .pack_actions = SLVI_SIGNAL_PEERS | (connections->signals_thread_later ? 0 : SLVI_SIGNAL_THREAD),
-        .needs_host = connections->layout->device->backend->immediate || !stream_may_wait,
+        .needs_host = connections->layout->device->backend->immediate || mpi->needs_streams,
         .capture_obstacle = mpi->base.channel.capture_obstacle,
         .before_pack = expect_step,
         .progress = is_thread_done,

@@ -15,6 +15,10 @@ typedef struct slvi_request_channel {
 /* Fills in all but `destroy`. The requests are then added to it. */
 void slvi_request_channel_init(slv_context *context, slvi_request_channel *channel);
 
+/* Whether MPI may copy this device's memory through streams of its own, which a stream that waits could hold
+ * up. */
+bool slvi_mpi_may_need_streams(const slvi_connections *connections);
+
 /* Gives each link of a transport a place each way, and requests. `*buffer`, which the channel owns, holds all
  * that is sent and then all that is received. */
 slv_status slvi_mpi_open_links(slvi_connections *connections, slvi_transport_id transport, slv_memory kind,

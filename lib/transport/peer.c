@@ -10,7 +10,8 @@
  * flags, and the buffers. */
 #include "comm/sparse_exchange.h"
 #include "device/cpu.h"
-#include "transport/transport.h"
+#include "transport/flag_copy.h"
+#include "transport/mpi_channel.h"
 
 /* The words of a link's line. */
 enum { FLAG, TRIAL_RECEIVED, TRIAL_TO_SEND, SPARE };
@@ -210,10 +211,11 @@ static slv_status connect_links(peer_channel *peer)
         .timeout = connections->layout->context->info.timeout,
         .npeers = peer->count,
     };
-    return slvi_copy_now(window, peer->header, peer->header_bytes, connections->stream);
+    SLVI_TRY(slvi_copy_now(window, peer->header, peer->header_bytes, connections->stream));
+    return slvi_mpi_may_need_streams(connections) ? slvi_flag_copy_add(connections) : SLV_OK;
 }
 
-/* Only the `host` backend waits for flags on the host. The others queue the wait. */
+/* Only the `host` backend can read the flags where they lie. The others queue the wait. */
 static slv_status have_flags_arrived(slvi_channel *channel, bool *done)
 {
     const peer_channel *peer = (peer_channel *)channel;

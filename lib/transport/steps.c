@@ -3,11 +3,11 @@
 /* A wait for flags makes no MPI call, yet the awaited rank may be held up by a message of the user's own. */
 #define SECONDS_BEFORE_POKING_MPI 50e-6
 
-void slvi_before_pack(const slvi_connections *connections)
+void slvi_before_pack(const slvi_connections *connections, slv_stream *stream)
 {
     for (int i = 0; i < connections->nchannels; i++)
         if (connections->channels[i]->before_pack)
-            connections->channels[i]->before_pack(connections->channels[i]);
+            connections->channels[i]->before_pack(connections->channels[i], stream);
 }
 
 slv_status slvi_after_pack(const slvi_connections *connections, slv_stream *stream, slv_event *last_read)

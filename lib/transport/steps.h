@@ -4,7 +4,7 @@
 
 #include "transport/transport.h"
 
-void slvi_before_pack(const slvi_connections *connections);
+void slvi_before_pack(const slvi_connections *connections, slv_stream *stream);
 slv_status slvi_after_pack(const slvi_connections *connections, slv_stream *stream, slv_event *last_read);
 slv_status slvi_before_unpack(const slvi_connections *connections, slv_stream *stream);
 void slvi_abandon_channels(const slvi_connections *connections);

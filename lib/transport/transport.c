@@ -24,6 +24,13 @@ const char *slvi_link_time_slicing(const slvi_connections *connections, const sl
                                                                     : NULL;
 }
 
+void slvi_set_in_flight(slvi_connections *connections, bool in_flight)
+{
+    in_flight = in_flight && connections->mpi;
+    connections->layout->context->comm.progress->mpi_exchanges += in_flight - connections->mpi_in_flight;
+    connections->mpi_in_flight = in_flight;
+}
+
 size_t slvi_link_bytes(const slvi_connections *connections, slvi_transport_id transport, slv_way way)
 {
     size_t bytes = 0;

@@ -42,7 +42,7 @@ struct slvi_channel {
     const uint32_t *failed;       /* NULL, or a word that its queued work sets. `progress` then says why. */
 
     /* The steps of an exchange, in their order. The pack and the unpack are queued on `stream`. */
-    void (*before_pack)(slvi_channel *channel);
+    void (*before_pack)(slvi_channel *channel, slv_stream *stream);
     /* Sends, or queues the sending. Nothing may be received until `last_read`, if that is not NULL, is done;
      * work that is queued on `stream` already follows it. */
     slv_status (*after_pack)(slvi_channel *channel, slv_stream *stream, slv_event *last_read);
@@ -66,9 +66,10 @@ typedef struct slvi_connections {
     bool has_tag;
     slvi_link *links; /* One for each message of the layout. */
     int nlinks;
-    slvi_channel *channels[SLVI_TRANSPORTS + 1]; /* In the order in which their steps are called. */
+    slvi_channel *channels[SLVI_TRANSPORTS + 2]; /* In the order in which their steps are called. */
     int nchannels;
     struct slvi_mpi *mpi; /* The one channel that serves both `direct` and `staged`, or NULL. */
+    bool mpi_in_flight;   /* It counts among the progress engine's `mpi_exchanges`. */
     slvi_signals signals;
     void *own_counters;        /* The signals' counters, unless they lie in memory that peers map. */
     bool signals_thread_later; /* A channel sets the progress thread's flag itself, in place of the pack. */
@@ -109,6 +110,25 @@ static inline bool slvi_link_is_automatic(const slvi_connections *connections, c
 
 /* Why `auto` takes no transport that makes one GPU wait for the other, or NULL. */
 const char *slvi_link_time_slicing(const slvi_connections *connections, const slvi_link *link);
+
+/* Says that an exchange of these connections has been started, or is no longer in flight. */
+void slvi_set_in_flight(slvi_connections *connections, bool in_flight);
+
+/* Whether the host must see every flag arrive before a wait for them is queued on the device.
+ *
+ * A GPU-aware MPI copies through streams of its own. If one shares a hardware queue with a stream that is
+ * waiting for a flag, the copy stalls, and with it perhaps the very rank that would set that flag. */
+static inline bool slvi_waits_on_host(const slvi_connections *connections)
+{
+    const slvi_progress *progress = connections->layout->context->comm.progress;
+    return progress->direct_plans > 0 && progress->mpi_exchanges > connections->mpi_in_flight;
+}
+
+/* Whether an exchange can be queued from its pack to its unpack, with no step of the host's between. */
+static inline bool slvi_queues_whole(const slvi_connections *connections)
+{
+    return connections->only_signals && !slvi_waits_on_host(connections);
+}
 
 /* From now on the connections own the channel, and destroy it with themselves. */
 static inline void slvi_add_channel(slvi_connections *connections, slvi_channel *channel)

@@ -28,7 +28,7 @@ static slv_status send(slv_plan *plan, const slvi_program *program, bool and_wai
     if (and_wait) {
         stage.actions |= slvi_wait_action(connections); /* order: fused-flags-with-signal */
     }
-    slvi_before_pack(connections);
+    slvi_before_pack(connections, plan->work);
     SLVI_TRY(slvi_binding_run_stages(&plan->binding, &stage, 1, false, plan->work));
 
     /* MPI has one receive buffer, so it may start to receive only when the kernel has finished with it. */
@@ -45,7 +45,7 @@ static slv_status receive(slv_plan *plan, bool has_waited)
 {
     const slvi_connections *connections = &plan->connections;
     const bool captured = plan->form == SLVI_CAPTURED;
-    if (!captured && !connections->only_signals)
+    if (!captured && !slvi_queues_whole(connections))
         SLVI_TRY(slvi_plan_wait_on_host(plan));
     if (!has_waited) {
         SLVI_TRY(slvi_launch_signals(connections, slvi_wait_action(connections),
@@ -67,7 +67,7 @@ static slv_status send_stored(slv_plan *plan, bool and_wait)
 
 static slv_status advance(slv_plan *plan)
 {
-    const bool one_launch = plan->connections.only_signals;
+    const bool one_launch = slvi_queues_whole(&plan->connections);
     SLVI_TRY(send_stored(plan, one_launch));
     return receive(plan, one_launch);
 }
