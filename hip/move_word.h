@@ -46,6 +46,24 @@ __device__ inline void compute_word(const slvi_segment &segment, int64_t to, int
     }
 }
 
+/* Two boxes that touch send each other faces that are consecutive repeats, and each ghost lies in the same
+ * memory sector as the cell that the other repeat reads. So alternate threads take alternate repeats, and one
+ * warp both reads and writes each sector. This permutes the words of a field. */
+__device__ inline uint32_t interleave_repeats(const slvi_segment &segment, uint32_t word)
+{
+    const uint32_t size = segment.instance_words.value;
+    const uint32_t first = (slvi_divide(word, segment.instance_words) & ~1U) * size, rest = word - first;
+    const bool has_pair = first + size < segment.field_words.value;
+    return has_pair ? first + rest % 2 * size + rest / 2 : word;
+}
+
+/* A store to part of a sector is done sooner if a load has brought the sector into the cache. That gains up
+ * to a sixth on the faces of many small boxes, but loses on those of one large grid. */
+__device__ inline void load_sector(int64_t address)
+{
+    [[maybe_unused]] const uint8_t byte = *reinterpret_cast<const volatile uint8_t *>(address);
+}
+
 /* With `Plain`, the launch has no subset and the segment is plain, so none of the other cases is tested. */
 template <bool Plain>
 __device__ void move_word_as(const slvi_launch &launch, const slvi_segment &segment, uint32_t word,
@@ -63,6 +81,8 @@ __device__ void move_word_as(const slvi_launch &launch, const slvi_segment &segm
     if (!Plain && segment.operation == SLVI_MERGE)
         return slvi_merge_word(&segment, to, position, word, parity, segment.merge.type, segment.merge.op);
     if (!Plain && segment.instance_words.value) {
+        if (segment.is_scattered)
+            word = interleave_repeats(segment, word);
         const uint32_t repeat = slvi_divide(word, segment.instance_words);
         from += slvi_instance_shift(&segment.from, launch.slots[segment.from.slot], field, repeat);
         to += slvi_instance_shift(&segment.to, launch.slots[segment.to.slot], field, repeat);
@@ -70,6 +90,8 @@ __device__ void move_word_as(const slvi_launch &launch, const slvi_segment &segm
     slvi_locate(&segment, word, &from, &to);
     if (!Plain && segment.operation != SLVI_COPY)
         return compute_word(segment, to, from, word);
+    if (!Plain && segment.is_scattered)
+        load_sector(to);
     /* Doubles are by far the commonest words, so they are tested for first. */
     if (__builtin_expect(segment.word_bytes == 8, 1))
         return copy_word<uint64_t>(to, from);

@@ -142,6 +142,7 @@ typedef struct slvi_segment {
     slvi_operation operation;
     int32_t ndims;
     bool is_plain;      /* It is an SLVI_COPY, and not of a repeated box. */
+    bool is_scattered;  /* It is an SLVI_COPY of a repeated box, whose destinations lie apart. */
     int32_t word_bytes; /* 1, 2, 4, 8 or 16. The fields may turn out to be less aligned than that. */
 } slvi_segment;
 

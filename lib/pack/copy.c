@@ -163,8 +163,10 @@ slv_status slvi_copy_to_segment(slvi_copy copy, slvi_segment *segment, int64_t *
                          "one field sends one peer %" PRId64
                          " words of %d bytes; the limit is 2^31 - 1 words",
                          *field_words, segment->word_bytes);
-    if (copy.ninstances > 0)
+    if (copy.ninstances > 0) {
         segment->instance_words = slvi_divisor_for(*field_words / copy.ninstances);
+        segment->is_scattered = plain && segment->to.stride[0] != word;
+    }
     return SLV_OK;
 }
 
