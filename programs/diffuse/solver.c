@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* A step of fewer updates than this, on the fullest rank, takes not much longer than its launches. */
-enum { SHORT_STEP_UPDATES = 1 << 20 };
+enum { SHORT_STEP_UPDATES = 1 << 19 };
 
 static void number_box(solver *state, slv_box box)
 {

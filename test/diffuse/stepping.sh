@@ -18,7 +18,7 @@ each_species_matches_the_analytic_slab() {
     test/selvage-slab "$scratch/slab.vti" 1500 ${diffusivities//,/ }
 }
 
-# Each rank has over 2^20 updates in a step.
+# Each rank has over 2^19 updates in a step.
 long_steps_on_two_streams_change_no_result() {
     local run=(on 2 "$diffuse" --image "$scratch/a.raw" --size "34,64,64" --axis y --periodic --species 16 --steps 5) expected
     bytes $((34 * 64 * 64)) 1 >"$scratch/a.raw"
