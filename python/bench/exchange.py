@@ -22,17 +22,28 @@ from mpi4py import MPI
 import selvage
 from selvage import _native
 from selvage import _prototypes as lib
+from selvage._groups import subsets_of
 
 WORLD = MPI.COMM_WORLD
 ROUNDS = 15
 SPECIES, CELLS = 8, 64
-C_LOOP = """
+C_LOOPS = """
 typedef int start_function(void *, void *, void *, void *), wait_function(void *);
 int loop(start_function *start, wait_function *wait, void *plan, void *sources, void *stream, int count)
 {
     int failed = 0;
     while (count-- > 0 && !failed)
         failed = start(plan, sources, 0, stream) || (wait && wait(plan));
+    return failed;
+}
+
+typedef int subset_function(void *, void *, void *, void *, void *);
+int subset_loop(subset_function *start, wait_function *wait, wait_function *synchronise, void *subsets,
+                void *plan, void *sources, void *stream, int count)
+{
+    int failed = 0;
+    while (count-- > 0 && !failed)
+        failed = start(plan, sources, 0, subsets, stream) || wait(plan) || synchronise(stream);
     return failed;
 }
 """
@@ -66,16 +77,17 @@ def repeated(function, array):
     return loop
 
 
-def compile_c_loop():
-    """Return C_LOOP as a function."""
+def compile_c_loops():
+    """Return C_LOOPS as a library."""
     with tempfile.TemporaryDirectory() as folder:
         compiler = shlex.split(os.environ.get("MPICC", "mpicc"))
         source = Path(folder, "loop.c")
-        source.write_text(C_LOOP)
+        source.write_text(C_LOOPS)
         subprocess.run([*compiler, "-O2", "-shared", "-fPIC", source, "-o", f"{folder}/loop.so"], check=True)
-        loop = ctypes.CDLL(f"{folder}/loop.so").loop
-    loop.argtypes = [ctypes.c_void_p] * 5 + [ctypes.c_int]
-    return loop
+        loops = ctypes.CDLL(f"{folder}/loop.so")
+    loops.loop.argtypes = [ctypes.c_void_p] * 5 + [ctypes.c_int]
+    loops.subset_loop.argtypes = [ctypes.c_void_p] * 7 + [ctypes.c_int]
+    return loops
 
 
 def start_and_wait(halo, array):
@@ -89,13 +101,14 @@ def start_and_wait(halo, array):
     return loop
 
 
-def repeated_in_c(c_loop, halo, array, start, wait=None):
+def repeated_in_c(halo, array, c_loop, *arguments):
     """Return a loop in C, over the same plan, array and stream. Like a C program, it polls for no signals."""
     call, context = halo._bind((array,), None, None), halo.context.handle
+    stream = call.stream or halo.context._default_stream
 
     def loop(count):
         lib.slv_context_set_interrupt(context, None, None)
-        if c_loop(start, wait, halo.handle, call.sources, call.stream, count):
+        if c_loop(*arguments, halo.handle, call.sources, stream, count):
             raise RuntimeError(lib.slv_error_message())
         lib.slv_context_set_interrupt(context, _native.RUN_SIGNAL_HANDLERS, None)
 
@@ -117,23 +130,27 @@ def frameworks():
 
 def time_calls():
     """Time a tiny exchange on one rank, so that the call is most of it."""
-    grid, c_loop = selvage.Grid((4, 4, 4), periodic=True, comm=WORLD), compile_c_loop()
+    grid, c_loops = selvage.Grid((4, 4, 4), periodic=True, comm=WORLD), compile_c_loops()
+    only = list(range(0, SPECIES, 2))
     for name, zeros in frameworks():
         c = zeros((SPECIES, *grid.padded_shape))
         halo = grid.halo(c)
+        in_c, wait = functools.partial(repeated_in_c, halo, c), lib.slv_exchange_wait
+        subsets = subsets_of(halo._groups, tuple(only))
         loops = {
             "exchange": repeated(halo.exchange, c),
-            "exchange in C": repeated_in_c(c_loop, halo, c, lib.slv_exchange_groups),
-            "exchange with only=": repeated(functools.partial(halo.exchange, only=list(range(SPECIES))), c),
-            "start and wait": start_and_wait(halo, c),
-            "start and wait in C": repeated_in_c(
-                c_loop, halo, c, lib.slv_exchange_start_groups, lib.slv_exchange_wait
+            "exchange in C": in_c(c_loops.loop, lib.slv_exchange_groups, None),
+            "exchange with only=": repeated(functools.partial(halo.exchange, only=only), c),
+            "exchange with only= in C": in_c(
+                c_loops.subset_loop, lib.slv_exchange_start_subset_groups, wait, lib.slv_stream_sync, subsets
             ),
+            "start and wait": start_and_wait(halo, c),
+            "start and wait in C": in_c(c_loops.loop, lib.slv_exchange_start_groups, wait),
         }
         times = microseconds(loops, 1000)
         for calls in ("exchange", "exchange with only=", "start and wait"):
-            ours, in_c = times[calls], times[f"{calls.removesuffix(' with only=')} in C"]
-            report(f"{name}, {calls}: {ours:.2f} us, C {in_c:.2f} us, added {ours - in_c:.2f} us")
+            ours, theirs = times[calls], times[f"{calls} in C"]
+            report(f"{name}, {calls}: {ours:.2f} us, C {theirs:.2f} us, added {ours - theirs:.2f} us")
 
 
 class ByHand:
