@@ -6,13 +6,20 @@
 
 #include <hip/hip_runtime.h>
 
-/* For fields that are less aligned than the words that the program was written for. */
+/* Both loads come before the stores, so that they wait for memory together. */
+__device__ inline void copy_in_halves(uint64_t *to, const uint64_t *from)
+{
+    const uint64_t low = from[0], high = from[1];
+    to[0] = low;
+    to[1] = high;
+}
+
+/* For fields, or repeats of a box, that are less aligned than the words that the program was written for. */
 template <typename Word> __device__ void copy_in_pieces(int64_t to, int64_t from)
 {
     int64_t misfit = to | from | int64_t(sizeof(Word));
-    if (misfit % 8 == 0)
-        for (int64_t i = 0; i < int64_t(sizeof(Word)); i += 8)
-            *reinterpret_cast<uint64_t *>(to + i) = *reinterpret_cast<const uint64_t *>(from + i);
+    if (sizeof(Word) == 16 && misfit % 8 == 0)
+        copy_in_halves(reinterpret_cast<uint64_t *>(to), reinterpret_cast<const uint64_t *>(from));
     else if (misfit % 4 == 0)
         for (int64_t i = 0; i < int64_t(sizeof(Word)); i += 4)
             *reinterpret_cast<uint32_t *>(to + i) = *reinterpret_cast<const uint32_t *>(from + i);
