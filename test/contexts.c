@@ -67,7 +67,7 @@ static int device_of_member(int colour, int devices)
 TEST(the_members_of_an_ensemble_take_different_devices, PEERS)
 {
     if (backend_is("hip") || slv_context_describe(context)->node_size < nranks)
-        SKIP("it pretends that one node has several CPU devices");
+        skip("it pretends that one node has several CPU devices");
     ck_assert_int_eq(device_of_member(rank, nranks), rank);
     ck_assert_int_eq(device_of_member(rank / 2, nranks), rank);
     ck_assert_int_eq(device_of_member(0, 2), rank % 2);
@@ -79,7 +79,7 @@ TEST(the_members_of_an_ensemble_take_different_devices, PEERS)
 TEST(under_a_limit_on_file_sizes_peer_falls_back_and_says_why, PEERS)
 {
     if (backend_is("hip") || slv_context_describe(context)->node_size < nranks)
-        SKIP("it needs shared memory on the host");
+        skip("it needs shared memory on the host");
     struct rlimit before;
     getrlimit(RLIMIT_FSIZE, &before);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 20, before.rlim_max});
@@ -102,7 +102,7 @@ static long protections_in_an_exchange(const ring *loop, int step)
 TEST(strict_guards_the_memory_of_many_plans_as_cheaply_as_that_of_one, STRICT)
 {
     if (number_from_environment("SELVAGE_STRICT_SEED", 0))
-        SKIP("a random order changes the protection a random number of times");
+        skip("a random order changes the protection a random number of times");
     ring loop = ring_open("peer,staged", BOTH_WAYS, 8, 3), idle[50];
     protections_in_an_exchange(&loop, 0);
     const long alone = protections_in_an_exchange(&loop, 1);

@@ -2,6 +2,7 @@
  * With VERBOSE set, it prints each test's time, or why it was skipped. */
 #include "harness.h"
 
+#include <setjmp.h>
 #include <time.h>
 
 typedef struct test {
@@ -13,7 +14,8 @@ typedef struct test {
 static test tests[1024];
 static int ntests;
 static const test *current;
-const char *skip_reason;
+static const char *skip_reason;
+static jmp_buf after_body;
 
 int rank, nranks;
 slv_context *context;
@@ -147,13 +149,20 @@ static void list_transports(void)
     transports[count] = slv_context_describe(context)->gpu_aware ? "direct" : NULL;
 }
 
+void skip(const char *reason)
+{
+    skip_reason = reason;
+    longjmp(after_body, 1);
+}
+
 START_TEST(run_current)
 {
     const spy_holdings before = spy_held();
     circumstances[0] = '\0';
     renew_context(NULL, NULL);
     list_transports();
-    current->body();
+    if (setjmp(after_body) == 0)
+        current->body();
     destroy_context();
     const spy_holdings after = spy_held();
     REQUIRE(after.host == before.host && after.device == before.device,

@@ -43,14 +43,9 @@ void register_test(const char *file, const char *name, void (*body)(void), unsig
     } \
     static void name(void)
 
-/* Leaves a test that cannot go on here, so that it counts as skipped. A test never leaves by a bare `return`,
- * which would count as a pass. Free what the test holds first. */
-extern const char *skip_reason;
-#define SKIP(reason) \
-    do { \
-        skip_reason = (reason); \
-        return; \
-    } while (0)
+/* Leaves a test that cannot go on here, from any function that it calls, so that it counts as skipped. A test
+ * never leaves by a bare `return`, which would count as a pass. Free what the test holds first. */
+__attribute__((noreturn)) void skip(const char *reason);
 
 /* Check's own assertions write to a file even when they pass, which is too slow for loops. */
 #define REQUIRE(condition, ...) \

@@ -138,7 +138,7 @@ TEST(peer_is_not_trusted_if_its_trial_does_not_arrive, PEERS)
 TEST(both_ends_fall_back_when_one_mpi_is_not_gpu_aware, PEERS)
 {
     if (backend_is("host") || (backend_is("hip") && !slv_context_describe(context)->gpu_aware))
-        SKIP("it needs a GPU-aware MPI, or the strict backend");
+        skip("it needs a GPU-aware MPI, or the strict backend");
     renew_context("SELVAGE_GPU_AWARE", rank == 1 ? "0" : "1");
     expect_fallback("direct", rank == 1 ? "SELVAGE_GPU_AWARE is 0" : "the peer's MPI");
 }

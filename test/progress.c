@@ -166,7 +166,7 @@ static void make_move(history *past, ring *loops, int who, int p, int choice)
 TEST(many_plans_on_mixed_transports_in_random_legal_orders, PEERS)
 {
     if (nranks > MAX_RANKS)
-        SKIP("it takes up to 64 ranks");
+        skip("it takes up to 64 ranks");
     static const char *const choices[] = {"peer,staged", "staged", "peer,direct,staged", "direct,staged"};
     const long first = number_from_environment("SEED", 0),
                draws = number_from_environment("DRAWS", 20) / 4 + 1;
@@ -190,7 +190,7 @@ TEST(many_plans_on_mixed_transports_in_random_legal_orders, PEERS)
 static void require_streams_for_mpi(void)
 {
     if (!slv_context_describe(context)->gpu_aware || number_from_environment("SELVAGE_QUEUE_DIRECT", 0))
-        SKIP("it needs a GPU-aware MPI, without SELVAGE_QUEUE_DIRECT");
+        skip("it needs a GPU-aware MPI, without SELVAGE_QUEUE_DIRECT");
 }
 
 /* MPI's own copies for the one plan could be stuck behind a stream that waited for the other. */
@@ -241,7 +241,7 @@ TEST(a_wait_for_flags_beside_direct_times_out_by_name, GRAPHS | PEERS)
 TEST(a_test_times_out_as_a_wait_does, PEERS)
 {
     if (slv_context_describe(context)->progress_thread && !backend_is("host"))
-        SKIP("with the progress thread, the device does the waiting");
+        skip("with the progress thread, the device does the waiting");
     renew_context("SELVAGE_TIMEOUT", "0.1");
     ring loop = ring_open("staged", ONE_WAY, SMALL, 1);
     if (rank == 1) {
@@ -263,7 +263,7 @@ static bool interrupt_the_second_time(void *calls)
 TEST(the_user_can_interrupt_a_wait, PEERS)
 {
     if (slv_context_describe(context)->progress_thread && !backend_is("host"))
-        SKIP("with the progress thread, the device does the waiting");
+        skip("with the progress thread, the device does the waiting");
     ring loop = ring_open("staged", ONE_WAY, SMALL, 1);
     int calls = 0;
     if (rank == 1) {
@@ -353,7 +353,7 @@ TEST(point_to_point_messages_never_share_a_communicator_with_collectives, PEERS)
 TEST(a_start_that_fails_leaves_no_work_queued, PEERS)
 {
     if (slv_context_describe(context)->progress_thread)
-        SKIP("the progress thread would start the requests");
+        skip("the progress thread would start the requests");
     ring loop = ring_open("staged", BOTH_WAYS, SMALL, 1);
     spy.fail_starts = true;
     REFUSED(slv_exchange_start(loop.plan, slv_field(loop.field), stream), SLV_ERR_MPI, "MPI_Start");

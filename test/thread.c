@@ -36,7 +36,7 @@ TEST(on_direct_the_host_waits_for_the_thread, GRAPHS | PEERS)
 {
     use_thread();
     if (!slv_context_describe(context)->gpu_aware || number_from_environment("SELVAGE_QUEUE_DIRECT", 0))
-        SKIP("it needs a GPU-aware MPI, without SELVAGE_QUEUE_DIRECT");
+        skip("it needs a GPU-aware MPI, without SELVAGE_QUEUE_DIRECT");
     ring loop = ring_open("direct", BOTH_WAYS, ABOVE_EAGER, 1);
     ring_stamp(&loop, 0, stream);
     if (rank != 0)
@@ -122,7 +122,7 @@ TEST(what_mpi_tells_the_thread_reaches_the_caller, PEERS)
 TEST(a_packed_step_is_sent_although_its_plan_is_abandoned_at_once, PEERS)
 {
     if (!backend_is("host"))
-        SKIP("it needs a backend that has packed when the start returns");
+        skip("it needs a backend that has packed when the start returns");
     use_thread();
     ring loop = ring_open("staged", BOTH_WAYS, 8, 1);
     if (rank == 0) {

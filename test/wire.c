@@ -133,7 +133,7 @@ static void visit_all_rows(const void *subject)
 TEST(fused_rows_round_as_the_plain_exchange_does, ANYWHERE)
 {
     if (slv_device_describe(device)->is_gpu)
-        SKIP("rows are for a CPU");
+        skip("rows are for a CPU");
     slv_grid_spec box = slv_grid_spec_for(2, (int64_t[]){5 * (int64_t)nranks, 7});
     box.periodic[0] = box.periodic[1] = true;
     const slv_lattice_spec lattice = slv_lattice_spec_for(SLV_D2Q9, SLV_PULL);

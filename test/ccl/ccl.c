@@ -5,7 +5,7 @@ enum { LAG = 2000 };
 
 TEST(ccl_serves_several_plans_and_graphs_with_no_host_synchronisation, PEERS)
 {
-    SKIP_WITHOUT_CCL();
+    skip_without_ccl();
     ring loops[] = {ring_open("ccl", BOTH_WAYS, SMALL, 8), ring_open("ccl", ONE_WAY, LARGE, 8)};
     ring replayed = ring_open("ccl", BOTH_WAYS, LARGE, 8);
     ck_assert_ptr_null(slv_plan_describe(replayed.plan)->capture_obstacle);
@@ -36,7 +36,7 @@ TEST(ccl_serves_several_plans_and_graphs_with_no_host_synchronisation, PEERS)
 
 TEST(ccl_start_and_wait_return_before_the_peer_has_started, PEERS)
 {
-    SKIP_WITHOUT_CCL();
+    skip_without_ccl();
     ring loop = ring_open("ccl", BOTH_WAYS, LARGE, 1);
     if (rank != 0)
         cli_barrier();
@@ -48,7 +48,7 @@ TEST(ccl_start_and_wait_return_before_the_peer_has_started, PEERS)
 
 TEST(ccl_is_used_only_by_name_and_is_counted_after_the_others, PEERS)
 {
-    SKIP_WITHOUT_CCL();
+    skip_without_ccl();
     renew_context("SELVAGE_TEST_NODE_SIZE", "1");
     static const char *const names[] = {"self", "peer", "direct", "staged", "ccl"};
     for (int named = 0; named < 2; named++) {
@@ -69,7 +69,7 @@ TEST(ccl_is_used_only_by_name_and_is_counted_after_the_others, PEERS)
 
 TEST(ccl_serves_some_links_while_others_go_another_way, PEERS)
 {
-    SKIP_WITHOUT_CCL();
+    skip_without_ccl();
     renew_context("SELVAGE_TEST_NODE_SIZE", "2");
     const char *const mixes[] = {"peer,ccl", rank == 0 ? "staged" : "ccl,staged"};
     for (int mix = 0; mix < COUNT(mixes); mix++) {

@@ -36,9 +36,9 @@ static void require_ghosts_untouched(const ring *loop)
 /* With NCCL itself, messages of different sizes would hang until the timeout. */
 TEST(ccl_reports_plans_started_in_different_orders, PEERS)
 {
-    SKIP_WITHOUT_CCL();
+    skip_without_ccl();
     if (nranks % 2)
-        SKIP("it needs every rank to have a neighbour of the other parity");
+        skip("it needs every rank to have a neighbour of the other parity");
     for (int same_size = !backend_is("strict"); same_size < 2; same_size++) {
         renew_context(NULL, NULL);
         ring loops[] = {ring_open("ccl", BOTH_WAYS, SMALL, 1),
@@ -82,9 +82,9 @@ TEST(ccl_reports_an_exchange_that_only_one_end_captured, PEERS | STRICT)
  * yet its send to rank 2 is already queued. */
 TEST(ccl_does_not_unpack_what_a_failed_sender_never_packed, PEERS)
 {
-    SKIP_WITHOUT_CCL();
+    skip_without_ccl();
     if (nranks < 3)
-        SKIP("it needs three ranks");
+        skip("it needs three ranks");
     renew_context("SELVAGE_TIMEOUT", rank == 1 ? "0.2" : "30");
     const int64_t offsets[] = {0, 1};
     const slv_list sent = {rank + 1, 0, slv_indices64(&offsets[0], 1)};
@@ -123,7 +123,7 @@ TEST(ccl_does_not_unpack_what_a_failed_sender_never_packed, PEERS)
 /* The host blocks in a synchronisation, so only the watchdog can end the wait. */
 TEST(ccl_times_out_in_a_graph_and_every_rank_then_falls_back, PEERS)
 {
-    SKIP_WITHOUT_CCL();
+    skip_without_ccl();
     renew_context("SELVAGE_TIMEOUT", rank == 1 ? "0.3" : "30");
     ring loop = ring_open("ccl", ONE_WAY, SMALL, 1), other = ring_open("ccl", BOTH_WAYS, SMALL, 1);
     clear_field(&loop);
@@ -147,7 +147,7 @@ TEST(ccl_times_out_in_a_graph_and_every_rank_then_falls_back, PEERS)
 
 TEST(ccl_lets_a_plan_be_abandoned_in_flight, PEERS)
 {
-    SKIP_WITHOUT_CCL();
+    skip_without_ccl();
     ring loop = ring_open("ccl", ONE_WAY, SMALL, 1);
     clear_field(&loop);
     if (rank == 1) {
@@ -163,7 +163,7 @@ TEST(ccl_lets_a_plan_be_abandoned_in_flight, PEERS)
 TEST(ccl_falls_back_everywhere_if_set_up_fails_on_one_rank, PEERS)
 {
     if (!library_is("double"))
-        SKIP("it needs the test double");
+        skip("it needs the test double");
     static const char *const cases[][2] = {
         {"init_fails", "unhandled system error: the double was told to fail"},
         {"init_hangs", "did not connect the ranks within 0.5 s (SELVAGE_CCL_TIMEOUT)"},
@@ -183,7 +183,7 @@ TEST(ccl_falls_back_everywhere_if_set_up_fails_on_one_rank, PEERS)
 TEST(ccl_reports_a_network_error_without_waiting_for_the_timeout, PEERS)
 {
     if (!library_is("double"))
-        SKIP("it needs the test double");
+        skip("it needs the test double");
     setenv("CCL_DOUBLE_FAULT", "network_fails_later", 1);
     ring loop = ring_open("ccl", BOTH_WAYS, SMALL, 1);
     unsetenv("CCL_DOUBLE_FAULT");
@@ -199,6 +199,6 @@ TEST(ccl_falls_back_without_a_library_that_works, PEERS)
 {
     const char *reason = getenv("TEST_CCL_REASON");
     if (!library_is("refused") || !reason)
-        SKIP("it needs TEST_CCL=refused, and TEST_CCL_REASON");
+        skip("it needs TEST_CCL=refused, and TEST_CCL_REASON");
     require_fallback(reason);
 }

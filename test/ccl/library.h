@@ -16,9 +16,11 @@ static inline bool library_is(const char *name)
     return backend_is("hip") && given && strcmp(given, name) == 0;
 }
 
-#define SKIP_WITHOUT_CCL() \
-    if (!backend_is("strict") && !library_is("real") && !library_is("double")) \
-    SKIP("it needs the strict backend, or TEST_CCL")
+static inline void skip_without_ccl(void)
+{
+    if (!backend_is("strict") && !library_is("real") && !library_is("double"))
+        skip("it needs the strict backend, or TEST_CCL");
+}
 
 static inline void require_routes(const slv_plan *plan, const char *transport, const char *words)
 {

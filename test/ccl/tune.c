@@ -64,7 +64,7 @@ TEST(tuning_times_each_safe_way_once_and_all_ranks_take_the_fastest, PEERS)
 {
     const slv_context_info *info = slv_context_describe(context);
     if (info->node_size < nranks)
-        SKIP("it needs all ranks on one node");
+        skip("it needs all ranks on one node");
     const bool peer_is_proven = strcmp(slv_device_describe(device)->vendor, "amd") != 0;
     const tuning found = tune_ring("tune");
     ck_assert_int_eq(found.count, 1 + peer_is_proven + info->gpu_aware);
@@ -85,7 +85,7 @@ TEST(tuning_pairs_a_way_within_nodes_with_a_way_between_them, PEERS | STRICT)
 TEST(tuning_passes_over_a_way_that_does_not_work_and_says_why, PEERS)
 {
     if (!backend_is("host"))
-        SKIP("it needs a backend on which ccl cannot work");
+        skip("it needs a backend on which ccl cannot work");
     ring loop = ring_open("tune,ccl", BOTH_WAYS, ELEMENTS, 1);
     const char *reason = slv_plan_route(loop.plan, 0)->reason;
     const tuning found = read_reason(reason);

@@ -186,7 +186,7 @@ TEST(graphs_replay_up_to_four_subsets, GRAPHS)
     OK(slv_plan_destroy(plan));
     release(SLV_MEMORY_DEVICE, memory);
     if (!capturable)
-        SKIP("the plan cannot be captured");
+        skip("the plan cannot be captured");
 }
 
 TEST(a_bad_subset_is_refused_and_leaves_the_plan_as_it_was, ANYWHERE)

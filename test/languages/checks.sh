@@ -27,10 +27,10 @@ spawn "C++ unwinding leaves MPI running" if_built test/selvage-cxx on 2 test/sel
 spawn "Fortran does not describe a null handle" if_built test/selvage-fortran-features \
     refuses "the context cannot be described" test/selvage-fortran-features
 
-# A bare `return` in the body of a TEST would count as a pass, where SKIP counts as a skip.
+# A bare `return` in the body of a TEST would count as a pass, where skip() counts as a skip.
 no_test_returns_early() {
     find "$tests" -name '*.c' -exec awk '/^TEST\(/ { inside = 1 } /^}/ { inside = 0 }
-        inside && /(^|[ ;])return;/ { print FILENAME ":" FNR ": use SKIP(reason)"; found = 1 } END { exit found }' {} +
+        inside && /(^|[ ;])return;/ { print FILENAME ":" FNR ": use skip(reason)"; found = 1 } END { exit found }' {} +
 }
 
 skips_are_counted_apart() {
