@@ -1,4 +1,4 @@
-/* The atomic operations and the clock with which kernels synchronise, in each vendor's terms.
+/* The atomic operations, cache hints and clock that kernels use, in each vendor's terms.
  *
  * A flag is shared with another GPU or with the host, so it is stored with release order and loaded with
  * acquire order, both at system scope. .ci/amd checks that in the generated code. */
@@ -66,6 +66,12 @@ __device__ inline void prefetch(const void *address)
     asm volatile("prefetch.L2 [%0];" : : "l"(address));
 }
 
+/* A store to part of a memory sector is done sooner if a load has brought the sector into the cache. */
+__device__ inline void load_sector(int64_t address)
+{
+    [[maybe_unused]] const uint8_t byte = *reinterpret_cast<const volatile uint8_t *>(address);
+}
+
 #else
 
 constexpr int DEVICE_SCOPE = __HIP_MEMORY_SCOPE_AGENT, SYSTEM_SCOPE = __HIP_MEMORY_SCOPE_SYSTEM;
@@ -124,6 +130,11 @@ __device__ inline void wait_for_previous_kernel()
 
 /* Flags are uncached on AMD, so there is nothing to fetch ahead. */
 __device__ inline void prefetch(const void *)
+{
+}
+
+/* On AMD a wavefront waits for a volatile load at once, which would hold up the copy. */
+__device__ inline void load_sector(int64_t)
 {
 }
 

@@ -2,6 +2,7 @@
 #ifndef SLVI_HIP_MOVE_WORD_H
 #define SLVI_HIP_MOVE_WORD_H
 
+#include "atomics.h"
 #include "device/combine.h"
 
 #include <hip/hip_runtime.h>
@@ -64,13 +65,6 @@ __device__ inline uint32_t interleave_repeats(const slvi_segment &segment, uint3
     return has_pair ? first + rest % 2 * size + rest / 2 : word;
 }
 
-/* A store to part of a sector is done sooner if a load has brought the sector into the cache. That gains up
- * to a sixth on the faces of many small boxes, but loses on those of one large grid. */
-__device__ inline void load_sector(int64_t address)
-{
-    [[maybe_unused]] const uint8_t byte = *reinterpret_cast<const volatile uint8_t *>(address);
-}
-
 /* With `Plain`, the launch has no subset and the segment is plain, so none of the other cases is tested. */
 template <bool Plain>
 __device__ void move_word_as(const slvi_launch &launch, const slvi_segment &segment, uint32_t word,
@@ -97,6 +91,7 @@ __device__ void move_word_as(const slvi_launch &launch, const slvi_segment &segm
     slvi_locate(&segment, word, &from, &to);
     if (!Plain && segment.operation != SLVI_COPY)
         return compute_word(segment, to, from, word);
+    /* This gains up to a sixth on the faces of many small boxes, but loses on those of one large grid. */
     if (!Plain && segment.is_scattered)
         load_sector(to);
     /* Doubles are by far the commonest words, so they are tested for first. */
