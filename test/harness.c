@@ -155,6 +155,12 @@ void skip(const char *reason)
     longjmp(after_body, 1);
 }
 
+void skip_unless_mpi_needs_streams(void)
+{
+    if (!slv_context_describe(context)->gpu_aware || number_from_environment("SELVAGE_QUEUE_DIRECT", 0))
+        skip("it needs a GPU-aware MPI, without SELVAGE_QUEUE_DIRECT");
+}
+
 START_TEST(run_current)
 {
     const spy_holdings before = spy_held();

@@ -47,6 +47,9 @@ void register_test(const char *file, const char *name, void (*body)(void), unsig
  * never leaves by a bare `return`, which would count as a pass. Free what the test holds first. */
 __attribute__((noreturn)) void skip(const char *reason);
 
+/* For tests of the waits that block the host because MPI may copy through streams of its own. */
+void skip_unless_mpi_needs_streams(void);
+
 /* Check's own assertions write to a file even when they pass, which is too slow for loops. */
 #define REQUIRE(condition, ...) \
     do { \

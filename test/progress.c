@@ -187,16 +187,10 @@ TEST(many_plans_on_mixed_transports_in_random_legal_orders, PEERS)
     }
 }
 
-static void require_streams_for_mpi(void)
-{
-    if (!slv_context_describe(context)->gpu_aware || number_from_environment("SELVAGE_QUEUE_DIRECT", 0))
-        skip("it needs a GPU-aware MPI, without SELVAGE_QUEUE_DIRECT");
-}
-
 /* MPI's own copies for the one plan could be stuck behind a stream that waited for the other. */
 TEST(no_wait_is_queued_while_another_exchange_is_on_direct, GRAPHS | PEERS)
 {
-    require_streams_for_mpi();
+    skip_unless_mpi_needs_streams();
     static const char *const waiting_on_device[] = {"peer,staged", "staged"};
     for (int i = 0; i < CLI_COUNT(waiting_on_device); i++) {
         ring direct = ring_open("direct", BOTH_WAYS, ABOVE_EAGER, 2),
@@ -224,7 +218,7 @@ TEST(no_wait_is_queued_while_another_exchange_is_on_direct, GRAPHS | PEERS)
 TEST(a_wait_for_flags_beside_direct_times_out_by_name, GRAPHS | PEERS)
 {
     renew_context("SELVAGE_TIMEOUT", "0.3");
-    require_streams_for_mpi();
+    skip_unless_mpi_needs_streams();
     ring direct = ring_open("direct", BOTH_WAYS, SMALL, 1),
          other = ring_open("peer,staged", ONE_WAY, SMALL, 1);
     start(&direct, 0);

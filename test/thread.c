@@ -35,8 +35,7 @@ TEST(start_and_wait_only_queue_work, GRAPHS | PEERS)
 TEST(on_direct_the_host_waits_for_the_thread, GRAPHS | PEERS)
 {
     use_thread();
-    if (!slv_context_describe(context)->gpu_aware || number_from_environment("SELVAGE_QUEUE_DIRECT", 0))
-        skip("it needs a GPU-aware MPI, without SELVAGE_QUEUE_DIRECT");
+    skip_unless_mpi_needs_streams();
     ring loop = ring_open("direct", BOTH_WAYS, ABOVE_EAGER, 1);
     ring_stamp(&loop, 0, stream);
     if (rank != 0)
