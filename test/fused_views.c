@@ -175,7 +175,9 @@ TEST(kernels_reach_random_dense_halos_and_lattices_by_coordinates, ANYWHERE)
         const scene_spec spec = draw_dense_scene(&seed, c);
         const char *transport = draw_transport(&seed);
         NOTE("SEED=%ld on %s", number, transport);
-        play_by_coordinates(&spec, transport);
+        const bool needs_no_table = play_by_coordinates(&spec, transport);
+        const bool is_standard_lattice = spec.velocities.count && spec.velocities.c != c;
+        ck_assert(needs_no_table || !is_standard_lattice);
     }
 }
 

@@ -51,7 +51,14 @@
 #define SLV_FUSED_TRAP() __builtin_trap()
 #endif
 
-enum { SLV_FUSED_SEND, SLV_FUSED_RECV, SLV_FUSED_DIRECTIONS = 27, SLV_FUSED_VELOCITIES = 27 };
+/* The exchange's kernel is then launched while this one ends. It still waits for all of this one's stores. */
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+#define SLV_FUSED_LET_NEXT_KERNEL_START() asm volatile("griddepcontrol.launch_dependents;")
+#else
+#define SLV_FUSED_LET_NEXT_KERNEL_START() (void)0
+#endif
+
+enum { SLV_FUSED_SEND, SLV_FUSED_RECV, SLV_FUSED_DIRECTIONS = 27, SLV_FUSED_CROSSINGS = 19 };
 
 /* What both kinds of view start with. */
 typedef struct slv_fused_common {
@@ -66,9 +73,17 @@ typedef struct slv_fused_common {
 
 /* The part of a message that goes to, or comes from, one of the 26 directions. It counts in elements. */
 typedef struct slv_fused_buffer {
-    char *address; /* NULL where there is no neighbour. */
-    int odd_offset, field_stride;
+    char *address;    /* Of the half that a kernel uses at even steps. */
+    int odd_offset;   /* From there to the other half. */
+    int field_stride; /* 0 where there is no neighbour. */
 } slv_fused_buffer;
+
+/* Where a lattice's populations lie in their buffers, if they move along certain axes and leave the rank
+ * along some of those. It counts in elements, and is applied to the cell that a population comes from. */
+typedef struct slv_fused_crossing {
+    int stride[3];
+    int first[8]; /* By the velocity's octant. */
+} slv_fused_crossing;
 
 /* One component of a box of cells, where the directions do not suffice. It counts in bytes. */
 typedef struct slv_fused_box {
@@ -101,8 +116,7 @@ typedef struct slv_fused_view {
     const slv_fused_box *boxes[2];
     const int *first_box[2];
     slv_fused_buffer buffers[2][SLV_FUSED_DIRECTIONS];
-    int first[SLV_FUSED_VELOCITIES]
-             [7]; /* Where a population starts in its buffer, by the axes that it crosses. */
+    slv_fused_crossing crossings[SLV_FUSED_CROSSINGS];
 } slv_fused_view;
 
 /** Any group of a plan, as a kernel with a table sees it. */
@@ -120,6 +134,7 @@ typedef struct slv_fused_cell {
     int on_rim; /**< Whether it is outside the view's inner cells. */
     int odd;
     int simple_bytes; /* An element's size if the view is known to be simple, or else 0. */
+    int is_inner;     /* Known at compile time, unlike `on_rim`. */
 } slv_fused_cell;
 
 /** Whether the view finds its slots by arithmetic alone, and its elements travel as they are stored, which is
@@ -135,7 +150,8 @@ SLV_FUSED_INLINE int slv_fused_is_simple(const slv_fused_view *view, int element
  * 0. */
 SLV_FUSED_INLINE slv_fused_cell slv_fused_cell_at(const slv_fused_view *view, int x, int y, int z)
 {
-    slv_fused_cell cell = {view, x, y, z, 0, 0, 0};
+    slv_fused_cell cell = {view, x, y, z, 0, 0, 0, 0};
+    SLV_FUSED_LET_NEXT_KERNEL_START();
     cell.on_rim = x < view->inner_lo[0] || x >= view->inner_hi[0] || y < view->inner_lo[1] ||
                   y >= view->inner_hi[1] || z < view->inner_lo[2] || z >= view->inner_hi[2];
     if (cell.on_rim)
@@ -160,7 +176,7 @@ SLV_FUSED_INLINE slv_fused_cell slv_fused_simple_cell_at(const slv_fused_view *v
  * CPU's loop over them can be vectorised. */
 SLV_FUSED_INLINE slv_fused_cell slv_fused_inner_cell(const slv_fused_view *view)
 {
-    const slv_fused_cell cell = {view, 0, 0, 0, 0, 0, 0};
+    const slv_fused_cell cell = {view, 0, 0, 0, 0, 0, 0, 1};
     return cell;
 }
 
@@ -175,16 +191,20 @@ SLV_FUSED_INLINE int slv_fused_has_boxes(const slv_fused_cell *cell, int way)
     return !cell->simple_bytes && cell->view->boxes[way];
 }
 
-/* A kernel stores into the half that the next exchange sends, and loads from the other. */
-SLV_FUSED_INLINE char *slv_fused_in_buffer(const slv_fused_cell *cell, int way, int direction, int field,
-                                           int index)
+/* The functions that find a slot return whether there is one, and only then set `*slot`. Testing an address
+ * for NULL instead would add a sixth to the instructions. */
+SLV_FUSED_INLINE int slv_fused_find_in_buffer(const slv_fused_cell *cell, slv_fused_buffer buffer, int field,
+                                              int index, char **slot)
 {
-    const slv_fused_buffer *buffer = &cell->view->buffers[way][direction];
-    const int element = (cell->odd ^ way) * buffer->odd_offset + field * buffer->field_stride + index;
-    return buffer->address ? buffer->address + (long long)element * slv_fused_wire_bytes(cell) : 0;
+    const int element = cell->odd * buffer.odd_offset + field * buffer.field_stride + index;
+    if (buffer.field_stride == 0)
+        return 0;
+    *slot = buffer.address + (long long)element * slv_fused_wire_bytes(cell);
+    return 1;
 }
 
-/* Searches a component's boxes for a cell, from `*next`, which it leaves after the one that it finds. */
+/* Searches a component's boxes for a cell, from `*next`, which it leaves after the one that it finds. A
+ * kernel stores into the half that the next exchange sends, and loads from the other. */
 SLV_FUSED_INLINE char *slv_fused_in_boxes(const slv_fused_cell *cell, int way, int field, int component,
                                           int x, int y, int z, int *next)
 {
@@ -200,8 +220,8 @@ SLV_FUSED_INLINE char *slv_fused_in_boxes(const slv_fused_cell *cell, int way, i
     return 0;
 }
 
-/* One axis of a box in a buffer: the side of the owned cells that it is on (-1, 0 or 1), its extent, and an
- * element's place along it. */
+/* One axis of a halo's box in a buffer: the side of the owned cells that it is on (-1, 0 or 1), its extent,
+ * and an element's place along it. */
 typedef struct slv_fused_axis {
     int side, extent, at;
 } slv_fused_axis;
@@ -218,17 +238,14 @@ SLV_FUSED_INLINE int slv_fused_index(const slv_fused_view *view, slv_fused_axis 
                            : x.at + x.extent * (y.at + y.extent * z.at);
 }
 
-/* For the link from the cell at `at` to the one `step` from it. Both ends of the link get the same place. */
-SLV_FUSED_INLINE slv_fused_axis slv_fused_lattice_axis(int way, int owned, int at, int step)
+/* Whether something holds along each axis. */
+typedef struct slv_fused_axes {
+    int x, y, z;
+} slv_fused_axes;
+
+SLV_FUSED_INLINE int slv_fused_sum_over(slv_fused_axes axes, int for_x, int for_y, int for_z)
 {
-    const int reach = step < 0 ? -step : step, source = way == SLV_FUSED_SEND ? at : at + step;
-    slv_fused_axis axis = {step < 0 ? -(at + step < 0) : step > 0 && at + step >= owned, owned - reach,
-                           source};
-    if (axis.side) {
-        axis.extent = reach;
-        axis.at = reach == 1 ? 0 : step < 0 ? source : source - owned;
-    }
-    return axis;
+    return (axes.x ? for_x : 0) + (axes.y ? for_y : 0) + (axes.z ? for_z : 0);
 }
 
 SLV_FUSED_INLINE int slv_fused_leaves_along(const slv_fused_cell *cell, int axis, int at, int step)
@@ -236,31 +253,74 @@ SLV_FUSED_INLINE int slv_fused_leaves_along(const slv_fused_cell *cell, int axis
     return step < 0 ? at < -step : step > 0 && at >= cell->view->owned[axis] - step;
 }
 
-/* Whether the cell at `dx, dy, dz` from this one is a ghost. */
-SLV_FUSED_INLINE int slv_fused_reaches_ghost(const slv_fused_cell *cell, int dx, int dy, int dz)
+/* The axes along which the cell at `dx, dy, dz` from this one is a ghost. */
+SLV_FUSED_INLINE slv_fused_axes slv_fused_crossed(const slv_fused_cell *cell, int dx, int dy, int dz)
 {
-    const int x = slv_fused_leaves_along(cell, 0, cell->x, dx),
-              y = slv_fused_leaves_along(cell, 1, cell->y, dy),
-              z = slv_fused_leaves_along(cell, 2, cell->z, dz);
-    return cell->on_rim & (x | y | z);
+    const slv_fused_axes crossed = {slv_fused_leaves_along(cell, 0, cell->x, dx),
+                                    slv_fused_leaves_along(cell, 1, cell->y, dy),
+                                    slv_fused_leaves_along(cell, 2, cell->z, dz)};
+    return crossed;
+}
+
+/* A link that moves along 1, 2 or 3 axes can cross them in 1, 3 or 7 ways. Those crossings are adjacent, and
+ * each digit of the constant says where they start for one set of axes. */
+SLV_FUSED_INLINE const slv_fused_crossing *
+slv_fused_crossing_of(const slv_fused_view *view, slv_fused_axes crossed, int dx, int dy, int dz)
+{
+    const slv_fused_axes moving = {dx != 0, dy != 0, dz != 0};
+    const int start = (int)(0xc9652100U >> slv_fused_sum_over(moving, 4, 8, 16) & 15),
+              size = (int)sizeof(slv_fused_crossing);
+    const int bytes =
+        slv_fused_sum_over(crossed, size, size << moving.x, size << (moving.x + moving.y)) - size;
+    return (const slv_fused_crossing *)(const void *)((const char *)&view->crossings[start] + bytes);
+}
+
+SLV_FUSED_INLINE const slv_fused_buffer *slv_fused_buffer_of(const slv_fused_view *view, int way,
+                                                             slv_fused_axes crossed, int dx, int dy, int dz)
+{
+    const int size = (int)sizeof(slv_fused_buffer),
+              bytes = slv_fused_sum_over(crossed, dx * size, 3 * dy * size, 9 * dz * size);
+    return (
+        const slv_fused_buffer *)(const void *)((const char *)&view->buffers[way][SLV_FUSED_DIRECTIONS / 2] +
+                                                bytes);
+}
+
+SLV_FUSED_INLINE int slv_fused_octant(int cx, int cy, int cz)
+{
+    return (cx < 0) + 2 * (cy < 0) + 4 * (cz < 0);
+}
+
+/* For the link between this cell and the one at `dx, dy, dz` from it. A kernel has a copy of this for each
+ * population and way, and a GPU takes microseconds to fetch them all, so every instruction counts. That is
+ * why the two tables above are indexed in bytes, and why a link along one axis leaves nothing to run time. */
+SLV_FUSED_INLINE int slv_fused_find_link(const slv_fused_cell *cell, int way, int field, int q, int dx,
+                                         int dy, int dz, char **slot)
+{
+    const int x = cell->x + way * dx, y = cell->y + way * dy, z = cell->z + way * dz;
+    slv_fused_axes crossed = slv_fused_crossed(cell, dx, dy, dz);
+    int next = 0;
+    if (cell->is_inner || !(crossed.x | crossed.y | crossed.z))
+        return 0;
+    if (slv_fused_has_boxes(cell, way))
+        return (*slot = slv_fused_in_boxes(cell, way, field, q, x, y, z, &next)) != 0;
+    const slv_fused_axes only = {!dy && !dz, !dx && !dz, !dx && !dy};
+    if (only.x || only.y || only.z)
+        crossed = only;
+    const slv_fused_crossing *crossing = slv_fused_crossing_of(cell->view, crossed, dx, dy, dz);
+    const int index =
+        crossing
+            ->first[way == SLV_FUSED_SEND ? slv_fused_octant(dx, dy, dz) : slv_fused_octant(-dx, -dy, -dz)] +
+        (only.x ? 0 : x * crossing->stride[0]) + (only.y ? 0 : y * crossing->stride[1]) +
+        (only.z ? 0 : z * crossing->stride[2]);
+    return slv_fused_find_in_buffer(cell, *slv_fused_buffer_of(cell->view, way, crossed, dx, dy, dz), field,
+                                    index, slot);
 }
 
 SLV_FUSED_INLINE char *slv_fused_lattice_slot(const slv_fused_cell *cell, int way, int field, int q, int dx,
                                               int dy, int dz)
 {
-    const slv_fused_view *view = cell->view;
-    const slv_fused_axis x = slv_fused_lattice_axis(way, view->owned[0], cell->x, dx),
-                         y = slv_fused_lattice_axis(way, view->owned[1], cell->y, dy),
-                         z = slv_fused_lattice_axis(way, view->owned[2], cell->z, dz);
-    const int crossed = (x.side != 0) + 2 * (y.side != 0) + 4 * (z.side != 0);
-    int next = 0;
-    if (!slv_fused_reaches_ghost(cell, dx, dy, dz))
-        return 0;
-    if (q >= SLV_FUSED_VELOCITIES || slv_fused_has_boxes(cell, way))
-        return slv_fused_in_boxes(cell, way, field, q, cell->x + way * dx, cell->y + way * dy,
-                                  cell->z + way * dz, &next);
-    return slv_fused_in_buffer(cell, way, slv_fused_direction(x, y, z), field,
-                               view->first[q][crossed - 1] + slv_fused_index(view, x, y, z));
+    char *slot;
+    return slv_fused_find_link(cell, way, field, q, dx, dy, dz, &slot) ? slot : 0;
 }
 
 SLV_FUSED_INLINE slv_fused_axis slv_fused_halo_axis(const slv_fused_view *view, int way, int axis, int at,
@@ -277,9 +337,12 @@ SLV_FUSED_INLINE char *slv_fused_halo_slot(const slv_fused_cell *cell, int way, 
 {
     const slv_fused_view *view = cell->view;
     const int at = slv_fused_index(view, x, y, z);
-    return slv_fused_in_buffer(cell, way, slv_fused_direction(x, y, z), field,
-                               view->components_inside ? at * view->components + component
-                                                       : at + component * x.extent * y.extent * z.extent);
+    char *slot = 0;
+    slv_fused_find_in_buffer(cell, view->buffers[way][slv_fused_direction(x, y, z)], field,
+                             view->components_inside ? at * view->components + component
+                                                     : at + component * x.extent * y.extent * z.extent,
+                             &slot);
+    return slot;
 }
 
 /* The directions, as bits, that need a cell as far as one axis says. `middle` has those that lie along it. */
@@ -299,9 +362,9 @@ SLV_FUSED_INLINE char *slv_fused_list_slot(const slv_fused_list *list, int way, 
                             : 0;
 }
 
-SLV_FUSED_INLINE char *slv_fused_checked(const slv_fused_common *common, int way, char *slot)
+SLV_FUSED_INLINE int slv_fused_may_use(const slv_fused_common *common, int way, const char *slot)
 {
-    return slot && SLV_FUSED_CHECKS(common) && !common->check(common->checker, way, slot) ? 0 : slot;
+    return !SLV_FUSED_CHECKS(common) || common->check(common->checker, way, slot);
 }
 /** @endcond */
 
@@ -374,13 +437,12 @@ SLV_FUSED_INLINE char *slv_fused_halo_target(const slv_fused_cell *cell, int fie
 /* Ends a load. If the element travels, this changes `plain`, so that all threads share one load instruction
  * and a GPU has all of a cell's loads in flight at once. A float's conversion must stay within the branch:
  * outside it, each load would wait for the one before. */
-#define SLV_FUSED_READ(suffix, type, common, wire_bytes, travels, source) \
-    if (travels) { \
-        char *slot = slv_fused_checked(common, SLV_FUSED_RECV, source); \
-        if (slot && slv_fused_is_narrowed_##suffix(wire_bytes)) \
+#define SLV_FUSED_READ(suffix, type, common, wire_bytes, finds_slot) \
+    char *slot; \
+    if ((finds_slot) && slv_fused_may_use(common, SLV_FUSED_RECV, slot)) { \
+        if (slv_fused_is_narrowed_##suffix(wire_bytes)) \
             return slv_fused_read_##suffix(wire_bytes, slot); \
-        if (slot) \
-            plain = (const type *)(void *)slot; \
+        plain = (const type *)(void *)slot; \
     } \
     return *plain
 
@@ -388,29 +450,27 @@ SLV_FUSED_INLINE char *slv_fused_halo_target(const slv_fused_cell *cell, int fie
     SLV_FUSED_INLINE void slv_fused_send_##suffix(const slv_fused_common *common, int wire_bytes, \
                                                   char *slot, type value) \
     { \
-        if (slv_fused_checked(common, SLV_FUSED_SEND, slot)) \
+        if (slv_fused_may_use(common, SLV_FUSED_SEND, slot)) \
             slv_fused_write_##suffix(wire_bytes, slot, value); \
     } \
     SLV_FUSED_INLINE type slv_fused_lattice_load_##suffix(const slv_fused_cell *cell, int field, int q, \
                                                           int cx, int cy, int cz, const type *plain) \
     { \
         SLV_FUSED_READ(suffix, type, &cell->view->common, slv_fused_wire_bytes(cell), \
-                       slv_fused_reaches_ghost(cell, -cx, -cy, -cz), \
-                       slv_fused_lattice_source(cell, field, q, cx, cy, cz)); \
+                       slv_fused_find_link(cell, SLV_FUSED_RECV, field, q, -cx, -cy, -cz, &slot)); \
     } \
     SLV_FUSED_INLINE void slv_fused_lattice_store_##suffix(const slv_fused_cell *cell, int field, int q, \
                                                            int cx, int cy, int cz, type value) \
     { \
-        char *slot = 0; \
-        if (slv_fused_reaches_ghost(cell, cx, cy, cz)) \
-            slot = slv_fused_lattice_target(cell, field, q, cx, cy, cz); \
-        slv_fused_send_##suffix(&cell->view->common, slv_fused_wire_bytes(cell), slot, value); \
+        char *slot; \
+        if (slv_fused_find_link(cell, SLV_FUSED_SEND, field, q, cx, cy, cz, &slot)) \
+            slv_fused_send_##suffix(&cell->view->common, slv_fused_wire_bytes(cell), slot, value); \
     } \
     SLV_FUSED_INLINE type slv_fused_halo_load_##suffix(const slv_fused_cell *cell, int field, int component, \
                                                        int dx, int dy, int dz, const type *plain) \
     { \
-        SLV_FUSED_READ(suffix, type, &cell->view->common, slv_fused_wire_bytes(cell), cell->on_rim, \
-                       slv_fused_halo_source(cell, field, component, dx, dy, dz)); \
+        SLV_FUSED_READ(suffix, type, &cell->view->common, slv_fused_wire_bytes(cell), \
+                       cell->on_rim && (slot = slv_fused_halo_source(cell, field, component, dx, dy, dz))); \
     } \
     SLV_FUSED_INLINE void slv_fused_halo_store_##suffix(const slv_fused_cell *cell, int field, \
                                                         int component, type value) \
@@ -425,8 +485,9 @@ SLV_FUSED_INLINE char *slv_fused_halo_target(const slv_fused_cell *cell, int fie
         const slv_fused_element *element = \
             index >= list->extent ? &list->elements[SLV_FUSED_RECV][index - list->extent] : 0; \
         const type *plain = start + (element ? element->offset : index); \
-        SLV_FUSED_READ(suffix, type, &list->common, list->common.wire_bytes, index >= list->extent, \
-                       slv_fused_list_slot(list, SLV_FUSED_RECV, field, element)); \
+        SLV_FUSED_READ(suffix, type, &list->common, list->common.wire_bytes, \
+                       index >= list->extent && \
+                           (slot = slv_fused_list_slot(list, SLV_FUSED_RECV, field, element))); \
     } \
     SLV_FUSED_INLINE void slv_fused_list_store_##suffix(const slv_fused_list *list, int field, type *start, \
                                                         long long index, type value) \
@@ -436,8 +497,10 @@ SLV_FUSED_INLINE char *slv_fused_halo_target(const slv_fused_cell *cell, int fie
                                     *element = &all[index - list->extent]; \
             index = element->offset; \
             for (;; element = &all[element->next]) { \
-                slv_fused_send_##suffix(&list->common, list->common.wire_bytes, \
-                                        slv_fused_list_slot(list, SLV_FUSED_SEND, field, element), value); \
+                if (element->address) \
+                    slv_fused_send_##suffix(&list->common, list->common.wire_bytes, \
+                                            slv_fused_list_slot(list, SLV_FUSED_SEND, field, element), \
+                                            value); \
                 if (!element->next) \
                     break; \
             } \

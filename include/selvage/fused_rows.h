@@ -72,7 +72,7 @@ static inline void slv_fused_copy_cells(slv_fused_population of, slv_fused_range
             const slv_fused_cell cell = slv_fused_cell_at(of.rows->view, i, j, of.rows->z);
             char *own = slv_fused_own_at(of, i, j);
             char *slot = slv_fused_lattice_slot(&cell, of.way, of.field, of.q, of.dx, of.dy, of.dz);
-            if (!slv_fused_checked(common, of.way, slot))
+            if (!slot || !slv_fused_may_use(common, of.way, slot))
                 continue;
             if (common->wire_bytes == of.element_bytes)
                 __builtin_memcpy(sends ? slot : own, sends ? own : slot, (unsigned)of.element_bytes);
@@ -115,15 +115,13 @@ SLV_ROWS_INLINE void slv_fused_copy_rectangle(slv_fused_population of, int leave
     char *slot = slv_fused_lattice_slot(&corner, of.way, of.field, of.q, of.dx, of.dy, of.dz);
     if (!slot)
         return;
-    const int width = slv_fused_lattice_axis(of.way, view->owned[0], x.lo, of.dx).extent,
-              height = slv_fused_lattice_axis(of.way, view->owned[1], y.lo, of.dy).extent,
-              depth = slv_fused_lattice_axis(of.way, view->owned[2], rows->z, of.dz).extent;
-    const long long bytes = of.element_bytes, along_x = bytes * (view->x_slowest ? depth * height : 1),
-                    along_y = bytes * (view->x_slowest ? depth : width);
+    const int *stride =
+        slv_fused_crossing_of(view, slv_fused_crossed(&corner, of.dx, of.dy, of.dz), of.dx, of.dy, of.dz)
+            ->stride;
+    const long long bytes = of.element_bytes, along_x = bytes * stride[0], along_y = bytes * stride[1];
     if (leaves_x)
-        for (int i = x.lo; i < x.hi; i++, slot += along_x)
-            slv_fused_copy_span(of, slv_fused_own_at(of, i, y.lo), rows->stride * bytes, slot, along_y,
-                                y.hi - y.lo);
+        slv_fused_copy_span(of, slv_fused_own_at(of, x.lo, y.lo), rows->stride * bytes, slot, along_y,
+                            y.hi - y.lo);
     else
         for (int j = y.lo; j < y.hi; j++, slot += along_y)
             slv_fused_copy_span(of, slv_fused_own_at(of, x.lo, j), bytes, slot, along_x, x.hi - x.lo);

@@ -1,5 +1,7 @@
 #include "exchange/fused/directions.h"
 
+#include <stdlib.h>
+
 /* One box, and all that is needed to place it. */
 typedef struct subject {
     slv_fused_view *view;
@@ -7,6 +9,30 @@ typedef struct subject {
     int way, component;
     const int *velocity; /* NULL in a halo. */
 } subject;
+
+static bool holds_for_all(bool (*visit)(const subject *), const slvi_fused_boxes *boxes,
+                          const int *velocities, slv_fused_view *view)
+{
+    for (int way = SLV_FUSED_SEND; way <= SLV_FUSED_RECV; way++)
+        for (int component = 0; component < view->components; component++)
+            for (int i = boxes[way].first[component]; i < boxes[way].first[component + 1]; i++)
+                if (!visit(&(subject){view, &boxes[way].items[i], way, component,
+                                      velocities ? velocities + 3 * (ptrdiff_t)component : NULL}))
+                    return false;
+    return true;
+}
+
+/* A direction's buffer starts at the first box that is met in it, which is that of its lowest component.
+ * Returns the elements from there to this box. At even steps a kernel loads from the odd half. */
+static int place_in_buffer(const subject *s, slv_fused_buffer *buffer)
+{
+    const int size = s->view->common.wire_bytes, odd_offset = (int)(s->box->odd_offset / size);
+    char *address = s->box->address + s->way * s->box->odd_offset;
+    if (!buffer->address)
+        *buffer = (slv_fused_buffer){address, s->way == SLV_FUSED_SEND ? odd_offset : -odd_offset,
+                                     (int)(s->box->field_stride / size)};
+    return (int)(((intptr_t)address - (intptr_t)buffer->address) / size);
+}
 
 /* Which side of the owned cells a halo's box is on. One that is sent lies within them, short of their length.
  */
@@ -18,26 +44,9 @@ static int halo_side(const subject *s, int axis)
     return s->box->extent[axis] == owned ? 0 : lo == 0 ? -1 : 1;
 }
 
-/* The axes that a kernel works out for the cell at `offset` within the box. */
-static void find_axes(const subject *s, const int *offset, slv_fused_axis *axes)
-{
-    for (int axis = 0; axis < 3; axis++) {
-        const int at = s->box->lo[axis] + offset[axis], c = s->velocity ? s->velocity[axis] : 0;
-        axes[axis] = !s->velocity ? slv_fused_halo_axis(s->view, s->way, axis, at, halo_side(s, axis))
-                     : s->way == SLV_FUSED_SEND
-                         ? slv_fused_lattice_axis(s->way, s->view->owned[axis], at, c)
-                         : slv_fused_lattice_axis(s->way, s->view->owned[axis], at + c, -c);
-    }
-}
-
-static int crossed_axes(const slv_fused_axis *axes)
-{
-    return (axes[0].side != 0) + 2 * (axes[1].side != 0) + 4 * (axes[2].side != 0);
-}
-
 static bool find_depths(const subject *s)
 {
-    for (int axis = 0; !s->velocity && axis < 3; axis++)
+    for (int axis = 0; axis < 3; axis++)
         if (halo_side(s, axis)) {
             int *depth = &s->view->depth[s->way][axis][halo_side(s, axis) > 0];
             *depth = (int)slvi_max(*depth, s->box->extent[axis]);
@@ -45,71 +54,103 @@ static bool find_depths(const subject *s)
     return true;
 }
 
-/* A direction's buffer starts at the first box that is met in it, which is that of its lowest component. */
-static bool place_box(const subject *s)
+/* The axes that a kernel works out for the cell at `offset` within a halo's box. */
+static void find_axes(const subject *s, const int *offset, slv_fused_axis *axes)
+{
+    for (int axis = 0; axis < 3; axis++)
+        axes[axis] =
+            slv_fused_halo_axis(s->view, s->way, axis, s->box->lo[axis] + offset[axis], halo_side(s, axis));
+}
+
+static bool place_halo_box(const subject *s)
 {
     slv_fused_axis axes[3];
     find_axes(s, (const int[3]){0}, axes);
-    if (!crossed_axes(axes))
-        return false;
-    slv_fused_view *view = s->view;
-    const int direction = slv_fused_direction(axes[0], axes[1], axes[2]), size = view->common.wire_bytes;
-    slv_fused_buffer *buffer = &view->buffers[s->way][direction];
-    if (!buffer->address)
-        *buffer = (slv_fused_buffer){s->box->address, (int)(s->box->odd_offset / size),
-                                     (int)(s->box->field_stride / size)};
+    const int direction = slv_fused_direction(axes[0], axes[1], axes[2]);
+    place_in_buffer(s, &s->view->buffers[s->way][direction]);
     if (s->way == SLV_FUSED_SEND)
-        view->send_directions |= 1U << direction;
-    if (s->velocity)
-        view->first[s->component][crossed_axes(axes) - 1] =
-            (int)(((intptr_t)s->box->address - (intptr_t)buffer->address) / size) -
-            slv_fused_index(view, axes[0], axes[1], axes[2]);
+        s->view->send_directions |= 1U << direction;
+    return direction != SLV_FUSED_DIRECTIONS / 2;
+}
+
+/* Where a kernel finds the second field's element at `offset` within the box, in the odd half. It is NULL if
+ * the box is not the one that the kernel takes it for. */
+static const char *halo_address(const subject *s, const int *offset)
+{
+    slv_fused_axis axes[3];
+    find_axes(s, offset, axes);
+    for (int axis = 0; axis < 3; axis++)
+        if (axes[axis].extent != s->box->extent[axis] || axes[axis].at != offset[axis])
+            return NULL;
+    const slv_fused_cell cell = {s->view, .odd = !s->way};
+    return slv_fused_halo_slot(&cell, s->way, 1, s->component, axes[0], axes[1], axes[2]);
+}
+
+/* The owned cell that sends or receives an element of a lattice's box, and the step to its other end. */
+typedef struct lattice_link {
+    slv_fused_cell cell;
+    int dx, dy, dz;
+    slv_fused_axes crossed;
+} lattice_link;
+
+static lattice_link link_at(const subject *s, const int *offset)
+{
+    int at[3], step[3];
+    for (int axis = 0; axis < 3; axis++) {
+        at[axis] = s->box->lo[axis] + offset[axis] + s->way * s->velocity[axis];
+        step[axis] = s->way == SLV_FUSED_SEND ? s->velocity[axis] : -s->velocity[axis];
+    }
+    const slv_fused_cell cell = {s->view, at[0], at[1], at[2], .odd = !s->way};
+    return (lattice_link){cell, step[0], step[1], step[2],
+                          slv_fused_crossed(&cell, step[0], step[1], step[2])};
+}
+
+static bool place_lattice_box(const subject *s)
+{
+    slv_fused_view *view = s->view;
+    const lattice_link link = link_at(s, (const int[3]){0});
+    const int *c = s->velocity, crossed[] = {link.crossed.x, link.crossed.y, link.crossed.z};
+    for (int axis = 0; axis < 3; axis++)
+        if (abs(c[axis]) > 1 ||
+            s->box->extent[axis] != (crossed[axis] ? 1 : view->owned[axis] - abs(c[axis])))
+            return false;
+    if (!crossed[0] && !crossed[1] && !crossed[2])
+        return false;
+    slv_fused_buffer *buffers = view->buffers[s->way];
+    slv_fused_crossing *crossing =
+        &view->crossings[slv_fused_crossing_of(view, link.crossed, link.dx, link.dy, link.dz) -
+                         view->crossings];
+    int first = place_in_buffer(
+        s, &buffers[slv_fused_buffer_of(view, s->way, link.crossed, link.dx, link.dy, link.dz) - buffers]);
+    for (int axis = 0; axis < 3; axis++) {
+        crossing->stride[axis] = (int)(s->box->stride[axis] / view->common.wire_bytes);
+        first -= s->box->lo[axis] * crossing->stride[axis];
+    }
+    crossing->first[slv_fused_octant(c[0], c[1], c[2])] = first;
     return true;
 }
 
-static bool has_right_address(const subject *s, const int *offset)
+static const char *lattice_address(const subject *s, const int *offset)
 {
-    const slv_fused_box *box = s->box;
-    slv_fused_axis axes[3];
-    find_axes(s, offset, axes);
-    const char *expected = box->address + box->odd_offset + box->field_stride;
-    for (int axis = 0; axis < 3; axis++) {
-        if (axes[axis].extent != box->extent[axis] || (!s->velocity && axes[axis].at != offset[axis]))
-            return false;
-        expected += offset[axis] * box->stride[axis];
-    }
-    const slv_fused_cell cell = {s->view, .odd = !s->way};
-    if (!s->velocity)
-        return expected == slv_fused_halo_slot(&cell, s->way, 1, s->component, axes[0], axes[1], axes[2]);
-    return crossed_axes(axes) &&
-           expected == slv_fused_in_buffer(&cell, s->way, slv_fused_direction(axes[0], axes[1], axes[2]), 1,
-                                           s->view->first[s->component][crossed_axes(axes) - 1] +
-                                               slv_fused_index(s->view, axes[0], axes[1], axes[2]));
+    const lattice_link link = link_at(s, offset);
+    return slv_fused_lattice_slot(&link.cell, s->way, 1, s->component, link.dx, link.dy, link.dz);
 }
 
 /* Both ways of finding an address are linear within a box, so they agree everywhere if they do at its
  * corners. */
 static bool has_right_corners(const subject *s)
 {
-    const int *extent = s->box->extent;
+    const slv_fused_box *box = s->box;
     for (int corner = 0; corner < 8; corner++) {
-        const int offset[] = {corner & 1 ? extent[0] - 1 : 0, corner & 2 ? extent[1] - 1 : 0,
-                              corner & 4 ? extent[2] - 1 : 0};
-        if (!has_right_address(s, offset))
+        int offset[3];
+        const char *expected = box->address + box->odd_offset + box->field_stride;
+        for (int axis = 0; axis < 3; axis++) {
+            offset[axis] = corner >> axis & 1 ? box->extent[axis] - 1 : 0;
+            expected += offset[axis] * box->stride[axis];
+        }
+        if (expected != (s->velocity ? lattice_address(s, offset) : halo_address(s, offset)))
             return false;
     }
-    return true;
-}
-
-static bool holds_for_all(bool (*visit)(const subject *), const slvi_fused_boxes *boxes,
-                          const int *velocities, slv_fused_view *view)
-{
-    for (int way = SLV_FUSED_SEND; way <= SLV_FUSED_RECV; way++)
-        for (int component = 0; component < view->components; component++)
-            for (int i = boxes[way].first[component]; i < boxes[way].first[component + 1]; i++)
-                if (!visit(&(subject){view, &boxes[way].items[i], way, component,
-                                      velocities ? velocities + 3 * (ptrdiff_t)component : NULL}))
-                    return false;
     return true;
 }
 
@@ -130,14 +171,16 @@ static bool is_short_enough(const slvi_fused_boxes *boxes, int64_t nfields, cons
 bool slvi_fit_directions(const slvi_fused_boxes *boxes, const int *velocities, int64_t nfields,
                          slv_fused_view *view)
 {
-    if ((velocities && view->components > SLV_FUSED_VELOCITIES) || !is_short_enough(boxes, nfields, view))
+    if (!is_short_enough(boxes, nfields, view))
         return false;
-    holds_for_all(find_depths, boxes, velocities, view);
-    for (int order = 0; order < 4; order++) {
+    if (!velocities)
+        holds_for_all(find_depths, boxes, NULL, view);
+    /* A lattice takes its strides from the boxes, but a halo has four orders to try. */
+    for (int order = 0; order < (velocities ? 1 : 4); order++) {
         slv_fused_view trial = *view;
         trial.x_slowest = order & 1;
         trial.components_inside = order >> 1;
-        if (holds_for_all(place_box, boxes, velocities, &trial) &&
+        if (holds_for_all(velocities ? place_lattice_box : place_halo_box, boxes, velocities, &trial) &&
             holds_for_all(has_right_corners, boxes, velocities, &trial)) {
             *view = trial;
             return true;
