@@ -1,5 +1,7 @@
 #include "graph.h"
 
+#include "vendor.h"
+
 namespace {
 
 /* The relaxed mode lets the progress thread, and the caller's work on other streams, go on meanwhile. */
@@ -15,7 +17,7 @@ slv_status end_capture(slv_stream *stream, void **handle)
     hipGraph_t graph;
     hipGraphExec_t executable;
     SLVI_TRY(SLVI_HIP(hipStreamEndCapture(native(stream), &graph)));
-    slv_status status = SLVI_HIP(hipGraphInstantiateWithFlags(&executable, graph, 0));
+    slv_status status = SLVI_HIP(hipGraphInstantiateWithFlags(&executable, graph, slvi_hip_graph_flags()));
     slvi_hip_clear_error(hipGraphDestroy(graph));
     if (status == SLV_OK)
         *handle = executable;

@@ -8,9 +8,10 @@ namespace {
 slv_status create_stream(slv_stream *stream, slv_priority priority)
 {
     slvi_hip_scope scope(stream->device);
-    int low, high;
-    SLVI_TRY(SLVI_HIP(hipDeviceGetStreamPriorityRange(&low, &high)));
-    int level = priority == SLV_PRIORITY_HIGH ? high : priority == SLV_PRIORITY_LOW ? low : 0;
+    const slvi_hip_state *state = slvi_hip_state_of(stream->device);
+    const int level = priority == SLV_PRIORITY_HIGH  ? state->highest_priority
+                      : priority == SLV_PRIORITY_LOW ? state->lowest_priority
+                                                     : 0;
     hipStream_t made;
     SLVI_TRY(SLVI_HIP(hipStreamCreateWithPriority(&made, hipStreamNonBlocking, level)));
     stream->handle = made;

@@ -10,12 +10,17 @@ void slvi_hip_describe_vendor(slv_device *device);
 /* Says whether a ready-made graph starts sooner than the same kernels launched one by one. */
 bool slvi_hip_graphs_start_sooner();
 
+/* The flags that make a captured graph's kernels keep the priorities that they were queued with. */
+unsigned long long slvi_hip_graph_flags();
+
 /* Says whether a kernel with these attributes may be started before the previous one on its stream has ended.
  */
 bool slvi_hip_can_launch_early(const hipFuncAttributes &kernel);
 
 /* Queues a kernel, which must call wait_for_previous_kernel. Where the device's state allows it, the kernel
- * starts while the previous one is ending, which saves about a microsecond. */
+ * starts while the previous one is ending, which saves about a microsecond. A kernel of one block then has
+ * the highest priority too, so that the neighbours' flags do not wait for every block of another stream's
+ * kernel. */
 slv_status slvi_hip_launch(const hipKernelNodeParams &kernel, slv_stream *stream);
 
 /* Says whether waiting for an event, or querying it, is safe only while the stream that recorded it exists.

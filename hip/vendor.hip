@@ -39,6 +39,15 @@ bool slvi_hip_graphs_start_sooner()
     return true;
 }
 
+unsigned long long slvi_hip_graph_flags()
+{
+#if CUDART_VERSION >= 12030
+    return cudaGraphInstantiateFlagUseNodePriority;
+#else
+    return 0;
+#endif
+}
+
 void slvi_hip_describe_vendor(slv_device *device)
 {
     /* Headers before CUDA 12.3 lack a name for this attribute, and drivers of that age report no MPS. */
@@ -63,11 +72,16 @@ bool slvi_hip_can_launch_early(const hipFuncAttributes &kernel)
 slv_status slvi_hip_launch(const hipKernelNodeParams &kernel, slv_stream *stream)
 {
 #if CUDART_VERSION >= 12030
-    if (slvi_hip_state_of(stream->device)->launches_early) {
-        cudaLaunchAttribute early = {};
-        early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-        early.val.programmaticStreamSerializationAllowed = 1;
-        const cudaLaunchConfig_t config = {kernel.gridDim, kernel.blockDim, 0, native(stream), &early, 1};
+    const slvi_hip_state *state = slvi_hip_state_of(stream->device);
+    if (state->launches_early) {
+        cudaLaunchAttribute attributes[2] = {};
+        attributes[0].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+        attributes[0].val.programmaticStreamSerializationAllowed = 1;
+        attributes[1].id = cudaLaunchAttributePriority;
+        attributes[1].val.priority = state->highest_priority;
+        const unsigned count = kernel.gridDim.x == 1 ? 2 : 1;
+        const cudaLaunchConfig_t config = {kernel.gridDim, kernel.blockDim, 0,
+                                           native(stream), attributes,      count};
         return SLVI_HIP(cudaLaunchKernelExC(&config, kernel.func, kernel.kernelParams));
     }
 #endif
@@ -125,6 +139,12 @@ void slvi_hip_describe_vendor(slv_device *device)
 bool slvi_hip_graphs_start_sooner()
 {
     return false;
+}
+
+/* No kernel has a priority of its own on AMD. */
+unsigned long long slvi_hip_graph_flags()
+{
+    return 0;
 }
 
 bool slvi_hip_can_launch_early(const hipFuncAttributes &)
