@@ -157,7 +157,10 @@ static int rising(const void *a, const void *b)
     return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-/* A collective step. The first sample pays for MPI's connections, and is not counted. */
+/* A collective step. The first sample pays for MPI's connections, and the slowest tenth for interruptions, so
+ * they are not counted. The others are averaged, as a time loop averages them: where ranks take turns on a
+ * GPU, a sample of `peer` is either quick or a whole turn late, and a median could show only the quick ones.
+ */
 static slv_status measure(const tuner *tuning, slv_plan *plan, timing *result)
 {
     *result = (timing){0};
@@ -172,7 +175,10 @@ static slv_status measure(const tuner *tuning, slv_plan *plan, timing *result)
         spent += samples[count];
     }
     qsort(samples, (size_t)count, sizeof *samples, rising);
-    result->nanoseconds = samples[count / 2] / EXCHANGES_A_SAMPLE;
+    const int64_t counted = count * 9 / 10;
+    for (int i = 0; i < counted; i++)
+        result->nanoseconds += samples[i];
+    result->nanoseconds /= counted * EXCHANGES_A_SAMPLE;
     return SLV_OK;
 }
 
