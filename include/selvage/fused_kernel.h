@@ -151,7 +151,6 @@ SLV_FUSED_INLINE int slv_fused_is_simple(const slv_fused_view *view, int element
 SLV_FUSED_INLINE slv_fused_cell slv_fused_cell_at(const slv_fused_view *view, int x, int y, int z)
 {
     slv_fused_cell cell = {view, x, y, z, 0, 0, 0, 0};
-    SLV_FUSED_LET_NEXT_KERNEL_START();
     cell.on_rim = x < view->inner_lo[0] || x >= view->inner_hi[0] || y < view->inner_lo[1] ||
                   y >= view->inner_hi[1] || z < view->inner_lo[2] || z >= view->inner_hi[2];
     if (cell.on_rim)
@@ -167,6 +166,7 @@ SLV_FUSED_INLINE slv_fused_cell slv_fused_simple_cell_at(const slv_fused_view *v
 {
     if (!slv_fused_is_simple(view, element_bytes))
         SLV_FUSED_TRAP();
+    SLV_FUSED_LET_NEXT_KERNEL_START();
     slv_fused_cell cell = slv_fused_cell_at(view, x, y, z);
     cell.simple_bytes = element_bytes;
     return cell;
@@ -262,6 +262,12 @@ SLV_FUSED_INLINE slv_fused_axes slv_fused_crossed(const slv_fused_cell *cell, in
     return crossed;
 }
 
+SLV_FUSED_INLINE int slv_fused_reaches_ghost(const slv_fused_cell *cell, int dx, int dy, int dz)
+{
+    const slv_fused_axes crossed = slv_fused_crossed(cell, dx, dy, dz);
+    return !cell->is_inner && (crossed.x | crossed.y | crossed.z);
+}
+
 /* A link that moves along 1, 2 or 3 axes can cross them in 1, 3 or 7 ways. Those crossings are adjacent, and
  * each digit of the constant says where they start for one set of axes. */
 SLV_FUSED_INLINE const slv_fused_crossing *
@@ -290,7 +296,7 @@ SLV_FUSED_INLINE int slv_fused_octant(int cx, int cy, int cz)
     return (cx < 0) + 2 * (cy < 0) + 4 * (cz < 0);
 }
 
-/* For the link between this cell and the one at `dx, dy, dz` from it. A kernel has a copy of this for each
+/* For the link between this cell and the ghost at `dx, dy, dz` from it. A kernel has a copy of this for each
  * population and way, and a GPU takes microseconds to fetch them all, so every instruction counts. That is
  * why the two tables above are indexed in bytes, and why a link along one axis leaves nothing to run time. */
 SLV_FUSED_INLINE int slv_fused_find_link(const slv_fused_cell *cell, int way, int field, int q, int dx,
@@ -299,8 +305,6 @@ SLV_FUSED_INLINE int slv_fused_find_link(const slv_fused_cell *cell, int way, in
     const int x = cell->x + way * dx, y = cell->y + way * dy, z = cell->z + way * dz;
     slv_fused_axes crossed = slv_fused_crossed(cell, dx, dy, dz);
     int next = 0;
-    if (cell->is_inner || !(crossed.x | crossed.y | crossed.z))
-        return 0;
     if (slv_fused_has_boxes(cell, way))
         return (*slot = slv_fused_in_boxes(cell, way, field, q, x, y, z, &next)) != 0;
     const slv_fused_axes only = {!dy && !dz, !dx && !dz, !dx && !dy};
@@ -320,7 +324,10 @@ SLV_FUSED_INLINE char *slv_fused_lattice_slot(const slv_fused_cell *cell, int wa
                                               int dy, int dz)
 {
     char *slot;
-    return slv_fused_find_link(cell, way, field, q, dx, dy, dz, &slot) ? slot : 0;
+    return slv_fused_reaches_ghost(cell, dx, dy, dz) &&
+                   slv_fused_find_link(cell, way, field, q, dx, dy, dz, &slot)
+               ? slot
+               : 0;
 }
 
 SLV_FUSED_INLINE slv_fused_axis slv_fused_halo_axis(const slv_fused_view *view, int way, int axis, int at,
@@ -437,12 +444,14 @@ SLV_FUSED_INLINE char *slv_fused_halo_target(const slv_fused_cell *cell, int fie
 /* Ends a load. If the element travels, this changes `plain`, so that all threads share one load instruction
  * and a GPU has all of a cell's loads in flight at once. A float's conversion must stay within the branch:
  * outside it, each load would wait for the one before. */
-#define SLV_FUSED_READ(suffix, type, common, wire_bytes, finds_slot) \
-    char *slot; \
-    if ((finds_slot) && slv_fused_may_use(common, SLV_FUSED_RECV, slot)) { \
-        if (slv_fused_is_narrowed_##suffix(wire_bytes)) \
-            return slv_fused_read_##suffix(wire_bytes, slot); \
-        plain = (const type *)(void *)slot; \
+#define SLV_FUSED_READ(suffix, type, common, wire_bytes, may_travel, finds_slot) \
+    if (may_travel) { \
+        char *slot; \
+        if ((finds_slot) && slv_fused_may_use(common, SLV_FUSED_RECV, slot)) { \
+            if (slv_fused_is_narrowed_##suffix(wire_bytes)) \
+                return slv_fused_read_##suffix(wire_bytes, slot); \
+            plain = (const type *)(void *)slot; \
+        } \
     } \
     return *plain
 
@@ -457,20 +466,22 @@ SLV_FUSED_INLINE char *slv_fused_halo_target(const slv_fused_cell *cell, int fie
                                                           int cx, int cy, int cz, const type *plain) \
     { \
         SLV_FUSED_READ(suffix, type, &cell->view->common, slv_fused_wire_bytes(cell), \
+                       slv_fused_reaches_ghost(cell, -cx, -cy, -cz), \
                        slv_fused_find_link(cell, SLV_FUSED_RECV, field, q, -cx, -cy, -cz, &slot)); \
     } \
     SLV_FUSED_INLINE void slv_fused_lattice_store_##suffix(const slv_fused_cell *cell, int field, int q, \
                                                            int cx, int cy, int cz, type value) \
     { \
         char *slot; \
-        if (slv_fused_find_link(cell, SLV_FUSED_SEND, field, q, cx, cy, cz, &slot)) \
+        if (slv_fused_reaches_ghost(cell, cx, cy, cz) && \
+            slv_fused_find_link(cell, SLV_FUSED_SEND, field, q, cx, cy, cz, &slot)) \
             slv_fused_send_##suffix(&cell->view->common, slv_fused_wire_bytes(cell), slot, value); \
     } \
     SLV_FUSED_INLINE type slv_fused_halo_load_##suffix(const slv_fused_cell *cell, int field, int component, \
                                                        int dx, int dy, int dz, const type *plain) \
     { \
-        SLV_FUSED_READ(suffix, type, &cell->view->common, slv_fused_wire_bytes(cell), \
-                       cell->on_rim && (slot = slv_fused_halo_source(cell, field, component, dx, dy, dz))); \
+        SLV_FUSED_READ(suffix, type, &cell->view->common, slv_fused_wire_bytes(cell), cell->on_rim, \
+                       (slot = slv_fused_halo_source(cell, field, component, dx, dy, dz))); \
     } \
     SLV_FUSED_INLINE void slv_fused_halo_store_##suffix(const slv_fused_cell *cell, int field, \
                                                         int component, type value) \
@@ -485,9 +496,8 @@ SLV_FUSED_INLINE char *slv_fused_halo_target(const slv_fused_cell *cell, int fie
         const slv_fused_element *element = \
             index >= list->extent ? &list->elements[SLV_FUSED_RECV][index - list->extent] : 0; \
         const type *plain = start + (element ? element->offset : index); \
-        SLV_FUSED_READ(suffix, type, &list->common, list->common.wire_bytes, \
-                       index >= list->extent && \
-                           (slot = slv_fused_list_slot(list, SLV_FUSED_RECV, field, element))); \
+        SLV_FUSED_READ(suffix, type, &list->common, list->common.wire_bytes, index >= list->extent, \
+                       (slot = slv_fused_list_slot(list, SLV_FUSED_RECV, field, element))); \
     } \
     SLV_FUSED_INLINE void slv_fused_list_store_##suffix(const slv_fused_list *list, int field, type *start, \
                                                         long long index, type value) \
