@@ -19,8 +19,7 @@ bool slvi_hip_can_launch_early(const hipFuncAttributes &kernel);
 
 /* Queues a kernel, which must call wait_for_previous_kernel. Where the device's state allows it, the kernel
  * starts while the previous one is ending, which saves about a microsecond. A kernel of one block then has
- * the highest priority too, so that the neighbours' flags do not wait for every block of another stream's
- * kernel. */
+ * the highest priority too, so that the neighbours' flags do not queue behind another stream's kernel. */
 slv_status slvi_hip_launch(const hipKernelNodeParams &kernel, slv_stream *stream);
 
 /* Says whether waiting for an event, or querying it, is safe only while the stream that recorded it exists.

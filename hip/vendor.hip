@@ -79,9 +79,9 @@ slv_status slvi_hip_launch(const hipKernelNodeParams &kernel, slv_stream *stream
         attributes[0].val.programmaticStreamSerializationAllowed = 1;
         attributes[1].id = cudaLaunchAttributePriority;
         attributes[1].val.priority = state->highest_priority;
-        const unsigned count = kernel.gridDim.x == 1 ? 2 : 1;
-        const cudaLaunchConfig_t config = {kernel.gridDim, kernel.blockDim, 0,
-                                           native(stream), attributes,      count};
+        cudaLaunchConfig_t config = {kernel.gridDim, kernel.blockDim, 0, native(stream), attributes, 1};
+        if (kernel.gridDim.x == 1)
+            config.numAttrs = 2;
         return SLVI_HIP(cudaLaunchKernelExC(&config, kernel.func, kernel.kernelParams));
     }
 #endif

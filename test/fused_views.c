@@ -202,6 +202,24 @@ TEST(the_usual_patterns_need_no_table_and_the_widest_halos_work_too, ANYWHERE)
     ck_assert(!play_by_coordinates(&wide, NULL));
 }
 
+/* The first one's longer link only ever meets a physical side, so no message shows that the lattice has it.
+ */
+TEST(lattices_with_a_longer_or_a_repeated_velocity_use_the_table, ANYWHERE)
+{
+    static const int c[][6] = {{1, 1, 3, 0, 0, 1}, {-1, -1, 0, 2, 0, 1}, {0, 1, 0, 1, 1, 0}};
+    for (int i = 0; i < COUNT(c); i++) {
+        scene_spec spec = halo_scene(2, (int64_t[]){4, 4 * (int64_t)nranks}, SLV_STAR_STENCIL);
+        spec.type = SLV_U64;
+        spec.grid.procs[0] = 1;
+        spec.grid.periodic[0] = i > 0;
+        spec.grid.ghost[0] = spec.grid.ghost[1] = 3;
+        spec.velocities = (slv_velocities){3, 2, c[i]};
+        spec.components = 3;
+        NOTE("lattice %d", i);
+        ck_assert(!play_by_coordinates(&spec, NULL));
+    }
+}
+
 static void visit_offsets(void *subject, bool loads)
 {
     offset_work *work = subject;

@@ -111,8 +111,7 @@ static bool place_lattice_box(const subject *s)
     const lattice_link link = link_at(s, (const int[3]){0});
     const int *c = s->velocity, crossed[] = {link.crossed.x, link.crossed.y, link.crossed.z};
     for (int axis = 0; axis < 3; axis++)
-        if (abs(c[axis]) > 1 ||
-            s->box->extent[axis] != (crossed[axis] ? 1 : view->owned[axis] - abs(c[axis])))
+        if (s->box->extent[axis] != (crossed[axis] ? 1 : view->owned[axis] - abs(c[axis])))
             return false;
     if (!crossed[0] && !crossed[1] && !crossed[2])
         return false;
@@ -168,10 +167,18 @@ static bool is_short_enough(const slvi_fused_boxes *boxes, int64_t nfields, cons
     return true;
 }
 
+static bool has_long_velocity(const int *velocities, const slv_fused_view *view)
+{
+    for (int i = 0; velocities && i < 3 * view->components; i++)
+        if (abs(velocities[i]) > 1)
+            return true;
+    return false;
+}
+
 bool slvi_fit_directions(const slvi_fused_boxes *boxes, const int *velocities, int64_t nfields,
                          slv_fused_view *view)
 {
-    if (!is_short_enough(boxes, nfields, view))
+    if (has_long_velocity(velocities, view) || !is_short_enough(boxes, nfields, view))
         return false;
     if (!velocities)
         holds_for_all(find_depths, boxes, NULL, view);

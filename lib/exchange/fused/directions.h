@@ -13,7 +13,7 @@ typedef struct slvi_fused_boxes {
     int *first; /* Where each component's start, and then the end. */
 } slvi_fused_boxes;
 
-/* Fills in the view's buffers, given its `owned`, `components` and `common`. `velocities` has three for each
+/* Fills in the view's tables, given its `owned`, `components` and `common`. `velocities` has three for each
  * component of a lattice, and is NULL for a halo. It returns false if the arithmetic would not give every
  * box's own addresses: for instance, where a halo is wider than a neighbour's cells. */
 bool slvi_fit_directions(const slvi_fused_boxes *boxes, const int *velocities, int64_t nfields,
