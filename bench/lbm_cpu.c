@@ -66,7 +66,7 @@ SLV_FUSED_INLINE void update_rows(int populations, const update *work, const slv
 
 static void update_box(const void *arguments)
 {
-    enum { CELLS_AT_ONCE = 2048 };
+    enum { CELLS_AT_ONCE = 16384 };
     const update *work = arguments;
     const slv_box box = work->box;
     const int at_once = (CELLS_AT_ONCE + work->step.owned[0] - 1) / work->step.owned[0];

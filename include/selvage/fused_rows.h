@@ -17,8 +17,8 @@
 #include <selvage/fused_kernel.h>
 #include <stdint.h>
 
-/** Whole rows of cells along x, in an array where those cells are adjacent. Take some thousands of cells at
- * a time: fewer make the calls costly, and more leave the cache before they are stored. */
+/** Whole rows of cells along x, in an array where those cells are adjacent. Take a whole plane at a time, or
+ * about 16,000 cells of a larger one. With 2,000, a D3Q19 step took up to a tenth longer on a Xeon. */
 typedef struct slv_fused_rows {
     const slv_fused_view *view;
     int y, z;         /**< The first row, counted from this rank's first owned cell. */
